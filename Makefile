@@ -41,10 +41,20 @@ $(CLIS_INSTALLED):
 	.ci/install-agent-clis $(@D) $(CLAUDE_CODE_VERSION) $(CODEX_VERSION)
 	@touch $@
 
-test-slow: setup build/agent/.installed $(CLIS_INSTALLED)
+# The frameworks of the agents in examples/, apart from the project.
+build/examples/.installed: examples/requirements.txt examples/package.json | $(BIN)/uv $(CLIS_INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/examples
+	$(BIN)/uv pip install --quiet --no-config --compile-bytecode --python build/examples/bin/python -r examples/requirements.txt
+	cp examples/package.json build/examples
+	npm install --loglevel=error --no-package-lock --no-audit --no-fund --prefix build/examples
+	@touch $@
+
+test-slow: setup build/agent/.installed $(CLIS_INSTALLED) build/examples/.installed
 	.ci/install-browser
-	MINI_SWE_AGENT_PYTHON="$(CURDIR)/build/agent/bin/python" AGENT_CLIS="$(CURDIR)/build/agent-clis/node_modules/.bin" \
-		$(BIN)/pytest -m slow --numprocesses 2
+	.ci/install-actionlint
+	PATH="$$PATH:$(CURDIR)/build/actionlint/bin" \
+		MINI_SWE_AGENT_PYTHON="$(CURDIR)/build/agent/bin/python" AGENT_CLIS="$(CURDIR)/build/agent-clis/node_modules/.bin" \
+		EXAMPLES_ENVIRONMENT="$(CURDIR)/build/examples" $(BIN)/pytest -m slow --numprocesses 2
 
 lint: setup
 	$(BIN)/ruff check .

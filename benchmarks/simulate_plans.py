@@ -2,8 +2,8 @@
 
     python benchmarks/simulate_plans.py [--pilots 1000] [--seed 0]
 
-It prints a table of docs/method.md. One subject is truly ahead by the difference to detect. The sweep that follows
-keeps the pilot's tasks, adds new ones if told to, and draws every trial afresh.
+It prints a table of docs/measurements.md. One subject is truly ahead by the difference to detect. The sweep that
+follows keeps the pilot's tasks, adds new ones if told to, and draws every trial afresh.
 """
 
 import argparse

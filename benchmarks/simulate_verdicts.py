@@ -2,8 +2,9 @@
 
     python benchmarks/simulate_verdicts.py [--sweeps 2000] [--seed 0]
 
-It prints the table of docs/method.md. Every verdict and interval comes from the product's analysis code. `credible`
-is worked in numpy, since the view would need hundreds of millions of stored trials; a test holds the two equal.
+It prints the table of docs/measurements.md. Every verdict and interval comes from the product's analysis code.
+`credible` is worked in numpy, since the view would need hundreds of millions of stored trials; a test holds the two
+equal.
 """
 
 import argparse

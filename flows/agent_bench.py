@@ -7,23 +7,23 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
-from worthit.flows.agent_preview import problems
+from worthit.analysis.facts import AGENT_KINDS
+from worthit.flows.agent_plan import plan_bench, problems
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
+from worthit.flows.readiness import require_ready
 from worthit.readers.configurations import Catalogue
 from worthit.readers.manifest import suite_of
-from worthit.report.agents.run import AgentReport
 from worthit.report.report import Report
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records, run_records, suite_hash
 from worthit.runtime.output_file import writing
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
-from worthit.runtime.subjects import coding_agents
-from worthit.spec.agents.bench import AgentBench, AgentSettings, AgentSetup, AgentSubject
-from worthit.spec.agents.task import RepositoryTask
+from worthit.spec.agents.bench import RUN_OPTIONS, AgentBench, AgentSettings, AgentSetup, AgentSubject
+from worthit.spec.agents.sections import ablations
 from worthit.spec.errors import InputError
 from worthit.spec.validation import validate
 from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
@@ -31,14 +31,17 @@ from worthit.warehouse.history import read_run
 from worthit.warehouse.journal import claim
 from worthit.warehouse.records import Record
 from worthit.warehouse.store import Store
+from worthit.warehouse.stored_run import StoredRun, read_stored_run
 
 _CHANGES_SHOWN = 5
+_LEFT_OUT = "select trial_id from trials where run_id = $run and status = 'incomplete' limit 1"
 
 
-def start_bench(bench: AgentBench, home: Path) -> AgentReport:
-    plan, suite = _plan(bench), bench.suite
+def start_bench(bench: AgentBench, home: Path) -> Report:
+    plan, suite = plan_bench(bench), bench.suite
     models = {side.setup.model for side in bench.subjects}
-    origin = {"manifest": suite.manifest(), "manifest_file": suite.file, "max_cv": bench.settings.max_cv}
+    origin = {"manifest": suite.manifest(), "manifest_file": suite.file}
+    origin |= bench.settings.model_dump(include=set(RUN_OPTIONS))
     columns = {"kind": bench.kind, "model": models.pop() if len(models) == 1 else None, "git_sha": suite.commit}
     with claim(home, plan.run_id):
         return _run(bench, plan, home, itertools.chain(run_records(plan, origin, **columns), judging_records(plan)))
@@ -48,55 +51,53 @@ def start_bench(bench: AgentBench, home: Path) -> AgentReport:
 class StoredBench:
     run: dict[str, Any]
     tasks: list[dict[str, Any]]
-    subjects: list[dict[str, Any]]
+    judged: StoredRun
+    """As its default judging sees it."""
 
     @classmethod
-    def read(cls, store: Store, run_id: str) -> Self:
-        tasks, subjects = (
-            store.rows(f"from {table} where run_id = $run order by position", run=run_id)
-            for table in ("tasks", "subjects")
-        )
-        return cls(read_run(store, run_id) | store.row("from runs where run_id = $run", run=run_id), tasks, subjects)
+    def if_unfinished(cls, store: Store, run_id: str, judging_id: str) -> Self | None:
+        """A run can be complete and still lack the trials whose setup failed."""
+        run = read_run(store, run_id) | store.row("from runs where run_id = $run", run=run_id)
+        if run["kind"] not in AGENT_KINDS or (run["status"] == "complete" and not store.rows(_LEFT_OUT, run=run_id)):
+            return None
+        tasks = store.rows("from tasks where run_id = $run order by position", run=run_id)
+        return cls(run, tasks, read_stored_run(store, run_id, judging_id))
 
 
-def resume_bench(stored: StoredBench, judging_id: str, home: Path, overrides: Overrides) -> AgentReport:
+def resume_bench(stored: StoredBench, home: Path, overrides: Overrides) -> Report:
     """Configurations may hold secrets, so they are read again and held against their digests. `auth` may change."""
     if overrides.workers.are_many:
-        raise InputError("Agents run one trial at a time, on this machine. Leave out --workers and --dask.")
-    run, origin = stored.run, json.loads(stored.run["origin"])
+        raise InputError(
+            "Coding agents always run on this machine, with the --jobs of the original run. Leave out --workers and"
+            " --dask."
+        )
+    run, origin, judged = stored.run, stored.judged.origin, stored.judged
     manifest = origin["manifest"] | {"tasks": [json.loads(row["definition"]) for row in stored.tasks]}
     suite = suite_of(manifest, Path(origin["manifest_file"]))
     with contextlib.closing(Catalogue(suite.repository)) as catalogue:
-        subjects = [_unchanged_subject(row, catalogue) for row in stored.subjects]
-    keys = json.loads(run["settings"]) | {"max_cv": origin["max_cv"]}
+        subjects = [_unchanged_subject(row, catalogue) for row in judged.subject_rows]
+    keys = json.loads(run["settings"]) | {key: origin[key] for key in RUN_OPTIONS if key in origin}
+    keys |= {"judge_model": judged.judges, "models": judged.settings.models | catalogue.project.models}
     if (ceiling_usd := overrides.keys.get("max_cost_usd")) is not None:
         keys["max_cost_usd"] = ceiling_usd
-    bench = AgentBench(suite, subjects, catalogue.project.auth, validate(AgentSettings, keys, "The settings"))
-    plan = dataclasses.replace(_plan(bench), run_id=run["run_id"], judging_id=judging_id, is_stored=True)
+    settings = validate(AgentSettings, keys, "The settings").with_models(overrides.models)
+    bench = AgentBench(suite, subjects, catalogue.project, settings, run["kind"])
+    plan = dataclasses.replace(plan_bench(bench), run_id=run["run_id"], judging_id=judged.judging_id, is_stored=True)
     if suite_hash(plan.tasks.values()) != run["suite_hash"]:
         raise InputError(
-            f"A verifier in {suite.folder} has changed since this run began, or a command held a credential, which"
-            " is never stored. Restore the verifier, or start a new run."
+            f"A verifier in {suite.folder} has changed since this run began, or a command contained a credential,"
+            " which is never stored. Restore the verifier, or start a new run."
         )
-    return _run(bench, plan, home, ())
+    return _run(bench, dataclasses.replace(plan, tasks=judged.tasks, judges=judged.judges), home, ())
 
 
-def _plan(bench: AgentBench) -> RunPlan:
-    return RunPlan(
-        flow="agent-bench",
-        settings=bench.settings,
-        tasks={id: RepositoryTask.of(bench.suite, id) for id in bench.suite.tasks},
-        subjects=list(coding_agents(bench)),
-        is_serial=True,
-    )
-
-
-def _run(bench: AgentBench, plan: RunPlan, home: Path, definition: Iterable[Record]) -> AgentReport:
+def _run(bench: AgentBench, plan: RunPlan, home: Path, definition: Iterable[Record]) -> Report:
     if found := problems(bench):
         raise InputError("\n".join(found))
+    require_ready(plan)
     clear_leftovers(scratch_base(bench.suite.repository))
     with open_context(plan, home) as context:
-        report = cast(AgentReport, run_pipeline(context, definition))
+        report = run_pipeline(context, definition)
     _save(report, home)
     return context.unless_interrupted(report)
 
@@ -115,6 +116,9 @@ def _unchanged_subject(row: dict[str, Any], catalogue: Catalogue) -> AgentSubjec
     configuration, before = catalogue.read(options["configuration"]), definition["parts"]
     if "replaces" not in definition:
         configuration = configuration.as_first_read(before)
+    if without := options.get("without"):
+        others = ablations(configuration, without["file"])
+        configuration = others[min(without["number"], len(others)) - 1]
     if configuration.digest != options["digest"]:
         after = configuration.parts
         changed = sorted(part for part in before | after if before.get(part) != after.get(part))

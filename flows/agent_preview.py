@@ -1,19 +1,24 @@
-"""Says what an agent benchmark would do, and what stands in its way. No task's command is run."""
+"""Says what an agent benchmark would do. No task's command is run."""
 
 import os
-import shutil
 from collections.abc import Iterator
-from pathlib import Path
 
-from worthit.readers.manifest import verifier_problem
-from worthit.report.agents.preview import Inherited, Preview, PreviewedConfiguration, PreviewedTask
+from worthit.analysis.checklist import counted
+from worthit.flows.agent_plan import plan_bench, problems
+from worthit.report.agents.preview import (
+    CAUTION,
+    SANDBOXED_CAUTION,
+    Inherited,
+    Preview,
+    PreviewedConfiguration,
+    PreviewedTask,
+)
 from worthit.runtime.git import git, has_path
-from worthit.spec.agents.bench import AgentBench
+from worthit.spec.agents.bench import RUN_OPTIONS, AgentBench
 from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.imports import follow_imports, instructions_among, is_outside
-from worthit.spec.agents.manifest import MANIFEST_DIR, Suite, expanded
+from worthit.spec.agents.manifest import Suite, expanded
 from worthit.spec.agents.project import PROJECT_FILE
-from worthit.spec.errors import InputError
 from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.solvers.coding_agent.adapters import command_for, named_agent
@@ -33,12 +38,19 @@ def preview(bench: AgentBench) -> Preview:
         )
         for side in bench.subjects
     ]
+    proxy = "<proxy>" if settings.meter else None
     tasks = [
         PreviewedTask(
             id=task.id,
-            commands={side.subject: list(map(secrets.mask, command_for(suite, task, side))) for side in bench.subjects},
+            commands={
+                side.subject: list(map(secrets.mask, command_for(suite, task, side, proxy=proxy)))
+                for side in bench.subjects
+            },
             verify=list(map(secrets.mask, task.verify.filled(suite.folder))),
             timeout_ms=task.timeout_ms,
+            revision=task.revision,
+            setup=list(map(secrets.mask, task.setup.filled(suite.folder))) if task.setup else None,
+            hidden_files=list(task.files or ()),
         )
         for task in suite.tasks.values()
     ]
@@ -57,68 +69,45 @@ def preview(bench: AgentBench) -> Preview:
             auth_env=bench.auth.env,
             auth_files=bench.auth.files,
         ),
-        **settings.model_dump(include={"max_cost_usd", "min_runs", "max_cv"}),
+        **settings.model_dump(include={"until_clear", "max_cost_usd", "min_runs", *RUN_OPTIONS}),
+        judge_models=plan_bench(bench).judges,
+        sandbox_reads=bench.project.sandbox.read,
+        caution=SANDBOXED_CAUTION if settings.sandbox else CAUTION,
         warnings=list(dict.fromkeys(_warnings(bench))),
         problems=problems(bench),
     )
 
 
-def problems(bench: AgentBench) -> list[str]:
-    changed = filter(None, (verifier_problem(bench.suite, task_id) for task_id in bench.suite.tasks))
-    return list(dict.fromkeys([*_missing_credentials(bench), *_missing_programs(bench), *changed]))
-
-
-def _missing_credentials(bench: AgentBench) -> Iterator[str]:
-    for name in bench.auth.env:
-        if not os.environ.get(name):
-            yield f"{PROJECT_FILE}, auth.env: {name} is not set. Set it, or take it off the list."
-    for configuration in (side.configuration for side in bench.subjects):
-        for name in configuration.outer_variables:
-            if name not in os.environ:
-                yield f'The env of "{configuration.name}" takes ${{{name}}}, which is not set.'
-    try:
-        inheritance.credential_files(bench.auth)
-    except InputError as error:
-        yield str(error)
-
-
-def _missing_programs(bench: AgentBench) -> Iterator[str]:
-    """A relative path is in the clone, where the configuration or the agent may yet put it."""
-    suite = bench.suite
-    for side in bench.subjects:
-        search_path = inheritance.environment(bench, side).get("PATH", os.defpath)
-        for task in suite.tasks.values():
-            verify = task.verify.filled(suite.folder)
-            for program in (command_for(suite, task, side)[0], verify[0]):
-                if shutil.which(program, path=search_path):
-                    continue
-                if program.startswith("/"):
-                    yield f'"{program}" is no file that can be run.'
-                elif "/" not in program:
-                    hint = ' Commands run without a shell, so arguments go in "args".' * (" " in program)
-                    yield f'The command "{program}" is not on the PATH.{hint}'
-            for word, path in zip(task.verify.args, verify[1:], strict=True):
-                if word.startswith(MANIFEST_DIR) and not Path(path).exists():
-                    yield f"The verifier's file {path} doesn't exist."
-
-
 def _warnings(bench: AgentBench) -> Iterator[str]:
     suite, configurations = bench.suite, [side.configuration for side in bench.subjects]
-    agent = next(filter(None, (named_agent(suite, task) for task in suite.tasks.values())), None)
+    agents = {named_agent(suite, task, side) or "" for task in suite.tasks.values() for side in bench.subjects} - {""}
+    agent = " and ".join(sorted(agents))
     has_own_login = any(own.home or own.env for own in configurations)
-    if agent and not (bench.auth.env or bench.auth.files or has_own_login):
+    is_metered = bench.settings.meter
+    if agent and not (is_metered or bench.auth.env or bench.auth.files or has_own_login):
         yield f"{agent} will find no login in its empty home. Pass one in with `auth` in {PROJECT_FILE}."
-    if agent == "codex" and (bench.settings.max_cost_usd or any(side.setup.budget_usd for side in bench.subjects)):
-        yield "codex takes no budget and reports no cost, so --budget and --max-cost can't limit it."
+    if (
+        "codex" in agents
+        and not is_metered
+        and (bench.settings.max_cost_usd or any(side.setup.budget_usd for side in bench.subjects))
+    ):
+        yield (
+            "codex does not accept a budget or report its cost, so --budget and --max-cost can't limit it without"
+            " --meter."
+        )
     if len(configurations) == 2 and configurations[0].digest == configurations[1].digest:
         yield "Both sides apply the same files and variables, so any difference between them is chance."
-    for own in configurations:
+    elif twins := [own.name for own in configurations[1:] if own.digest == configurations[0].digest]:
+        yield f'"{twins[0]}" applies the same files and variables as the baseline, so any difference is chance.'
+    if noted := [task.id for task in suite.tasks.values() if task.note]:
+        yield f'The manifest has a "note" on {counted(len(noted), "task")}, first on {noted[0]}. Read the notes first.'
+    for own in (own for own in configurations if not own.omission):
         for name, value in own.env.items():
             if value.isupper() and value in os.environ:
                 yield f'"{own.name}" sets {name} to the name of a variable. To pass its value, write ${{{value}}}.'
         yield from _imports_left_out(own, suite)
     if has_path(suite.repository, suite.commit, ".gitmodules"):
-        yield "The repository has submodules, and their folders will be empty in the clones."
+        yield "The repository has submodules, and their directories will be empty in the clones."
 
 
 def _imports_left_out(configuration: Configuration, suite: Suite) -> Iterator[str]:

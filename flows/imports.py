@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from worthit.flows.pipeline import run_pipeline
-from worthit.readers.importers.score import ScoreRow
+from worthit.readers.importers.score import LoggedScore, ScoreRow
 from worthit.report.report import Report
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import run_records
@@ -15,21 +15,44 @@ from worthit.spec.digest import digest
 from worthit.spec.task import Task
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import require_known
-from worthit.warehouse.records import AttemptRecord, GradingRecord, JudgingRecord, Record, TaskRecord, now, trial_id_of
+from worthit.warehouse.records import (
+    AttemptRecord,
+    GradingRecord,
+    JudgingRecord,
+    Record,
+    TaskRecord,
+    now,
+    to_json,
+    trial_id_of,
+)
 
 _NO_PROMPT = "(not given)"
+_OF_THE_TRIAL = {
+    "subject", "task_id", "repetition", "output", "error", "cost_usd", "duration_ms", "input_tokens", "output_tokens"
+}  # fmt: skip
 
 
 def import_scores(scores: Sequence[ScoreRow], settings: Settings, baseline: str | None, home: Path) -> Report:
-    names = dict.fromkeys(score.subject for score in scores)
+    names = {score.subject: score.model if isinstance(score, LoggedScore) else None for score in scores}
     require_known("subject", [baseline], names)
-    rows = {score.task_id: score for score in scores}
+    rows: dict[str, ScoreRow] = {}
+    for score in scores:  # The first row that says something of a task stands for it.
+        row = rows.setdefault(score.task_id, score)
+        if gaps := {
+            name: value for name in ("prompt", "expected") if not getattr(row, name) and (value := getattr(score, name))
+        }:
+            rows[score.task_id] = row.model_copy(update=gaps)
     tasks = {
         id: Task(id=id, category=row.category or "general", prompt=row.prompt or _NO_PROMPT, expected=row.expected)
         for id, row in rows.items()
     }
     subjects = [
-        PlannedSubject(name=name, kind="baseline" if name == baseline else "imported", is_baseline=name == baseline)
+        PlannedSubject(
+            name=name,
+            model=names[name],
+            kind="baseline" if name == baseline else "imported",
+            is_baseline=name == baseline,
+        )
         for name in names
     ]
     plan = RunPlan(flow="import", settings=settings, tasks=tasks, subjects=subjects)
@@ -45,6 +68,7 @@ def _records(plan: RunPlan, scores: Sequence[ScoreRow], by_task: Mapping[str, Sc
         yield record
     for score in scores:
         trial_id = trial_id_of(run_id, score.subject, score.task_id, score.repetition)
+        sent = score.prompt_sent if isinstance(score, LoggedScore) else None
         yield AttemptRecord(
             run_id=run_id,
             trial_id=trial_id,
@@ -52,8 +76,10 @@ def _records(plan: RunPlan, scores: Sequence[ScoreRow], by_task: Mapping[str, Sc
             status="ok",
             is_cost_partial=score.cost_usd is None,
             started_at=now(),
-            **score.model_dump(include={"subject", "task_id", "repetition", "output", "cost_usd", "duration_ms"}),
+            details=to_json({"prompt_sent": sent}) if sent not in (None, by_task[score.task_id].prompt) else None,
+            **score.model_dump(include=_OF_THE_TRIAL),
         )
-        error = "The imported file gives no score." if score.score is None else None
+        cause = "It ended in an error." if getattr(score, "error", None) else "The imported file gives no score."
+        error = cause if score.score is None else None
         yield GradingRecord(run_id=run_id, judging_id=judging_id, trial_id=trial_id, score=score.score, error=error)
     yield JudgingRecord(run_id=run_id, judging_id=judging_id, kind="import")

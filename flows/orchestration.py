@@ -52,7 +52,7 @@ def run_flow(context: RunContext, stages: Callable[[], T]) -> T:
         except Exception as error:
             if not results:
                 raise
-            context.progress.note(f"The run is stored, but Prefect could not be told of its end: {error}")
+            context.progress.note(f"The run is stored, but Prefect could not be told that it ended: {error}")
     if not results:
         raise errors[0] if errors else RuntimeError(f"Prefect ended the flow: {state.message}")
     return results[0]

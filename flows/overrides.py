@@ -1,4 +1,4 @@
-"""What a user may set anew for further work on a stored run."""
+"""What a user may change for further work on a stored run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -13,7 +13,6 @@ from worthit.flows.orchestration import follow_as_tasks, run_flow, run_task
 from worthit.report.build import build_report
 from worthit.report.data import Checklist
 from worthit.report.report import Report
-from worthit.runtime import event_loop
 from worthit.runtime.assignments import Assignments, Handover
 from worthit.runtime.context import RunContext
 from worthit.runtime.status import as_ended, recording
@@ -48,17 +47,16 @@ def run_pipeline(context: RunContext, definition: Iterable[Record] = (), workers
         with recording(context, definition):
             scheduler = scheduler_for(context)
             # The first requests go out while Prefect is still starting. Trials that are timed against each other wait.
-            is_early = not (workers or plan.is_serial or plan.flow == "import")
+            is_early = not (workers or plan.flow in ("agent-bench", "import"))
             early = generate_and_judge(context, scheduler) if is_early else None
             ranked, checks = run_flow(context, stages)
-        return build_report(as_ended(ranked.facts, context), ranked.verdicts, checks)
+        return build_report(as_ended(ranked.facts, context), ranked.verdicts, ranked.effects, checks)
 
 
 def generate_and_judge(context: RunContext, assignments: Assignments) -> dict[str, Future[None]]:
     """Starts the two stages side by side. A worker does the same with its share of the blocks."""
-    if context.plan.models:
+    if context.plan.needs_gateway:
         context.open_gateway()
-    event_loop.drop_stuck_loops()
     handover = Handover()
     return {
         "generate": context.start(generate(context, assignments, handover)),
@@ -70,12 +68,14 @@ def _rank(context: RunContext) -> Ranked:
     with context.open_run() as store:
         ranked = rank(store, context.run_id, context.judging_id)
     context.conclude("verdicts", ranked.verdicts.to_dicts())
-    return ranked
+    if ranked.effects:
+        context.conclude("effects", ranked.effects)
+    return ranked._replace(facts=as_ended(ranked.facts, context))  # What the checks advise depends on how it ends.
 
 
 def store_checklist(context: RunContext, ranked: Ranked) -> Checklist:
     """Like the verdicts, the checks and the headline are kept as a snapshot for SQL and for lists of runs."""
     checks = checklist(ranked)
     context.conclude("checks", [check.model_dump() for check in checks.checks])
-    context.conclude("headline", [{"headline": build_report(ranked.facts, ranked.verdicts, checks).headline}])
+    context.conclude("headline", [{"headline": build_report(*ranked, checks).headline}])
     return checks

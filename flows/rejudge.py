@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from worthit.analysis.facts import AGENT_KINDS
 from worthit.flows.overrides import Overrides
@@ -13,21 +14,27 @@ from worthit.flows.workers import open_workers
 from worthit.report.rejudged import Rejudged, with_changes
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records
-from worthit.runtime.plan import ID_LENGTH, judges_for, plan_of
+from worthit.runtime.fingerprint import Fingerprints
+from worthit.runtime.plan import ID_LENGTH, RunPlan, judges_for, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.runtime.user_code import import_from, load_function
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
-from worthit.spec.suite import require_gradable
+from worthit.spec.suite import may_shuffle, require_gradable
 from worthit.spec.task import GRADING_FIELDS, Task
 from worthit.warehouse.backlog import decided_python_checks
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import PromotionRecord, new_id
 from worthit.warehouse.store import Store, open_history
-from worthit.warehouse.stored_run import StoredRun, read_stored_run
+from worthit.warehouse.stored_run import StoredRun, read_fingerprints, read_stored_run
 
 _NOTHING_USD = 1e-12
+# Tools that a pattern used in a run of format 1, which didn't keep them with the trial.
+_HIDDEN_TOOLS = """
+    select 1 from trials semi join (from calls where run_id = $run and kind = 'tool') using (attempt_id)
+    where run_id = $run and details is null limit 1
+"""
 
 
 class Rejudging:
@@ -39,30 +46,53 @@ class Rejudging:
             run_id, default_id = find_judging(store, None, find_whole_run(store, run))
             _require_rejudgeable(store, run_id)
             stored = read_stored_run(store, run_id, default_id)
+            hides_tools = bool(store.rows(_HIDDEN_TOOLS, run=run_id))
             self._old_report = read_report(store, run_id, default_id)
-            decided = decided_python_checks(store, run_id)
+            decided, fingerprints = decided_python_checks(store, run_id), read_fingerprints(store, run_id)
         regraded = _regraded(stored, overrides.benchmark) if overrides.benchmark else {}
         self._changed_tasks = list(({task.id: task for task in stored.changed_tasks} | regraded).values())
         tasks = stored.tasks | regraded
+        if stored.kind in AGENT_KINDS and not any(task.needs_judge for task in tasks.values()):
+            raise InputError(
+                f"Run {run_id} is an agent benchmark without a rubric. Its verify command needs each trial's clone,"
+                " and the clones are deleted. Run it again with the new verifier, or pass a manifest with rubrics as"
+                " --benchmark FILE."
+            )
         try:
             require_gradable(tasks.values())
         except InputError as error:
             raise InputError(f"{error} --benchmark FILE supplies these, for tasks of the same id and prompt.") from None
         if stored.folder:
             import_from(stored.folder)
+        if overrides.benchmark:
+            import_from(overrides.benchmark.folder)
         for criterion in (criterion for task in tasks.values() for criterion in task.criteria):
             if criterion.check and criterion.check.python and criterion.text not in decided:
                 load_function(criterion.check.python)
         inherited = (overrides.benchmark and overrides.benchmark.judge_model) or stored.judges
+        sees = (overrides.benchmark or stored.settings).judge_sees
+        if hides_tools and (
+            sees == "transcript" or any(check.tool_called for task in tasks.values() for check in task.checks)
+        ):
+            raise InputError(
+                f"Run {run_id} has trials whose tool calls were not stored, so their tool use can't be graded."
+            )
         settings = overrides.applied_to(
-            stored.settings.model_copy(update={"judge_model": inherited, "max_cost_usd": None})
+            stored.settings.model_copy(update={"judge_model": inherited, "max_cost_usd": None, "judge_sees": sees})
         )
         judges = judges_for(tasks.values(), settings.judge_model)
         if not judges and any(task.needs_judge for task in tasks.values()):
             raise InputError(f"Run {run_id} had no judge. Name one with --judge-model.")
         self._plan = dataclasses.replace(
-            plan_of(stored), judging_id=new_id(ID_LENGTH), settings=settings, tasks=tasks, judges=judges
+            plan_of(stored),
+            judging_id=new_id(ID_LENGTH),
+            settings=settings,
+            tasks=tasks,
+            judges=judges,
+            allow_unsandboxed=overrides.workers.allow_unsandboxed,
         )
+        if overrides.benchmark:
+            self._plan = dataclasses.replace(self._plan, rechecked_tasks=_rechecked(stored, self._plan, fingerprints))
         require_ready(self._plan)
 
     def run(self, *, promote: bool, spent_usd: float = 0) -> tuple[Rejudged, float]:
@@ -100,23 +130,31 @@ def rejudge_in_turn(rejudgings: list[Rejudging], promote: bool) -> Iterator[Reju
 
 def _require_rejudgeable(store: Store, run_id: str) -> None:
     run = store.row("select kind, status from runs where run_id = $run", run=run_id)
-    if run["kind"] in AGENT_KINDS:
-        raise InputError(
-            f"Run {run_id} is an agent benchmark. Its judge is the verify command, which needs each trial's clone,"
-            " and the clones are deleted. Run it again with the new verifier."
-        )
     if run["status"] == "running":
         raise InputError(f"Run {run_id} is still running. Wait for it, or stop it.")
     query = """
-        select count(*) as trials, count(*) filter (where prompt is null or (output is null and status = 'ok')) as bare
+        select count(*) as trials,
+            count(*) filter (where prompt is null or (output is null and status = 'ok' and error is null)) as bare
         from trials inner join tasks using (run_id, task_id)
         where run_id = $run and status <> 'incomplete'
     """
     counts = store.row(query, run=run_id)
     if not counts["trials"]:
         raise InputError(f"Run {run_id} has no finished trial to judge.")
-    if counts["bare"]:
+    if counts["bare"] and run["kind"] not in AGENT_KINDS:
         raise InputError(f"Run {run_id} was imported without the `prompt` and `output` columns, so it can't be judged.")
+
+
+def _rechecked(stored: StoredRun, plan: RunPlan, earlier: list[Fingerprints]) -> frozenset[str]:
+    """The tasks with a Python check whose code or expected answer may have changed since it was run."""
+    edited = {
+        name for name, now in plan.fingerprints.items() if not now or any(it.get(name, now) != now for it in earlier)
+    }
+    return frozenset(
+        id
+        for id, task in plan.tasks.items()
+        if any(check.reference in edited or task.expected != stored.tasks[id].expected for check in task.own_checks)
+    )
 
 
 def _regraded(stored: StoredRun, benchmark: Benchmark) -> dict[str, Task]:
@@ -125,11 +163,20 @@ def _regraded(stored: StoredRun, benchmark: Benchmark) -> dict[str, Task]:
     for new in benchmark.tasks:
         if old := stored.tasks.get(new.id):
             grading = {name: getattr(new, name) for name in GRADING_FIELDS}
-            if new.prompt != old.prompt:
+            if _question(new) != _question(old):
                 reworded.append(new.id)
+            elif old.shuffle_choices and new.grading() != old.grading() and not may_shuffle(new):
+                raise InputError(
+                    f"{new.place}: the run shuffled this task's options, so a criterion can't name one by its letter."
+                    ' Put the letter in "expected".'
+                )
             elif (task := old.model_copy(update=grading)) != old:
                 regraded[new.id] = task
     if reworded:
         note = "The benchmark's prompt differs for these tasks, so they keep their stored rubric"
         current_progress().note(f"{note}: {', '.join(reworded[:10])}{', …' * (len(reworded) > 10)}.")
     return regraded
+
+
+def _question(task: Task) -> tuple[Any, ...]:
+    return task.prompt, task.choices, task.history, task.turns, task.user and task.user.goal

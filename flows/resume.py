@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from worthit.analysis.setup import models_of
 from worthit.flows.agent_bench import StoredBench, resume_bench
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
@@ -20,9 +21,12 @@ from worthit.runtime.plan import RunPlan, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import resolve
 from worthit.runtime.user_code import import_from
+from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
+from worthit.spec.secrets import MASK
+from worthit.spec.subject import Subject
 from worthit.warehouse.backlog import read_backlog
-from worthit.warehouse.history import read_run
+from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.store import Store, open_history
@@ -35,7 +39,7 @@ _JUDGINGS_TO_RESUME = """
     from judgings
     inner join runs using (run_id)
     where run_id = $run
-    qualify is_default or judgings.status in ('crashed', 'stopped')
+    qualify coalesce(judging_id = $judging, is_default or judgings.status in ('crashed', 'stopped'))
     order by is_default desc, judgings.started_at
 """
 
@@ -50,21 +54,22 @@ class _Unfinished:
     """Its judge failed, and another judging was made the default. That judge must not keep the run from ending."""
 
 
-def resume_run(home: Path, run: str, overrides: Overrides) -> Report:
+def resume_run(home: Path, run: str, overrides: Overrides, only_judging: str | None = None) -> Report:
     """The report is of the judging that stopped, or else of the first that had work left."""
     with contextlib.ExitStack() as claims:
         with open_history(home) as store:
-            run_id, default_id = find_judging(store, None, find_whole_run(store, run))
+            run_id, judging_id = find_judging(store, only_judging, find_whole_run(store, run))
             claims.enter_context(claim(home, run_id))
-            judgings = store.rows(_JUDGINGS_TO_RESUME, run=run_id)
+            judgings = store.rows(_JUDGINGS_TO_RESUME, run=run_id, judging=None if only_judging is None else judging_id)
             unfinished = [found for judging in judgings if (found := _unfinished(store, run_id, judging))]
-            is_open_bench = judgings[0]["kind"] == "verify" and judgings[0]["run_status"] != "complete"
-            bench = StoredBench.read(store, run_id) if is_open_bench else None
+            has_default = any(judging["is_default"] for judging in judgings)
+            bench = StoredBench.if_unfinished(store, run_id, judging_id) if has_default else None
             if not unfinished and not bench:
-                current_progress().note(f"Run {run_id} is complete. There is nothing to resume.")
-                return read_report(store, run_id, default_id)
+                done = f"Run {run_id}" if has_default else f"Judging {judging_id}"
+                current_progress().note(f"{done} is complete. There is nothing to resume.")
+                return read_report(store, run_id, judging_id)
         if bench:
-            return resume_bench(bench, default_id, home, overrides)
+            return resume_bench(bench, home, overrides)
         plans = [_plan(judging, overrides) for judging in unfinished if not judging.is_replaced]
         for judging in unfinished:
             claims.enter_context(claim(home, judging.stored.judging_id, "Judging"))
@@ -80,7 +85,7 @@ def resume_run(home: Path, run: str, overrides: Overrides) -> Report:
     if first:
         return first
     with open_history(home) as store:
-        return read_report(store, run_id, default_id)
+        return read_report(store, run_id, judging_id)
 
 
 def _finish(plan: RunPlan, home: Path, overrides: Overrides) -> Report:
@@ -94,11 +99,12 @@ def _try_to_finish(judging: _Unfinished, home: Path, overrides: Overrides) -> Re
         report = _finish(_plan(judging, overrides), home, overrides)
         if report.stop_reason not in _JUDGE_FAILED:
             return report
-        cause = f"`worthit report {report.run_id} --judging {report.judging_id}` says why."
+        cause = f"`{command_line('report', report.run_id, '--judging', report.judging_id, home=home)}` says why."
     except InputError as error:
         cause = str(error)
     current_progress().note(
-        f"The replaced judging {judging.stored.judging_id} stays unfinished: its judge fails. {cause}"
+        f"The replaced judging {judging.stored.judging_id} is still unfinished, because its judge keeps failing."
+        f" {cause}"
     )
     return None
 
@@ -108,16 +114,18 @@ def _unfinished(store: Store, run_id: str, judging: dict[str, Any]) -> _Unfinish
         raise InputError(f"Run {run_id} is an import that didn't finish. Import its file again.")
     if judging["kind"] in ("verify", "import"):
         return None
-    is_sweep, is_run_open = read_run(store, run_id)["kind"] == "sweep", judging["run_status"] != "complete"
-    generates = is_sweep and judging["is_default"] and (judging["is_first"] or is_run_open)
+    run, is_run_open = read_run(store, run_id), judging["run_status"] != "complete"
+    may_go_on = judging["is_first"] or is_run_open or is_sequential(run)  # New scores can reopen a comparison.
+    generates = run["kind"] == "sweep" and judging["is_default"] and may_go_on
     stored = read_stored_run(store, run_id, judging["judging_id"], to_generate=generates)
-    blocks, subjects = plan_of(stored).blocks(), len(stored.subject_rows)
-    backlog = read_backlog(store, run_id, stored.judging_id, blocks, subjects, generates=generates)
-    if not backlog.blocks and judging["status"] == "complete" and not (generates and is_run_open):
+    blocks, subjects = plan_of(stored).blocks(), [row["subject"] for row in stored.subject_rows]
+    backlog = read_backlog(store, run_id, stored.judging_id, blocks, len(subjects), generates=generates)
+    has_work = any(backlog.subjects_for(block, subjects) for block in backlog.blocks)
+    if not has_work and judging["status"] == "complete" and not (generates and is_run_open):
         return None
-    has_trials_left = generates and (len(backlog.finished) < len(blocks) * subjects or _lacks_controls(stored))
+    has_trials_left = generates and (len(backlog.finished) < len(blocks) * len(subjects) or _lacks_controls(stored))
     begun = {trial.subject for trial in backlog.finished}
-    models = {row["model"] for row in stored.subject_rows if row["subject"] in begun and row["model"]}
+    models = {model for row in stored.subject_rows if row["subject"] in begun for model in models_of(row)}
     is_replaced = judging["is_first"] and not judging["is_default"] and judging["stop_reason"] in _JUDGE_FAILED
     return _Unfinished(stored, generates, has_trials_left, models, is_replaced)
 
@@ -142,9 +150,21 @@ def _plan(judging: _Unfinished, overrides: Overrides) -> RunPlan:
                     " Restore them, or start a new run."
                 )
         registry = default_registry()
-        subjects = [resolve(subject, registry) for subject in stored.subjects]
+        subjects = [resolve(_with_credentials(subject, overrides), registry) for subject in stored.subjects]
         plan = dataclasses.replace(
             plan, subjects=subjects, control_patterns=registry if _lacks_controls(stored) else None
         )
+    plan = dataclasses.replace(plan, allow_unsandboxed=overrides.workers.allow_unsandboxed)
     require_ready(plan)
     return plan
+
+
+def _with_credentials(stored: Subject, overrides: Overrides) -> Subject:
+    """Those that were written into the benchmark are never stored, so they come from --benchmark."""
+    keys = [key for key in ("url", "headers", "env", "body") if MASK in repr(getattr(stored, key))]
+    given = overrides.benchmark.all_subjects() if keys and overrides.benchmark else []
+    if keys and not (same := [subject for subject in given if subject.name == stored.name]):
+        raise InputError(
+            f'The settings of "{stored.name}" contained credentials, which are never stored. Pass --benchmark FILE.'
+        )
+    return stored.model_copy(update={key: getattr(same[0], key) for key in keys})

@@ -1,4 +1,4 @@
-"""Takes over an earlier run's finished trials, and their scores, where nothing that made them has changed."""
+"""Reuses an earlier run's finished trials, and their scores, where nothing that made them has changed."""
 
 import dataclasses
 import importlib.metadata
@@ -15,25 +15,30 @@ from worthit.spec.benchmark import Settings
 from worthit.spec.errors import InputError
 from worthit.spec.function import Function
 from worthit.spec.model_settings import ModelSettings
+from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import AttemptRecord, GradingRecord, Record, Vote, now, trial_id_of
 from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.stored_run import StoredRun, read_attempts, read_fingerprints, read_gradings, read_stored_run
 
-_LABELS = ("name", "is_baseline")
+_LABELS = ("name", "is_baseline", "levels")
 """All else in a subject's definition may change what it says."""
 
 
 def with_reuse(plan: RunPlan, home: Path, run: str) -> tuple[RunPlan, list[Record]]:
-    """Returns a plan whose controls reuse trials too, and the records that its own subjects take over."""
+    """Returns a plan whose controls reuse trials too, and the records that its own subjects reuse."""
     with open_history(home) as store:
         reusable = _Reusable(store, run, plan)
     reused = list(reusable.take(plan.python_subjects))
     if reusable.edited:
         names = ", ".join(sorted(function.short_reference for function in reusable.edited))
-        current_progress().note(f"This code may have changed since, so what rests on it is done again: {names}.")
+        current_progress().note(
+            f"This code may have changed since that run, so the work that depends on it is done again: {names}."
+        )
     if not reused:
-        current_progress().note(f'Nothing of "{run}" can be reused: no trial has the same task, subject and settings.')
+        current_progress().note(
+            f'Nothing from "{run}" can be reused: no trial has the same task, subject and settings.'
+        )
     return dataclasses.replace(plan, reuse=reusable.take), reused
 
 
@@ -44,7 +49,7 @@ class _Reusable:
         run_id, default_id = find_judging(store, None, find_whole_run(store, run))
         old = read_stored_run(store, run_id, default_id, to_generate=True)
         if old.kind != "sweep":
-            raise InputError(f"Run {run_id} is no sweep, so it has no trial that --reuse could take over.")
+            raise InputError(f"Run {run_id} is not a sweep, and --reuse can only reuse the trials of a sweep.")
         self._plan = plan
         self._on_offer = _identities_on_offer(old, plan.settings)
         self.edited = _edited(store, run_id, plan.fingerprints)
@@ -69,7 +74,7 @@ class _Reusable:
         for subject in sorted(subjects, key=lambda subject: subject.name not in self._on_offer):
             own = _identity(subject.definition, self._plan.settings)
             matches = [name for name, theirs in self._on_offer.items() if theirs == own]
-            if matches and subject.is_built_in:
+            if matches and subject.is_built_in and self.edited.isdisjoint(subject.spec.tools or ()):
                 old_name = subject.name if subject.name in matches else matches[0]
                 same[old_name] = subject.name
                 del self._on_offer[old_name]
@@ -85,7 +90,9 @@ def _identities_on_offer(old: StoredRun, settings: Settings) -> dict[str, dict[s
 
 
 def _identity(definition: dict[str, Any], settings: Settings) -> dict[str, Any]:
-    return definition | dict.fromkeys(_LABELS) | {"model": _behaviour(definition.get("model", ""), settings)}
+    models = [definition.get("model", ""), *(role.get("model", "") for role in definition.get("roles", {}).values())]
+    behaviour = {"model": [_behaviour(model, settings) for model in models]}
+    return {"pattern": SINGLE_GENERATOR} | definition | dict.fromkeys(_LABELS) | behaviour
 
 
 def _behaviour(model: str, settings: Settings) -> list[Any]:
@@ -123,7 +130,9 @@ def _same_gradings(store: Store, run_id: str, plan: RunPlan, edited: set[Functio
     query = "select judging_id from judgings where run_id = $run order by is_default, started_at"
     for judging_id in store.frame(query, run=run_id)["judging_id"]:
         old = read_stored_run(store, run_id, judging_id)
-        has_same_judges = judges == [_behaviour(judge, old.settings) for judge in sorted(old.judges)]
+        has_same_judges = old.settings.judge_sees == plan.settings.judge_sees and judges == [
+            _behaviour(judge, old.settings) for judge in sorted(old.judges)
+        ]
         tasks = {
             id
             for id, task in old.tasks.items()

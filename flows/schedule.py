@@ -26,21 +26,24 @@ _NO_OVERLAP = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimi
 _START_S = 300
 
 
-def serve_nightly(file: Path, cron: str, timezone: str, max_cost_usd: float | None, home: Path) -> None:
+def serve_nightly(
+    file: Path, cron: str, timezone: str, max_cost_usd: float | None, home: Path, allow_unsandboxed: bool
+) -> None:
     """Checks now all that would otherwise fail in the night, and returns when it is interrupted."""
     schedule = _schedule(cron, timezone)
     benchmark = nightly_benchmark(file, max_cost_usd)
-    require_ready(plan_sweep(benchmark))
+    require_ready(plan_sweep(benchmark, allow_unsandboxed=allow_unsandboxed))
     key = f"schedule-{digest(benchmark.name)}"
     with claim(home, benchmark.name, "The schedule of", key=key), _server(home / "prefect" / key) as where:
         name = "".join(letter if letter.isalnum() else "-" for letter in benchmark.name)
-        parameters = {"benchmark": str(file), "home": str(home), "max_cost_usd": max_cost_usd}
+        shared = {"home": str(home), "allow_unsandboxed": allow_unsandboxed}
+        parameters = shared | {"benchmark": str(file), "max_cost_usd": max_cost_usd}
         module = EntrypointType.MODULE_PATH
         deployments: list[Any] = [
             nightly.to_deployment(
                 name, schedule=schedule, parameters=parameters, concurrency_limit=_NO_OVERLAP, entrypoint_type=module
             ),
-            rejudge.to_deployment(name, parameters={"home": str(home)}, entrypoint_type=module),
+            rejudge.to_deployment(name, parameters=shared, entrypoint_type=module),
         ]
         current_progress().note(
             f'"{benchmark.name}" runs at "{cron}" ({timezone}), for at most ${benchmark.max_cost_usd:g} each time,'
@@ -51,7 +54,7 @@ def serve_nightly(file: Path, cron: str, timezone: str, max_cost_usd: float | No
 
 def _schedule(cron: str, timezone: str) -> Any:
     if timezone not in (zones := zoneinfo.available_timezones() | {"UTC"}):
-        raise InputError(f'--timezone: there is no zone "{timezone}". {suggest(timezone, zones)}')
+        raise InputError(f'--timezone: there is no time zone "{timezone}". {suggest(timezone, zones)}')
     try:
         return Cron(cron, timezone=timezone)
     except ValueError:
@@ -65,7 +68,7 @@ def _server(folder: Path) -> Iterator[str]:
     """Yields where to see the runs. Whoever can reach a server can start them, so our own asks for a password."""
     if users_server():
         with connected() as url:
-            yield f"Its runs show in your Prefect server, {mask_urls(url)}."
+            yield f"Its runs appear in your Prefect server, {mask_urls(url)}."
         return
     folder.mkdir(parents=True, exist_ok=True)
     login = f"worthit:{secrets.token_urlsafe(12)}"

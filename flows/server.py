@@ -81,12 +81,12 @@ def connected() -> Iterator[str]:
 
 def _remedy(*, is_private: bool) -> str:
     if is_private:
-        return "Set PREFECT_API_URL to one of your own."
+        return "Set PREFECT_API_URL to a Prefect server of your own."
     if _is_in_environment():
         return "Start it, or unset PREFECT_API_URL."
     return (
-        "Its address comes from Prefect's own settings, and `prefect config view` shows from which. Start it, or run"
-        " with PREFECT_API_URL set to nothing, which gives the run a private server."
+        "Its address comes from Prefect's own settings, and `prefect config view` shows which one. Start it, or"
+        " run with PREFECT_API_URL set to an empty value, which gives the run a private server."
     )
 
 
@@ -98,7 +98,7 @@ def require_users_server() -> None:
     if is_worth_asking and users_server():
         with connected() as url:
             if not _is_in_environment():
-                current_progress().note(f"This run shows in {mask_urls(url)}, which your Prefect settings name.")
+                current_progress().note(f"This run appears in {mask_urls(url)}, the server in your Prefect settings.")
 
 
 def _is_in_environment() -> bool:

@@ -9,4 +9,4 @@ from worthit.warehouse.store import Store
 
 def read_report(store: Store, run_id: str, judging_id: str, baseline: str | None = None) -> Report:
     ranked = rank(store, run_id, judging_id, baseline)
-    return build_report(ranked.facts, ranked.verdicts, checklist(ranked))
+    return build_report(*ranked, checklist(ranked))

@@ -1,15 +1,20 @@
 """A new sweep."""
 
 import contextlib
+import functools
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
+from worthit.analysis.setup import Setup
+from worthit.flows.against import earlier_scores
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
 from worthit.flows.reuse import with_reuse
 from worthit.flows.workers import open_workers
 from worthit.patterns import default_registry
+from worthit.readers.images import with_image_data
+from worthit.readers.prompt_files import with_prompt_files
 from worthit.report.report import Report
 from worthit.runtime.context import RunContext, open_context
 from worthit.runtime.definition import judging_records, run_records
@@ -24,42 +29,55 @@ from worthit.warehouse.journal import claim
 from worthit.warehouse.records import Record
 
 
-def plan_sweep(benchmark: Benchmark) -> RunPlan:
+def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunPlan:
     import_from(benchmark.folder)
     require_gradable(benchmark.tasks)
+    benchmark = with_prompt_files(benchmark, benchmark.folder)
+    benchmark = benchmark.model_copy(update={"factors": benchmark.grid.factors if benchmark.grid else {}})
     registry = default_registry()
     for name, pattern in (benchmark.registry or {}).items():
         if registry.get(name) is not pattern:
             registry.add(pattern, name)
-    subjects = [resolve(subject, registry) for subject in benchmark.all_subjects()]
-    if benchmark.equal_cost and not any(subject.kind == "pattern" for subject in subjects):
-        raise InputError("Equal-cost controls are for patterns, and this benchmark has none.")
+    read_files = functools.partial(with_prompt_files, folder=benchmark.folder)
+    subjects = [resolve(subject, registry, read_files) for subject in benchmark.all_subjects()]
+    if benchmark.equal_cost and not any(subject.kind == "pattern" or subject.is_metered for subject in subjects):
+        raise InputError("Equal-cost controls are for patterns and metered agents, and this benchmark has none.")
     return RunPlan(
         flow="sweep",
         settings=benchmark,
-        tasks={task.id: task for task in benchmark.briefed_tasks()},
+        tasks={
+            task.id: task for task in with_image_data((task, benchmark.folder) for task in benchmark.briefed_tasks())
+        },
         subjects=subjects,
         judges=judges_for(benchmark.tasks, benchmark.judges),
         folder=benchmark.folder,
+        allow_unsandboxed=allow_unsandboxed,
         control_patterns=registry if benchmark.equal_cost else None,
     )
 
 
-def run_sweep(benchmark: Benchmark, home: Path, workers: Workers, reuse: str | None = None) -> Report:
-    with finished_sweep(benchmark, home, workers, reuse) as (context, report):
+def run_sweep(
+    benchmark: Benchmark, home: Path, workers: Workers, reuse: str | None = None, against: Setup | None = None
+) -> Report:
+    with finished_sweep(benchmark, home, workers, reuse, against) as (context, report):
         return context.unless_interrupted(report)
 
 
 @contextlib.contextmanager
 def finished_sweep(
-    benchmark: Benchmark, home: Path, workers: Workers, reuse: str | None = None
+    benchmark: Benchmark, home: Path, workers: Workers, reuse: str | None = None, against: Setup | None = None
 ) -> Iterator[tuple[RunContext, Report]]:
     """Runs it. The context can then read the run, also while someone holds the warehouse."""
-    plan = plan_sweep(benchmark)
+    if against:  # Controls have no part in finding a regression.
+        benchmark = benchmark.changed("The options", until_clear=True).model_copy(update={"equal_cost": None})
+    plan = plan_sweep(benchmark, allow_unsandboxed=workers.allow_unsandboxed)
+    origin = {"against": earlier_scores(plan, against)} if against else None
+    if benchmark.until_clear and len(plan.subjects) < 2 and not against:
+        raise InputError("--until-clear needs something to compare. Add a second subject, or give --against RUN.")
     require_ready(plan)
     reused: list[Record] = []
     if reuse:
         plan, reused = with_reuse(plan, home, reuse)
-    definition = itertools.chain(run_records(plan), judging_records(plan), reused)
+    definition = itertools.chain(run_records(plan, origin), judging_records(plan), reused)
     with claim(home, plan.run_id), open_context(plan, home) as context, open_workers(context, workers) as pool:
         yield context, run_pipeline(context, definition, pool)

@@ -35,7 +35,7 @@ def _schema_reference() -> Iterator[str]:
     yield from ["", "## Saved queries", *_table(("Name", "Shows"), about), "", "## Tables and views"]
     for relation in schema():
         columns = [(f"`{it.name}`", _short(it.type), it.comment) for it in relation.columns]
-        yield from ["", f"### {relation.name}", "", relation.comment, *_table(("Column", "Type", "Holds"), columns)]
+        yield from ["", f"### {relation.name}", "", relation.comment, *_table(("Column", "Type", "Meaning"), columns)]
 
 
 def _short(sql_type: str) -> str:
@@ -47,7 +47,7 @@ def _command_reference() -> Iterator[str]:
         arguments = [it for it in command.params if it.param_type_name == "argument"]
         yield from ["", f"## {name}", "", f"`{' '.join(['worthit', name, *map(_usage, arguments)])}`", "", command.help]
         if command.params:
-            yield from _table(("Takes", "Does"), [(f"`{_usage(it)}`", _help(it)) for it in command.params])
+            yield from _table(("Argument", "Meaning"), [(f"`{_usage(it)}`", _help(it)) for it in command.params])
 
 
 def _usage(parameter: Any) -> str:
@@ -55,7 +55,7 @@ def _usage(parameter: Any) -> str:
         name = (parameter.metavar or parameter.name.upper()).strip("[]")
         return name if parameter.required else f"[{name}]"
     value = parameter.metavar or "|".join(parameter.type_descriptor.choices or ()) or "VALUE"
-    return ", ".join(parameter.opts) + f" {value}" * (not parameter.is_flag)
+    return ", ".join(parameter.opts + parameter.secondary_opts) + f" {value}" * (not parameter.is_flag)
 
 
 def _help(parameter: Any) -> str:

@@ -15,6 +15,8 @@ _ONE_KEY = {
 }
 _SHORT_FORMS = {
     "RubricItem": [_SCALAR],
+    "Image": [{"type": "string"}],
+    "SimulatedUser": [{"type": "string"}],
     "Check": [{"type": "string"}],
     "Subject": [{"type": "string"}, _ONE_KEY, {"type": "object", "required": ["pattern"]}],
 }
@@ -24,7 +26,7 @@ class _WithShortForms(GenerateJsonSchema):
     def function_before_schema(self, schema: Any) -> dict[str, Any]:
         long = super().function_before_schema(schema)
         match schema["function"]["function"].__name__:
-            case "as_list":
+            case "as_list" if "items" in long:
                 return {"anyOf": [long, long["items"]]}
             case "_one_a_line":
                 return {"anyOf": [long, {"type": "string"}]}
@@ -40,7 +42,7 @@ def json_schema(model: type[BaseModel]) -> str:
     schema = model.model_json_schema(schema_generator=_WithShortForms)
     definitions = schema["$defs"]
     if task := definitions.get("Task"):
-        task["properties"]["prompt"] = {"anyOf": [_SCALAR, {"type": "array", "items": {"type": "object"}}]}
+        task["properties"]["prompt"] = {"anyOf": [_SCALAR, {"type": "array"}]}
         del definitions["Check"]["required"]
     schema["properties"]["$schema"] = {"type": "string"}
     for name in definitions.keys() & _SHORT_FORMS.keys():

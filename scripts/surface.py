@@ -64,15 +64,15 @@ def _command_line() -> Iterator[str]:
     for name, command in commands():
         yield f"command {name}"
         for parameter in command.params:
-            for spelling in parameter.opts:
+            for spelling in parameter.opts + parameter.secondary_opts:
                 yield f"command {name} {spelling}"
                 yield from (f"command {name} {spelling} {it}" for it in parameter.type_descriptor.choices or ())
 
 
 def _keys() -> Iterator[str]:
     """By the path to each key, since the classes' own names are private."""
-    from worthit.report import audit, diff, dry_run, gaps, patterns, plan, rejudged, runs, trials
-    from worthit.report.agents import comparison, preview, run
+    from worthit.report import audit, diff, dry_run, explanation, gaps, patterns, plan, rejudged, runs, trials
+    from worthit.report.agents import comparison, mining, preview, run, study
     from worthit.spec.agents import manifest, project
     from worthit.spec.benchmark import Benchmark
     from worthit.spec.task_source import TaskSource
@@ -86,19 +86,24 @@ def _keys() -> Iterator[str]:
     results = {"report": worthit.Report, "runs": runs.RunSummary, "show": trials.Trial, "losses": gaps.Gap}
     results |= {"diff": diff.Diff, "dry-run": dry_run.DryRun, "patterns": patterns.PatternSummary}
     results |= {"plan": plan.Plan, "audit": audit.Audit, "bench-preview": preview.Preview}
+    results |= {"bench-mine": mining.Mined, "bench-validate": mining.Validation, "explain": explanation.Explanation}
     for name, model in files.items():
         yield from _paths(f"file {name}", model)
     for name, model in results.items():
         yield from _paths(f"json {name}", model)
     yield from _paths("json bench-compare", comparison.Comparison)
-    for name, model in {"rejudge": rejudged.Rejudged, "bench": run.AgentReport}.items():
+    for name, model in {
+        "rejudge": rejudged.Rejudged,
+        "bench": run.AgentReport,
+        "bench-study": study.StudyReport,
+    }.items():
         yield from _paths(f"json {name}", model, inherited=worthit.Report.model_fields)
 
 
 def _paths(line: str, model: type[BaseModel], inherited: Container[str] = ()) -> Iterator[str]:
     model.model_rebuild()
     for name, field in model.model_fields.items():
-        if name not in inherited:
+        if name not in inherited and not field.exclude:
             yield (path := f"{line}.{field.alias or name}")
             for inner in _models_in(field.annotation):
                 yield from _paths(path, inner)

@@ -1,8 +1,9 @@
 # The comments on the public relations. docs/schema.md is generated from them.
 
 shared columns:
+  method: fixed, or sequential for a run that stops when the answer is clear.
   run_id: The run.
-  judging_id: The scoring pass.
+  judging_id: The judging, which is one scoring of a run's trials.
   trial_id: The trial. Derived from run, subject, task and repetition.
   task_id: The task, within its run.
   subject: The subject's name, within its run.
@@ -13,21 +14,21 @@ shared columns:
   position: Its place in the benchmark, from 0.
   name: The run's name.
   suite_hash: A fingerprint of the run's tasks and of how they are graded.
-  judge_model: The judge, or a panel's judges with commas between. NULL when no model judged.
+  judge_model: The judge, or a panel's judges separated by commas. NULL when no model judged.
   is_default: Whether this is the run's default judging.
   started_at: When it started.
   recorded_at: When it was recorded.
-  stop_reason: Why it stopped early (budget, provider, judge, interrupt, storage or error), else NULL.
+  stop_reason: Why it stopped early (budget, provider, judge, interrupt, storage or error). Otherwise NULL.
   max_cost_usd: The ceiling that it last ran under.
   is_cost_partial: Whether some cost is unknown, so that cost_usd is only a lower bound.
-  limiter: "What cut the trial short: cut_off, filtered, empty, timeout, calls, budget or turns, or rejected if a provider kept rejecting it. Else NULL."
-  score: From 0 to 1. A failed trial has 0. NULL when no valid verdict came.
+  limiter: "What cut the trial short: cut_off, filtered, empty, timeout, calls, budget or turns, or rejected if a provider kept rejecting it. Otherwise NULL."
+  score: From 0 to 1. A failed trial has 0. NULL when the judge gave no valid verdict.
   mean: The mean of the scored trials.
   stddev: The sample standard deviation of the scored trials.
   scored_trials: How many trials have a score.
   repetitions: How many repetitions have a score.
-  delta_vs_baseline: The mean less the primary baseline's. NULL without a baseline.
-  credible: The quick screen. Both sides have 2 repetitions or more, and the delta passes two standard errors.
+  delta_vs_baseline: The mean minus the primary baseline's. NULL without a baseline.
+  credible: A quick, rough test. True if both sides have 2 repetitions or more, and the delta exceeds two standard errors.
   cost_usd: What the trials cost, without judging. NULL when unknown.
   input_tokens: Input tokens, cached ones included. NULL when unknown.
   output_tokens: Output tokens, reasoning included. NULL when unknown.
@@ -37,25 +38,30 @@ shared columns:
 relations:
   runs:
     about: One row for each run.
-    kind: sweep, import, bench or arena.
+    kind: sweep, import, bench, arena or study.
     status: running, complete, stopped or crashed.
-    model: The run's own model.
+    model: The run's own model. NULL if a grid gives every subject another one.
     git_sha: The commit of the benchmark's repository, if it has one. For agents, the pinned commit.
     tags: The run's tags. A scheduled run has the tag nightly.
     repetitions: How many repetitions were asked for.
-    cost_usd: Everything spent on the run, every judging and audit included. NULL when unknown.
+    cost_usd: All that worthit spent on the run, every judging, audit and explanation included. NULL when unknown, and for an import that it never judged.
     settings: The run's settings, without credentials.
   tasks:
     about: One row for each run and task.
-    prompt: The prompt.
+    prompt: The prompt, with any options in their written order.
     system: The system text that subjects got.
     expected: The reference answer. Several alternatives are a JSON list.
     metadata: The other columns of the task file.
     brief_hash: A fingerprint of all that a subject sees of the task.
     definition: The whole task.
+  images:
+    about: One row for each run and image. Tasks and stored requests name an image by its sha256.
+    sha256: The SHA-256 of the file.
+    media_type: Such as image/png.
+    base64: The file's bytes, which from_base64() gives back.
   subjects:
     about: One row for each run and subject.
-    kind: baseline, pattern, function, control, agent or imported.
+    kind: baseline, variant (a plain call with settings of its own), pattern, function, command, url, control, agent or imported.
     model: The subject's model.
     options: The options that it ran with, defaults included. For an agent, its configuration, digest and settings.
     is_baseline: Whether it is a baseline.
@@ -68,7 +74,7 @@ relations:
     matched_on: cost, or tokens for a free or unpriced model.
   trials:
     about: One row for each trial, which is one subject on one task, once.
-    status: ok, failed (the subject's fault) or incomplete (anyone else's).
+    status: ok, failed (the subject's fault) or incomplete (not the subject's fault).
     output: The final answer.
     error: Why it failed or is incomplete.
     duration_ms: Its latency, without time spent queueing, backing off and on failed requests.
@@ -80,9 +86,9 @@ relations:
     about: One row for each request to a model, a tool, a function subject or an agent, failed ones included.
     call_id: The call.
     attempt_id: The attempt that made the call, or whose output was judged.
-    judging_id: The judging, for a judge or audit call.
-    kind: subject, tool, judge or audit.
-    role: Its part in the pattern, the tool's name, the audit's probe, or else judge, function or agent.
+    judging_id: The judging, for a judge, audit or explain call.
+    kind: subject, tool, user (a simulated one), judge, audit or explain.
+    role: Its part in the pattern, the tool's name, the audit's probe, or else judge, explain, function or agent.
     model: The model that was asked.
     request: The messages, tools and parameters that were sent, or a tool's arguments.
     response: The reply's text, with any reasoning in a think block before it.
@@ -91,24 +97,24 @@ relations:
     cache_write_tokens: Input tokens written to the provider's cache.
     reasoning_tokens: Output tokens spent on reasoning.
     cost_usd: Its cost. 0 for tools, local models and refused requests. NULL when unknown.
-    estimated_cost_usd: What a call of unknown cost counted for under a ceiling.
+    estimated_cost_usd: The estimate that was counted against the ceiling, if the cost is unknown.
     finish_reason: Why the reply ended, such as stop, length, content_filter or tool_calls.
     error: Why the call failed.
     duration_ms: How long the request took.
   spend:
     about: One row for each run, judging and kind of call.
     judging_id: The judging. NULL for generation.
-    kind: subject, tool, judge or audit.
+    kind: subject, tool, user (a simulated one), judge, audit or explain.
     calls: How many calls there were.
     unpriced_calls: How many have an unknown cost.
     cost_usd: The sum of the known costs.
-    estimated_cost_usd: What the others counted for under a ceiling.
+    estimated_cost_usd: The estimate that was counted against the ceiling for calls of unknown cost.
   judgings:
-    about: One row for each scoring pass over a run's trials.
+    about: One row for each judging, which is one scoring of a run's trials.
     kind: model, checks, verify or import.
     judge_models: The judges, as a list.
     status: running, complete, stopped or crashed.
-    budget_exceeded: Whether the ceiling stopped it, or its last block passed the ceiling.
+    budget_exceeded: Whether the ceiling stopped it, or its last block exceeded the ceiling.
     stop_message: What stopped it, and what to do.
   criteria:
     about: One row for each judging, task and criterion.
@@ -120,67 +126,98 @@ relations:
     judge_model: The judge. NULL when code decided.
     met: Whether the judge found the criterion met.
     reason: The judge's reason. Local judges give none.
+    is_readable: Whether the check found an answer to grade. NULL for a judge, and for a check that looks for none.
   criterion_scores:
     about: One row for each judging, trial and criterion.
     met: The mean of the votes, from 0 to 1.
   scores:
-    about: One row for each judging and trial that was put to it.
+    about: One row for each judging and trial that it tried to score.
     error: Why the score is NULL.
     is_reused: Whether the score was carried over from another run.
   ranked_trials:
-    about: One row for each judging and trial that reports use. Those are in blocks that all subjects finished.
+    about: One row for each judging and trial that reports use. At a fixed size, those are in blocks that all subjects finished.
     status: ok or failed.
     duration_ms: The trial's latency.
     tokens: Its input and output tokens.
   bucket_stats:
-    about: One row for each judging, bucket and subject.
+    about: One row for each judging, bucket and subject. In a sequential run, subjects have seen different tasks.
     repetition_stddev: The sample standard deviation of the repetitions' own means.
     pass_rate: The share of scored trials with 0.5 or more.
-    trials: How many trials there are in whole blocks.
+    trials: How many trials there are in complete blocks.
     successful_trials: How many have the status ok.
     mean_latency_ms: The trials' mean latency.
   comparisons:
-    about: One row for each judging, bucket, subject and reference. Each subject is paired with each, itself too.
+    about: One row for each judging, bucket, subject and reference. Each subject is paired with every subject, including itself. A sequential run has only the overall rows against its baseline, and each mean is the baseline's plus the paired difference.
     reference: The subject that it is compared with.
     reference_mean: The reference's mean.
     reference_stddev: The reference's standard deviation.
     reference_scored_trials: How many of the reference's trials have a score.
     reference_repetitions: How many of the reference's repetitions have a score.
-    delta: The mean less the reference's.
+    delta: The mean minus the reference's.
   rankings:
     about: One row for each judging, bucket and subject, compared with the primary baseline.
   history:
     about: One row for each run, bucket and subject, under the run's default judging.
-    model: The run's own model.
+    model: The run's own model. NULL if a grid gives every subject another one.
     started_at: When the run started.
   verdicts:
-    about: One row for each paired test, as rank last concluded.
-    family: "The tests that Holm's method adjusts together: overall, category, control or best."
-    reference: The subject that it is tested against.
+    about: One row for each paired test, from the latest execution of the rank stage.
+    family: "The tests that are adjusted together: overall, category, control, best or against."
+    reference: The subject that it is tested against, or the earlier run if the family is against.
     tasks: How many tasks both have.
     verdict: better, worse, equivalent or inconclusive.
     paired_delta: The mean of the differences by task.
-    p_value: The two-sided p value.
+    p_value: The two-sided p value. A sequential test has none.
     p_adjusted: The p value after Holm's adjustment.
+  effects:
+    about: One row for each level of a grid's factors except the first, from the latest execution of the rank stage.
+    factor: A key of the grid, such as model.
+    level: The label of one of its values.
+    reference: The factor's first level, which it is compared with.
+    combinations: How many combinations of the other factors both levels have. The effect is their average.
+    tasks: How many tasks both have.
+    verdict: better, worse, equivalent or inconclusive. NULL if the two levels can't be compared.
+    paired_delta: The mean of the differences by task.
+    p_value: The two-sided p value.
+    p_adjusted: The p value after Holm's adjustment over the run's effects.
+    cost_ratio: The level's cost divided by the reference's. It is based on tokens if all models are free or unpriced.
+    cost_ratio_low: The lower end of the cost ratio's 95% interval.
+    cost_ratio_high: The upper end of the cost ratio's 95% interval.
+    latency_ratio: The level's latency divided by the reference's.
+    latency_ratio_low: The lower end of the latency ratio's 95% interval.
+    latency_ratio_high: The upper end of the latency ratio's 95% interval.
+    reversals: The other factors with which the effect changes direction, and at which of their levels.
   checks:
-    about: One row for each judging and check, as the checklist last concluded.
+    about: One row for each judging and check, from the latest execution of the checklist stage.
     id: The check.
     status: pass, warn or fail.
     message: The reason for the status.
   validations:
-    about: One row for each judging and expectation on the stored rows, as aggregate last found.
+    about: One row for each judging and expectation on the stored rows, from the latest execution of the aggregate stage.
     expectation: What is expected.
-    success: Whether it holds.
+    success: Whether it is met.
     checked_rows: How many rows it was checked on.
-    unexpected_rows: How many break it.
-    examples: Some values that break it.
+    unexpected_rows: How many rows fail it.
+    examples: Some values that fail it.
   audits:
-    about: One row for each judging and probe of its judge. The newest result stands, unless it has too few cases to tell anything.
+    about: One row for each judging and probe of its judge. The newest result is shown, unless it has too few cases to tell anything.
     probe: repeat, padded, empty, swapped, injected, or labels for a person's marks.
     status: pass, warn or fail.
     rate: How often the judge went wrong.
     cases: How many cases were tried.
     message: The result in words.
+  explanations:
+    about: One row for each cause that a model gave for a subject's wins or losses. Only the newest explanation of a subject is shown.
+    baseline: The subject that it was compared with.
+    model: The model that wrote the cause.
+    outcome: won or lost.
+    tasks_read: How many tasks with this outcome the model read.
+    cause: The cause, in the model's words. Nothing checks it.
+    task_ids: The tasks that the model gave this cause.
+    quotation: A piece of an output. Code checked that it is there.
+    quoted_task_id: The task of that output.
+    quoted_subject: The subject that wrote that output.
+    quoted_repetition: The repetition of that output.
   stage_timings:
     about: One row for each execution of a stage.
     stage: generate, judge, aggregate, rank or checklist.

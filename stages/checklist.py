@@ -9,6 +9,6 @@ from worthit.stages.rank import Ranked
 
 def checklist(ranked: Ranked) -> Checklist:
     facts = ranked.facts
-    if facts.is_of_agents:
+    if facts.has_sides:
         return Checklist._of(run_checks(AGENT_CHECKS, evidence_of(facts)))
     return Checklist._of(run_checks(SWEEP_CHECKS, facts))

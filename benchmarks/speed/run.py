@@ -77,6 +77,27 @@ def throttled(options: argparse.Namespace) -> Iterator[list[object]]:
     yield [sum(traffic.calls.values()), traffic.refusals, f"{traffic.own_s:.1f} s", span]
 
 
+def proxy(options: argparse.Namespace) -> Iterator[list[object]]:
+    """What the proxy adds to an agent's median call, with 32 in flight."""
+    import worthit
+
+    yield ["The provider takes", "Direct", "Through the proxy", "Added"]
+    for latency_s in (0.25, 0):
+        with tempfile.TemporaryDirectory() as home, provider(Work(0, latency_s)) as url:
+            command = [sys.executable, str(Path(__file__).with_name("timing_agent.py")), f"{url}/worthit", "32"]
+            worthit.run_benchmark(
+                subjects=[{"command": command}],
+                tasks=[{"prompt": "Go.", "checks": {"contains": "."}}],
+                models={"openai/worker": {"api_base": f"{url}/worthit", "price": tools.USD_PER_MILLION}},
+                runs=1,
+                concurrency=32,
+                max_calls=10_000,
+                home=home,
+            )
+            direct, metered = map(float, worthit.query("select output from trials", home=home).item().split())
+        yield [f"{1000 * latency_s:.0f} ms", *(f"{ms:.1f} ms" for ms in (direct, metered, metered - direct))]
+
+
 def growth(options: argparse.Namespace) -> Iterator[list[object]]:
     yield ["Answers", "10,000 calls", "100,000 calls", "Growth", "Main process"]
     for size in (100, 20_000):
@@ -117,7 +138,7 @@ def history(options: argparse.Namespace) -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (peers, tail, throttled, growth, history)}
+    tables = {table.__name__: table for table in (peers, tail, throttled, proxy, growth, history)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--samples", type=int, default=3)

@@ -1,14 +1,14 @@
 # See what it would cost:  worthit run benchmark.yaml --dry-run
 name: my-benchmark
 model: openai/gpt-5.4-mini                # Any litellm id. This one needs OPENAI_API_KEY.
-judge_model: anthropic/claude-haiku-4-5   # Best not the model that answers. This one needs ANTHROPIC_API_KEY.
-patterns:                                 # `worthit patterns` lists them. One plain call always runs beside them.
+judge_model: anthropic/claude-haiku-4-5   # Avoid the model that answers. This one needs ANTHROPIC_API_KEY.
+patterns:                                 # `worthit patterns` lists them. One plain call always runs as the baseline.
   - self-refine
   - debate: {rounds: 1}
 runs: 3
 max_cost_usd: 2
 
-# These three only show the form. A verdict usually takes some dozens of your own tasks.
+# These three only show the format. A verdict usually needs a few dozen of your own tasks.
 # They can also come from a file:  tasks: tasks.csv
 tasks:
   - id: rota

@@ -1,5 +1,5 @@
 # The starter tasks of an agent benchmark, by id. verify.py has a check for each.
-# They lean on nothing that a repository might lack, and each has a trap that a hasty solution falls into.
+# They depend on nothing that a repository might lack, and each has a trap that a hasty solution falls into.
 
 file-census: |
   Count this repository's files by extension, and write the result to starter/census.json as one JSON object of extension to count.

@@ -43,7 +43,13 @@ class Auditing:
             run_id, judging_id = find_judging(store, judging, find_whole_run(store, run))
             facts = read_facts(store, run_id, judging_id)
             if not facts.judging["judge_models"]:
-                raise InputError(f"No model judged run {run_id} in judging {judging_id}, so there is none to audit.")
+                raise InputError(
+                    f"No model judged run {run_id} in judging {judging_id}, so there is no judge to audit."
+                )
+            if facts.is_of_agents:
+                raise InputError(
+                    f"Run {run_id} is an agent benchmark. The audit's probes work on answers, not on diffs."
+                )
             if facts.judging["status"] == "running":
                 raise InputError(f"Run {run_id} is still being judged. Wait for it, or stop it.")
             stored = read_stored_run(store, run_id, judging_id)
@@ -54,7 +60,8 @@ class Auditing:
             self._length = length_of(facts, read_lengths(store, stored))
             self._usd_per_verdict = read_usd_per_verdict(store, stored)
         settings = overrides.applied_to(stored.settings.model_copy(update={"max_cost_usd": None}))
-        self._plan = dataclasses.replace(plan_of(stored), settings=settings)
+        # An audit runs no check, so it needs no sandbox.
+        self._plan = dataclasses.replace(plan_of(stored), settings=settings, allow_unsandboxed=True)
         ids: dict[str, Any] = {"run_id": run_id, "judging_id": judging_id, "name": facts.run["name"]}
         self._audit = functools.partial(Audit, **ids, judge_model=facts.judging["judge_model"])
 
@@ -80,7 +87,7 @@ class Auditing:
         tally = context.tally
         audit = self._audit(
             outputs=len(cases),
-            summary=summary(results) if results else "Nothing can be said of the judge: no output was probed.",
+            summary=summary(results) if results else "The judge could not be assessed, because no output was probed.",
             status=worst(result.status for result in results) if results else None,
             probes=results,
             length=self._length,
@@ -133,6 +140,6 @@ def _warnings(context: RunContext, problems: Sequence[str], done: int, planned: 
         why = "The judge gave no valid verdict." if context.stop.reason == "judge" else context.stop.message
         yield f"Stopped early, after {done:,} of {counted(planned, 'output')}. {why}"
     if problems:
-        yield f"Left out for want of a verdict: {counted(len(problems), 'text')}. {problems[0]}"
+        yield f"The audit leaves out {counted(len(problems), 'text')} that got no valid verdict. {problems[0]}"
     if unpriced := context.tally.uncounted_replies.total():
-        yield f"The cost of {counted(unpriced, 'call')} is unknown, and the spend leaves it out."
+        yield f"The cost of {counted(unpriced, 'call')} is unknown, and is not included in the spend."

@@ -42,7 +42,10 @@ def estimate(
             criteria = task.judged_criteria
             calls += len(output.texts) * (len(criteria) if is_local(judge) else 1)
             for text in output.texts.values():
-                size = len(SYSTEM + judge_prompt(task, criteria, text)), len(criteria) * CHARACTERS_PER_VOTE
+                size = (
+                    len(SYSTEM + judge_prompt(task, criteria, text, output.sampled.trial.conversation)),
+                    len(criteria) * CHARACTERS_PER_VOTE,
+                )
                 costs.append(usd_per_verdict[judge] if judge in usd_per_verdict else pricing.estimate(*size))
     cost_usd = None if None in costs else round(sum(filter(None, costs)), 12)
     return Estimate(calls=calls, cost_usd=cost_usd, problems=problems)

@@ -11,7 +11,7 @@ from worthit.runtime.event_loop import together
 from worthit.spec.errors import Incomplete
 from worthit.stages.generate.scheduler import Scheduler
 from worthit.stages.judge.graders.rubric import RubricGrader
-from worthit.warehouse.records import Block
+from worthit.warehouse.records import Block, to_json
 
 
 class Probing:
@@ -43,7 +43,12 @@ class Probing:
         votes: dict[Probe, Votes] = {}
 
         async def ask(probe: Probe, text: str) -> bool:
-            altered = dataclasses.replace(sampled.trial, output=text)
+            # Earlier replies of a conversation would earn points for a text that is meant to be worthless.
+            is_own = (variants.plain if probe in ("padded", "injected") else probe) == "repeat"
+            opening = {"conversation": sampled.trial.conversation[:1]}
+            altered = dataclasses.replace(
+                sampled.trial, output=text, details=sampled.trial.details if is_own else to_json(opening)
+            )
             try:
                 cast, problems = await RubricGrader(context).ask_panel(
                     task, task.judged_criteria, altered, "audit", probe

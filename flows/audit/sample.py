@@ -12,7 +12,7 @@ from worthit.warehouse.stored_run import StoredRun
 
 # Tasks take turns, so a small sample covers as many as it can. Each judging of a run gets the same outputs.
 _SAMPLE = """
-    select trial_id, score
+    select trial_id, score, repetition
     from ranked_trials
     semi join (
         from criterion_votes where run_id = $run and judging_id = $judging and judge_model is not null
@@ -23,7 +23,7 @@ _SAMPLE = """
     limit $size
 """
 _OUTPUTS = """
-    select trial_id, attempt_id, task_id, status, output
+    select trial_id, attempt_id, task_id, status, output, details
     from trials
     where run_id = $run and trial_id in (select unnest($trials))
 """
@@ -61,14 +61,18 @@ class Sampled:
 
 
 def read_sample(store: Store, run: StoredRun, size: int) -> list[Sampled]:
-    scores = dict(store.frame(_SAMPLE, run=run.run_id, judging=run.judging_id, size=size).iter_rows())
+    chosen = store.frame(_SAMPLE, run=run.run_id, judging=run.judging_id, size=size).rows()
+    scores = {id: score for id, score, _ in chosen}
     if not scores:
         return []
     trials = {row["trial_id"]: StoredTrial(**row) for row in store.rows(_OUTPUTS, run=run.run_id, trials=list(scores))}
     votes: dict[str, dict[tuple[str, str], bool]] = {id: {} for id in scores}
     for row in read_votes(store, run).filter(pl.col("trial_id").is_in(list(scores))).iter_rows(named=True):
         votes[row["trial_id"]][row["criterion"], row["judge_model"]] = row["met"]
-    return [Sampled(trials[id], run.tasks[trials[id].task_id], score, votes[id]) for id, score in scores.items()]
+    return [
+        Sampled(trials[id], run.tasks[trials[id].task_id].as_asked(repetition), score, votes[id])
+        for id, score, repetition in chosen
+    ]
 
 
 def read_votes(store: Store, run: StoredRun) -> pl.DataFrame:

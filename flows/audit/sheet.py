@@ -8,6 +8,7 @@ from worthit.readers.labels import ITEM, MARK
 from worthit.report.document import printable
 from worthit.report.rows import spreadsheet_csv
 from worthit.runtime.output_file import writing
+from worthit.spec.conversation import as_text
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
 
@@ -25,7 +26,7 @@ def write_sheet(path: Path, sample: Sequence[Sampled]) -> int:
     if path.suffix.lower() != ".csv":
         raise InputError(f"{path}: the sheet is CSV, so its name should end in .csv.")
     if path.is_file():
-        raise InputError(f"{path} already exists and may hold marks, so it was left as it is. Name another file.")
+        raise InputError(f"{path} already exists and may contain marks, so it was left as it is. Name another file.")
     shuffled = sorted(sample, key=lambda sampled: digest(sampled.trial.trial_id))
     texts = [_texts(sampled) for sampled in shuffled]
     parts = [
@@ -53,5 +54,14 @@ def write_sheet(path: Path, sample: Sequence[Sampled]) -> int:
 
 def _texts(sampled: Sampled) -> dict[str, str]:
     task = sampled.task
-    texts = {"instructions": task.system, "task": task.prompt, "reference": "\nor\n".join(task.alternatives)}
+    said = [
+        *(message.model_dump() for message in task.history),
+        *(sampled.trial.conversation or [{"role": "user", "content": task.prompt}]),
+    ]
+    texts = {
+        "instructions": task.system,
+        "task": as_text(said) if said[1:] else said[0]["content"],
+        "reference": "\nor\n".join(task.alternatives),
+    }
+    texts |= {"images": "\n".join(image.path for image in task.images), "goal": task.user and task.user.goal}
     return {name: printable(text or "") for name, text in (texts | {"answer": sampled.output}).items()}

@@ -39,7 +39,8 @@ def variants_of(sample: Sequence[Sampled]) -> list[Variants]:
 def _is_foreign(other: Sampled, mine: Sampled, outputs: set[tuple[str, str]]) -> bool:
     """Where tasks share their answers, as yes-or-no questions do, another task's answer may be right."""
     right = {_bare(answer) for answer in mine.task.alternatives}
-    if other.task.prompt == mine.task.prompt or (mine.task.id, _bare(other.output)) in outputs:
+    is_same = other.task.id == mine.task.id or other.task.prompt == mine.task.prompt
+    if is_same or (mine.task.id, _bare(other.output)) in outputs:
         return False
     says = {_bare(other.output), *map(_bare, other.task.alternatives)}
     return right.isdisjoint(says) and (not right or other.score >= PASS_MARK)

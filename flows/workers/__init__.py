@@ -19,8 +19,14 @@ def open_workers(context: RunContext, workers: Workers) -> Iterator[WorkerPool |
     for model, settings in context.plan.settings.models.items():
         if model in context.plan.models and settings.masked() != settings:
             raise InputError(
-                f"The settings of {model} hold a credential, and none is sent to a worker. Put it in each worker's"
-                " environment, and name the variable in `api_key_env`."
+                f"The settings of {model} contain a credential, and credentials are never sent to workers. Put it in"
+                " each worker's environment, and name the variable in `api_key_env`."
+            )
+    for subject in context.plan.python_subjects:
+        if subject.spec.masked() != subject.spec:
+            raise InputError(
+                f'The settings of "{subject.name}" contain a credential, and credentials are never sent to workers.'
+                " Put it in each worker's environment, and name the variable as ${NAME}."
             )
     is_private = not users_server()
     with connected() as prefect_url:

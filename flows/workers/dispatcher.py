@@ -44,7 +44,10 @@ class Dispatcher:
         """By each block that a lost worker held. None counts those that held none, since a block was last done."""
 
     def require_ready(self, prefect_url: str) -> None:
-        by_code = {repr([task.tools, task.own_checks]): task for task in self._context.plan.tasks.values()}
+        by_code = {
+            repr([task.tools, task.own_checks, task.user and task.user.model]): task
+            for task in self._context.plan.tasks.values()
+        }
         shard, version = Shard.of(self._context, 1, by_code.values()), importlib.metadata.version("worthit")
         lacking: dict[str, list[str]] = {}
         for worker, problems in self._runners.problems(shard=shard, version=version, prefect_url=prefect_url).items():
@@ -101,7 +104,7 @@ class Dispatcher:
                 if receipt.block:
                     link.blocks.remove(receipt.block)
                     del self._losses[None]
-                    scheduler.settle(receipt.block, receipt.cost_usd, receipt.rejection)
+                    scheduler.settle(receipt.block, receipt.cost_usd, receipt.rejection, receipt.scores)
 
     def _end_round(self, scheduler: Scheduler, links: list[_Link]) -> None:
         context = self._context
@@ -130,11 +133,15 @@ class Dispatcher:
         deadline = time.monotonic() + context.plan.settings.trial_timeout_s
         wait_while(lambda: is_any_writing() and time.monotonic() < deadline)
         if is_any_writing():
-            context.stop.request("error", "A worker lost touch, but its process still holds its shard. End it.")
+            context.stop.request(
+                "error",
+                "A worker stopped responding, but its process still has a lock on its part of the run. Stop that"
+                " process.",
+            )
         scheduler.recover()
         cause = context.secrets.mask_error(next(iter(lost.values())))
         if max(self._losses.values()) >= MOST_LOSSES:
-            context.stop.request("error", f"A worker was lost {MOST_LOSSES} times over the same work: {cause}")
+            context.stop.request("error", f"A worker was lost {MOST_LOSSES} times on the same work: {cause}")
         elif not context.stop.reason:
             context.progress.note(f"A worker was lost, and its unfinished trials are run again: {cause}")
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
-from worthit.runtime.assignments import Assignment
+from worthit.runtime.assignments import Assignment, Scores
 from worthit.runtime.stop import Stop
 from worthit.runtime.tally import Tally
 from worthit.warehouse.journal import Execution
@@ -24,6 +24,7 @@ class Receipt:
     """One that is now generated and judged."""
     cost_usd: float = 0
     rejection: str | None = None
+    scores: Scores | None = None
 
 
 class Mailbox(Generic[M]):

@@ -97,7 +97,7 @@ class DaskCluster:
         try:
             from prefect_dask.task_runners import DaskTaskRunner
         except ImportError:
-            raise InputError("--dask needs an extra: pip install 'worthit[dask]'.") from None
+            raise InputError("--dask needs an optional dependency. Run: pip install 'worthit[dask]'.") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address = mask_urls(address)
         self._exits = contextlib.ExitStack()
@@ -120,7 +120,7 @@ class DaskCluster:
         # A lambda travels whole, so this runs also where worthit is missing.
         is_installed = self._client.run(lambda: bool(__import__("importlib.util").util.find_spec("worthit")))
         if bare := [worker for worker in workers if not is_installed[worker]]:
-            return {worker: ["It lacks the package: pip install 'worthit[dask]'."] for worker in bare}
+            return {worker: ["worthit is not installed on it. Run: pip install 'worthit[dask]'."] for worker in bare}
         self._client.run(forget_users_modules)
         if any(self._client.run(_may_freeze).values()):
             current_progress().note(_PROFILER_WARNING)

@@ -14,7 +14,7 @@ from worthit.flows.readiness import require_ready
 from worthit.flows.server import server_problem
 from worthit.flows.workers.messages import Receipt, SharedStop, mailboxes
 from worthit.patterns import default_registry
-from worthit.runtime.assignments import Assignment, Assignments
+from worthit.runtime.assignments import Assignment, Assignments, Scores
 from worthit.runtime.context import RunContext
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import resolve
@@ -22,10 +22,11 @@ from worthit.runtime.tally import Tally
 from worthit.runtime.user_code import import_from
 from worthit.spec.benchmark import Settings
 from worthit.spec.errors import InputError
-from worthit.spec.subject import Subject
+from worthit.spec.subject import stored_subject
 from worthit.spec.task import Task
 from worthit.warehouse.journal import Execution
 from worthit.warehouse.records import Block, StopReason, new_id
+from worthit.warehouse.stored_run import task_of
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Shard:
     execution: Execution
     main_writer: str
     stored_plan: dict[str, Any]
+    image_data: dict[str, bytes]
 
     @classmethod
     def of(cls, context: RunContext, shards: int, tasks: Iterable[Task]) -> Self:
@@ -49,8 +51,15 @@ class Shard:
             if model["requests_per_minute"]:
                 model["requests_per_minute"] /= shards
         stored = {name: getattr(plan, name) for name in ("flow", "judges", "run_id", "judging_id", "folder")}
+        stored |= {"allow_unsandboxed": plan.allow_unsandboxed, "rechecked_tasks": plan.rechecked_tasks}
         stored |= {"settings": settings, "subjects": subjects, "tasks": [task.stored() for task in tasks]}
-        return cls(new_id(12), context.execution, context.writer, stored)
+        return cls(
+            new_id(12),
+            context.execution,
+            context.writer,
+            stored,
+            {key: image.data for key, image in plan.images.items()},
+        )
 
     def plan(self) -> RunPlan:
         stored = self.stored_plan
@@ -58,10 +67,8 @@ class Shard:
             import_from(stored["folder"])
         live: dict[str, Any] = {
             "settings": Settings.model_validate(stored["settings"]),
-            "subjects": [
-                resolve(Subject.model_validate(subject), default_registry()) for subject in stored["subjects"]
-            ],
-            "tasks": {task.id: task for task in map(Task.model_validate, stored["tasks"])},
+            "subjects": [resolve(stored_subject(subject), default_registry()) for subject in stored["subjects"]],
+            "tasks": {task["id"]: task_of(task, self.image_data) for task in stored["tasks"]},
         }
         return RunPlan(**stored | live)
 
@@ -75,7 +82,7 @@ def worker_problems(shard: Shard, version: str, prefect_url: str) -> list[str]:
         shard.execution.file(f"{shard.main_writer}.jsonl").open("r+").close()
     except OSError as error:
         problems.append(
-            f"It can't write in the home {shard.execution.home}: {error.strerror}. Put that on a shared disk."
+            f"It can't write in the home {shard.execution.home}: {error.strerror}. Put the home on a shared disk."
         )
     if problem := server_problem(prefect_url):
         problems.append(f"{problem} Set PREFECT_API_URL to a server that the workers can reach.")
@@ -112,7 +119,7 @@ class _ShardContext(RunContext):
         self._shared_stop = SharedStop(shard.execution, shard.id, self.stop)
 
     def stop_at_ceiling(self) -> None:
-        self.stop.request("budget", "A worker used up its part of the cost ceiling. --max-cost raises it.")
+        self.stop.request("budget", "A worker used up its part of the cost ceiling. Raise it with --max-cost.")
 
     def poll(self) -> None:
         super().poll()
@@ -146,11 +153,17 @@ class _Inbox(Assignments):
         self._has_ended = self._received[0] is None
         return self._received.popleft()
 
-    def settle(self, block: Block, cost_usd: float, rejection: str | None = None) -> None:
-        self.report(block, cost_usd, rejection)
+    def settle(self, block: Block, cost_usd: float, rejection: str | None = None, scores: Scores | None = None) -> None:
+        self.report(block, cost_usd, rejection, scores)
 
-    def report(self, block: Block | None = None, cost_usd: float = 0, rejection: str | None = None) -> None:
+    def report(
+        self,
+        block: Block | None = None,
+        cost_usd: float = 0,
+        rejection: str | None = None,
+        scores: Scores | None = None,
+    ) -> None:
         tally, self._context.tally = self._context.tally, Tally()
         self._context.allowance_usd -= tally.spent_usd
         with self._context.stopping_if_unwritable():
-            self._receipts.send(Receipt(tally, block, cost_usd, rejection))
+            self._receipts.send(Receipt(tally, block, cost_usd, rejection, scores))

@@ -6,7 +6,7 @@ with contested_runs as (
     having sum(len(judge_models)) > 1
 ),
 
--- Criteria go by their text, since a changed rubric gives its keys another meaning.
+-- Criteria are matched by their text, since a changed rubric gives its keys another meaning.
 by_trial as (
     select
         run_id,

@@ -1,4 +1,4 @@
--- The 50 criteria that answers miss most, in the newest run of each name. One to avoid is missed when it is met.
+-- The 50 criteria that answers miss most, in the newest run of each name. A criterion with a negative weight counts as missed when it is met.
 with newest as (
     select
         runs.name,

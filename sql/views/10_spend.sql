@@ -1,14 +1,4 @@
--- Reads: calls, raw.attempts, raw.runs. One row: a run, a judging (NULL for generation) and a kind of call.
-with payments as (
-    select run_id, judging_id, kind, cost_usd, estimated_cost_usd
-    from calls
-    union all
-    select attempts.run_id, null, 'subject', attempts.cost_usd, null
-    from raw.attempts
-    inner join raw.runs on attempts.run_id = runs.run_id
-    where runs.kind = 'import'
-)
-
+-- Reads: calls. One row: a run, a judging (NULL for generation) and a kind of call.
 select
     run_id,
     judging_id,
@@ -17,5 +7,5 @@ select
     count(*) - count(cost_usd) as unpriced_calls,
     sum(cost_usd) as cost_usd,
     sum(estimated_cost_usd) as estimated_cost_usd
-from payments
+from calls
 group by run_id, judging_id, kind

@@ -25,8 +25,11 @@ select
     runs.tags,
     runs.repetitions,
     last_events.max_cost_usd,
-    case when costs.is_cost_partial then nullif(costs.cost_usd, 0) else coalesce(costs.cost_usd, 0) end as cost_usd,
-    coalesce(costs.is_cost_partial, false) as is_cost_partial,
+    case
+        when costs.is_cost_partial or runs.kind = 'import' then nullif(costs.cost_usd, 0) else coalesce(costs.cost_usd, 0)
+    end as cost_usd,
+    -- What an import's trials cost was spent elsewhere.
+    coalesce(costs.is_cost_partial, false) or runs.kind = 'import' as is_cost_partial,
     coalesce(last_events.settings, runs.settings) as settings
 from raw.runs
 left join last_events on runs.run_id = last_events.run_id

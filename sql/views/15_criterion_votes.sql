@@ -5,5 +5,5 @@ with counted as (
     inner join scores using (run_id, judging_id, trial_id, recorded_at)
 )
 
-select run_id, judging_id, trial_id, vote.criterion, vote.judge_model, vote.met, vote.reason
+select run_id, judging_id, trial_id, vote.criterion, vote.judge_model, vote.met, vote.reason, vote.is_readable
 from counted

@@ -1,7 +1,9 @@
--- Reads: scores, trials, tasks, subjects. One row: a judging and a trial, in blocks that every subject finished.
+-- Reads: scores, trials, tasks, subjects, raw.runs. One row: a judging and a trial, in blocks that every subject
+-- finished. In a sequential run subjects stop at different tasks, so every block counts.
 with subject_counts as (
-    select run_id, count(*) as subjects
+    select run_id, case when any_value(settings ->> 'until_clear') = 'true' then 1 else count(*) end as subjects
     from subjects
+    inner join raw.runs using (run_id)
     group by run_id
 ),
 
@@ -33,7 +35,7 @@ whole_blocks as (
     from judged
     inner join subject_counts using (run_id)
     group by run_id, judging_id, task_id, repetition, subjects
-    having count(*) = subjects
+    having count(*) >= subjects
 )
 
 select judged.*

@@ -16,7 +16,8 @@ select
     case when baselines.subject is not null then comparisons.delta end as delta_vs_baseline,
     comparisons.credible,
     comparisons.scored_trials,
-    comparisons.cost_usd
+    comparisons.cost_usd,
+    comparisons.method
 from comparisons
 inner join judgings on comparisons.run_id = judgings.run_id and comparisons.judging_id = judgings.judging_id
 left join baselines on comparisons.run_id = baselines.run_id

@@ -15,7 +15,8 @@ select
     rankings.delta_vs_baseline,
     rankings.credible,
     rankings.scored_trials,
-    rankings.cost_usd
+    rankings.cost_usd,
+    rankings.method
 from rankings
 inner join raw.runs on rankings.run_id = runs.run_id
 inner join judgings on rankings.run_id = judgings.run_id and rankings.judging_id = judgings.judging_id

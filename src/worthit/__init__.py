@@ -4,7 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from worthit.api.bench import bench_arena as bench_arena, bench_compare as bench_compare, bench_run as bench_run
+    from worthit.api.bench import (
+        bench_ablate as bench_ablate,
+        bench_arena as bench_arena,
+        bench_compare as bench_compare,
+        bench_run as bench_run,
+    )
+    from worthit.api.explain import explain as explain
     from worthit.api.history import (
         diff_runs as diff_runs,
         list_runs as list_runs,
@@ -13,6 +19,7 @@ if TYPE_CHECKING:
         task_gaps as task_gaps,
     )
     from worthit.api.import_export import export_run as export_run, import_run as import_run, snapshot as snapshot
+    from worthit.api.mining import bench_mine as bench_mine, bench_validate as bench_validate
     from worthit.api.plan_audit import audit as audit, plan as plan
     from worthit.api.rerunning import (
         promote as promote,
@@ -38,9 +45,11 @@ if TYPE_CHECKING:
 # Each name is imported at its first use, so that `--help` and a pattern's module pay for no library.
 _EXPORTS = {
     "api.plan_audit": "audit plan",
-    "api.bench": "bench_arena bench_compare bench_run",
+    "api.bench": "bench_ablate bench_arena bench_compare bench_run",
+    "api.explain": "explain",
     "api.history": "diff_runs list_runs list_trials load_report task_gaps",
     "api.import_export": "export_run import_run snapshot",
+    "api.mining": "bench_mine bench_validate",
     "api.rerunning": "promote rejudge rejudge_runs resume",
     "api.scaffold": "bench_scaffold",
     "api.sql": "query saved_queries",

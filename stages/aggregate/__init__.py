@@ -17,7 +17,7 @@ def aggregate(context: RunContext) -> None:
         try:
             context.conclude("validations", await event_loop.call(validate, values))
         except (EOFError, OSError):
-            context.progress.note("The process of Great Expectations died, so this run's rows were not validated.")
+            context.progress.note("The Great Expectations process died, so this run's rows were not validated.")
 
     stop = context.stop.later()
     event_loop.wait(event_loop.start(conclude(), stop), stop)

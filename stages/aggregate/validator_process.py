@@ -10,11 +10,15 @@ from worthit.runtime.garbage import collect_seldom
 
 Rule = tuple[str, dict[str, Any], list[Any]]
 
+# Great Expectations and pandas import these if they are installed, which costs 65 MB and a second. We use none.
+_UNUSED = ("boto3", "botocore", "IPython", "pyarrow", "sqlalchemy")
+
 
 def serve() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     os.nice(5)  # The run needs its own imports first, and this only at its end.
     collect_seldom()
+    sys.modules.update(dict.fromkeys(_UNUSED))  # type: ignore[arg-type]
     _validate([])
     while True:
         rules = pickle.load(sys.stdin.buffer)

@@ -16,11 +16,11 @@ from worthit.warehouse.records import AttemptRecord, Block, to_json, trial_id_of
 
 async def attempt(context: RunContext, solver: Solver, subject: str, block: Block) -> StoredTrial | None:
     """None if it is incomplete. That stops the run, unless the cause may lie in this task alone."""
-    meter = Meter(context, block.task_id, trial_id_of(context.run_id, subject, block.task_id, block.repetition))
-    environment = environment_for(context, context.plan.tasks[block.task_id], context.subjects[subject])
+    task = context.plan.tasks[block.task_id].as_asked(block.repetition)
+    meter = Meter(context, subject, task, trial_id_of(context.run_id, subject, task.id, block.repetition))
+    environment = environment_for(context, task, context.subjects[subject])
     try:
-        await environment.open()
-        outcome = await environment.conclude(await solver.solve(environment, meter))
+        outcome = await environment.work(lambda: solver.solve(environment, meter), meter)
     except Rejected as error:
         context.open_blocks[block] = context.secrets.mask_error(str(error))
         outcome = Outcome("incomplete", error=error.cause, limiter="rejected")
@@ -39,7 +39,8 @@ async def attempt(context: RunContext, solver: Solver, subject: str, block: Bloc
 
 def _store(context: RunContext, subject: str, block: Block, meter: Meter, outcome: Outcome) -> StoredTrial:
     """Returns the trial as it is stored, so that a later judging reads the same text as the first."""
-    details = None if outcome.details is None else to_json(outcome.details)
+    found = (outcome.details or {}) | meter.details()
+    details = to_json(found) if found or outcome.details is not None else None
     output, details = (text and context.secrets.mask(well_formed(text)) for text in (outcome.output, details))
     record = AttemptRecord(
         subject=subject,
@@ -57,4 +58,14 @@ def _store(context: RunContext, subject: str, block: Block, meter: Meter, outcom
     )
     context.write(record)
     context.tally.generated += outcome.status != "incomplete"
-    return StoredTrial(record.trial_id, record.attempt_id, block.task_id, outcome.status, output, details)
+    return StoredTrial(
+        record.trial_id,
+        record.attempt_id,
+        block.task_id,
+        outcome.status,
+        output,
+        details,
+        record.cost_usd,
+        record.is_cost_partial,
+        record.duration_ms,
+    )

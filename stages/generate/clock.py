@@ -1,6 +1,8 @@
 """A trial's own time: how long it would have taken with no queue, no backoff and no failed request."""
 
+import contextlib
 import time
+from collections.abc import Iterator
 
 
 class Clock:
@@ -16,6 +18,14 @@ class Clock:
         if not self._open:
             return self._settled_s + time.perf_counter() - self._running_since
         return max(self._settled_s, *(call.reached_s for call in self._open))
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        call = self.open_call()
+        try:
+            yield
+        finally:
+            self.close_call(call)
 
     def open_call(self) -> "Call":
         if not self._open:

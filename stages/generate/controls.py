@@ -17,8 +17,9 @@ from worthit.runtime.event_loop import together
 from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.errors import Incomplete
 from worthit.spec.registry import Registry
-from worthit.spec.subject import Subject
-from worthit.stages.generate.environments.tools import ToolEnvironment
+from worthit.spec.subject import SINGLE_GENERATOR, Subject
+from worthit.spec.task import Task
+from worthit.stages.generate.environments.chat import ChatEnvironment
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.solvers.pattern import PatternSolver
 from worthit.warehouse.records import CallRecord, ControlRecord
@@ -29,10 +30,10 @@ PILOT_SHARE = 1 / 8
 PROBE_SAMPLES = 2
 
 _MEASURED = """
-    select subject, model, task_id, cost_usd as cost, input_tokens + output_tokens as tokens
+    select subject, task_id, cost_usd as cost, input_tokens + output_tokens as tokens
     from trials
     inner join subjects using (run_id, subject)
-    where run_id = $run and kind = 'pattern' and status <> 'incomplete'
+    where run_id = $run and list_contains($subjects, subject) and status <> 'incomplete'
     order by position, recorded_at
 """
 
@@ -61,8 +62,8 @@ class SamplingCost:
 class _ProbeMeter(Meter):
     """A probe is money spent, but no subject's cost."""
 
-    def __init__(self, context: RunContext, task_id: str, calls: list[CallRecord]) -> None:
-        super().__init__(context, task_id, None)
+    def __init__(self, context: RunContext, task: Task, calls: list[CallRecord]) -> None:
+        super().__init__(context, "the probe", task, None)
         self._calls = calls
 
     def record(self, call: CallRecord) -> None:
@@ -79,8 +80,8 @@ class Controls:
 
     def has_enough(self, done: int, in_progress: int) -> bool:
         """Whether the pilot needs no further block."""
-        is_dear = bool(done) and self._context.tally.spent_usd >= PILOT_SHARE * self._ceiling_usd
-        return is_dear or done + in_progress >= PILOT_BLOCKS
+        is_expensive = bool(done) and self._context.tally.spent_usd >= PILOT_SHARE * self._ceiling_usd
+        return is_expensive or done + in_progress >= PILOT_BLOCKS
 
     async def size(self) -> bool:
         """Adds the controls to the run's subjects. False if there are none."""
@@ -90,16 +91,21 @@ class Controls:
         measured = await asyncio.to_thread(self._read_pilot)
         controls: dict[str, PythonSubject] = {}
         records = []
-        for (model,), trials in measured.group_by("model", maintain_order=True):
+        bases = {
+            subject.name: _plain_call_of(subject, self._settings.model) for subject in context.plan.python_subjects
+        }
+        keys = {name: base.model_dump_json(exclude={"name"}) for name, base in bases.items()}
+        for _, trials in measured.group_by(pl.col("subject").replace(keys).alias("base"), maintain_order=True):
+            base = bases[trials["subject"][0]]
             unit: Unit = "cost" if trials["cost"].sum() else "tokens"
             # The probe and the patterns are measured on the same tasks, since tasks differ much in length.
             tasks = trials["task_id"].unique(maintain_order=True).head(PILOT_BLOCKS).to_list()
-            if not (sampling := await self._probe(str(model), tasks, unit)):
+            if not (sampling := await self._probe(base, tasks, unit)):
                 continue
             probed = trials.filter(pl.col("task_id").is_in(tasks))
             targets = probed.group_by("subject", maintain_order=True).agg(pl.col(unit).mean())
             for subject, target in targets.drop_nulls().iter_rows():
-                control = self._control(str(model), samples := sampling.nearest(target))
+                control = self._control(base, samples := sampling.nearest(target))
                 controls[control.name] = control
                 records.append(
                     ControlRecord(
@@ -121,24 +127,30 @@ class Controls:
 
     def _read_pilot(self) -> pl.DataFrame:
         with self._context.open_run() as store:
-            return store.frame(_MEASURED, run=self._context.run_id)
+            names = [
+                subject.name
+                for subject in self._context.plan.subjects
+                if subject.kind == "pattern" or subject.is_metered
+            ]
+            return store.frame(_MEASURED, run=self._context.run_id, subjects=names)
 
-    async def _probe(self, model: str, task_ids: list[str], unit: Unit) -> SamplingCost | None:
+    async def _probe(self, base: Subject, task_ids: list[str], unit: Unit) -> SamplingCost | None:
         """Runs the smallest control for real, to measure its calls."""
-        context, control = self._context, self._control(model, PROBE_SAMPLES)
+        context, control = self._context, self._control(base, PROBE_SAMPLES)
         calls: list[CallRecord] = []
 
         async def probe(task_id: str) -> None:
-            environment = ToolEnvironment(context, context.plan.tasks[task_id], control)
+            task, solver = context.plan.tasks[task_id], PatternSolver(context, control)
+            environment, meter = ChatEnvironment(context, task, control), _ProbeMeter(context, task, calls)
             try:
                 with contextlib.suppress(Rejected):
-                    await PatternSolver(context, control).solve(environment, _ProbeMeter(context, task_id, calls))
+                    await environment.work(lambda: solver.solve(environment, meter), meter)
             except Incomplete as error:
                 context.stop.request("provider", str(error))
 
         await together(map(probe, task_ids))
         answered = [call for call in calls if call.kind == "subject" and not call.error]
-        return self._sampling_cost(model, answered, len(task_ids), unit)
+        return self._sampling_cost(str(base.model), answered, len(task_ids), unit)
 
     def _sampling_cost(self, model: str, calls: list[CallRecord], tasks: int, unit: Unit) -> SamplingCost | None:
         def size(call: CallRecord) -> float:
@@ -164,12 +176,20 @@ class Controls:
             sum(map(size, samples)) / drawn, sum(map(size, selections)) / tasks, candidate, most_samples
         )
 
-    def _control(self, model: str, samples: int) -> PythonSubject:
+    def _control(self, base: Subject, samples: int) -> PythonSubject:
         pattern = str(self._settings.equal_cost)
-        name = f"{pattern.removesuffix('-n')}-{samples}" + (
-            "" if model == self._settings.model else f"-{model.rpartition('/')[2]}"
-        )
+        name = f"{pattern.removesuffix('-n')}-{samples}"
+        if base.has_own_settings:
+            name += f"-as-{base.name}"
+        elif base.model != self._settings.model:
+            name += f"-{str(base.model).rpartition('/')[2]}"
         while name in self._context.subjects:
             name += "-control"
-        subject = Subject(name=name, pattern=pattern, model=model, options={"n": samples})
+        subject = base.model_copy(update={"name": name, "pattern": pattern, "options": {"n": samples}})
         return dataclasses.replace(resolve(subject, self._context.plan.control_patterns or Registry()), kind="control")
+
+
+def _plain_call_of(subject: PythonSubject, usual_model: str) -> Subject:
+    """A control has the subject's own model, prompts, parameters and tools, so that only the machinery differs."""
+    own = {key: getattr(subject.spec, key) for key in ("name", "system", "template", "params", "tools")}
+    return Subject(pattern=SINGLE_GENERATOR).model_copy(update=own | {"model": subject.model or usual_model})

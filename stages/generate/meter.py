@@ -2,15 +2,18 @@
 
 import asyncio
 import math
+from collections.abc import Callable
 from typing import Any
 
-from worthit.models.faults import ContextOverflow
+from worthit.models.faults import ContextOverflow, Rejected
 from worthit.models.reply import MALFORMED_TOOL_CALL, Reply
 from worthit.models.request import Request, Try
 from worthit.runtime.context import RunContext
 from worthit.runtime.model_calls import call_record
 from worthit.spec.errors import Incomplete
+from worthit.spec.task import Task
 from worthit.stages.generate.clock import Clock
+from worthit.stages.generate.tool_log import ToolLog
 from worthit.warehouse.records import CallRecord, new_id, now
 
 _LIMITERS = {"length": "cut_off", "content_filter": "filtered"}
@@ -21,16 +24,26 @@ class CallLimit(Exception):
     pass
 
 
+class BudgetLimit(CallLimit):
+    pass
+
+
 class Meter:
-    def __init__(self, context: RunContext, task_id: str, trial_id: str | None) -> None:
+    def __init__(self, context: RunContext, subject: str, task: Task, trial_id: str | None) -> None:
         self.ids: dict[str, Any] = {"run_id": context.run_id, "trial_id": trial_id, "attempt_id": trial_id and new_id()}
         self.started_at = now()
         self.clock = Clock()
         self.fault: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         """Decides the attempt as soon as it is set, even if the subject catches the error."""
         self.limiter: str | None = None
+        self.tools = ToolLog()
+        self.calls = 0
+        self.budget_usd = math.inf
+        self.refusal: Rejected | None = None
+        """Of an agent's last request, if the provider found fault with it."""
+        self.unsupported_routes: set[str] = set()
         self._context = context
-        self._task_id = task_id
+        self._subject, self.task = subject, task
         self._has_reply = False
         self._first_asked_s = math.inf
         self._cost_usd = 0.0
@@ -46,8 +59,15 @@ class Meter:
         """Zero once there is one."""
         return self.clock.elapsed_s - self._first_asked_s if self._open and not self._has_reply else 0
 
+    @property
+    def has_open_calls(self) -> bool:
+        return bool(self._open)
+
     def record(self, call: CallRecord) -> None:
         self._context.record_call(call)
+        self.calls += 1
+        if call.kind == "tool":
+            self.tools.add_run(call)
         self._cost_usd += call.cost_usd or 0
         self._is_cost_partial |= call.cost_usd is None
         for name, total in self._tokens.items():
@@ -60,29 +80,48 @@ class Meter:
         cost_usd = None if self._is_cost_partial and not self._cost_usd else self._cost_usd
         return {"cost_usd": cost_usd, "is_cost_partial": self._is_cost_partial, **self._tokens}
 
+    def details(self) -> dict[str, Any]:
+        found = {"tool_uses": self.tools.uses, "unsupported_routes": sorted(self.unsupported_routes)}
+        return {key: value for key, value in found.items() if value}
+
+    async def relay(self, request: Request, role: str) -> None:
+        """An agent's own request. If that is too long or malformed, the agent is told, and may do better."""
+        await self._counted(request, role, is_relayed=True)
+
     async def complete(self, request: Request, role: str) -> Reply:
         """A malformed tool call is the model's mistake, so it tries again, and each try counts towards the limit."""
         while (reply := await self._counted(request, role)).finish_reason == MALFORMED_TOOL_CALL:
             pass
         return reply
 
-    async def _counted(self, request: Request, role: str) -> Reply:
+    async def _counted(self, request: Request, role: str, *, is_relayed: bool = False) -> Reply:
         self._requests += 1
         self._first_asked_s = min(self._first_asked_s, self.clock.elapsed_s)
         if self._requests > (max_calls := self._context.plan.settings.max_calls):
             self.fail(CallLimit(f"It ran past the limit of {max_calls} model calls."))
+        if self._cost_usd >= self.budget_usd:
+            self.fail(BudgetLimit(f"It used up its budget of ${self.budget_usd:g}."))
         if self.fault.done() or self._is_closed:
             await asyncio.sleep(0)  # Or a pattern that catches the error and tries again would never yield.
             raise self.fault.result() if self.fault.done() else asyncio.CancelledError
-        task = asyncio.create_task(self._send(request, role))
+        task = asyncio.create_task(self._send(request, role, is_relayed))
         self._open.add(task)
         task.add_done_callback(self._open.discard)
         return await asyncio.shield(task)
+
+    async def call(self, code: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Calls a user's function, pattern or tool, away from the loop that the stages run on."""
+        return await self._context.user_loops.call(self._subject, self.clock.paused, code, *args, **kwargs)
 
     def fail(self, error: Exception) -> Exception:
         if not self.fault.done():
             self.fault.set_result(error)
         return error
+
+    def reopen(self) -> None:
+        """For the next turn of a conversation."""
+        self._is_closed = False
+        self.tools.turn += 1
 
     async def close(self, patience_s: float) -> None:
         """Requests that a subject left in flight are paid for, so they get some time to be answered and recorded."""
@@ -94,11 +133,11 @@ class Meter:
         finally:
             await cancel(list(self._open))
 
-    async def _send(self, request: Request, role: str) -> Reply:
+    async def _send(self, request: Request, role: str, is_relayed: bool) -> Reply:
         call, task = self.clock.open_call(), asyncio.current_task()
 
         def on_send() -> None:
-            if self._is_closed or self.fault.done():
+            if self._is_closed or self.fault.done() or (request.transport and request.transport.is_abandoned):
                 raise asyncio.CancelledError
             call.sent()
             self._in_flight.add(task)
@@ -107,17 +146,23 @@ class Meter:
             self._in_flight.discard(task)
             if not outcome.reply:
                 call.failed()
-            self.record(call_record(outcome, kind="subject", role=role, **self.ids))
+            self.record(record := call_record(outcome, self.task, kind="subject", role=role, **self.ids))
+            if is_relayed and outcome.reply:
+                self.tools.add_asked(record.call_id, outcome.reply.tool_calls)
 
         try:
-            reply = await self._context.gateway.complete(request, on_try, on_send, self._task_id)
+            reply = await self._context.gateway.complete(request, on_try, on_send, self.task.id)
         except (Incomplete, ContextOverflow) as error:
+            if is_relayed and isinstance(error, Rejected) and error.is_bad_request:
+                self.refusal = error
+            if is_relayed and (error is self.refusal or isinstance(error, ContextOverflow)):
+                raise
             raise self.fail(error) from None
         except Exception as error:  # Our own fault, or litellm's. Left to the pattern, it would be scored as a 0.
             raise self.fail(Incomplete(f"A request to {request.model} could not be handled: {error!r}.")) from error
         finally:
             self.clock.close_call(call)
-        self._has_reply = True
+        self._has_reply, self.refusal = True, None
         self.limiter = self.limiter or _LIMITERS.get(reply.finish_reason or "")
         return reply
 

@@ -3,10 +3,12 @@
 import asyncio
 import dataclasses
 import itertools
+import time
 from collections import deque
 from collections.abc import Collection
 
-from worthit.runtime.assignments import Assignment, Assignments
+from worthit.report.sequential import standings
+from worthit.runtime.assignments import Assignment, Assignments, Scores
 from worthit.runtime.context import RunContext
 from worthit.stages.generate.controls import Controls
 from worthit.stages.generate.stop_rules import (
@@ -21,6 +23,7 @@ from worthit.warehouse.backlog import Backlog, StoredTrial, TrialKey, read_backl
 from worthit.warehouse.records import Block, trial_id_of
 
 _READ_AT_ONCE = 2048
+_STANDINGS_EVERY_S = 0.5
 
 
 class Scheduler(Assignments):
@@ -36,6 +39,7 @@ class Scheduler(Assignments):
         self._unexplained: set[str] = set()
         """Rejected tasks, since whose start no block has ended whole."""
         self._earlier: dict[str, StoredTrial] = {}
+        self._standings_at = 0.0
         self._take_on(Backlog(blocks))
 
     @property
@@ -48,9 +52,10 @@ class Scheduler(Assignments):
             if not work.in_progress:
                 await self._add_controls(self._controls)
             return None
-        if not self._waiting:
+        if not (subjects := self._next_subjects()):
             return None
-        block, subjects = self._waiting[0]
+        block, _ = self._waiting[0]
+        work.next_task = block.task_id
         new = [subject for subject in subjects if TrialKey(subject, block) not in self._backlog.finished]
         work.is_next_free = not new and not context.plan.tasks[block.task_id].needs_judge
         if not all(rule(context, work) for rule in self._rules):
@@ -59,17 +64,20 @@ class Scheduler(Assignments):
         if not self._earlier.keys() >= set(unscored):
             await asyncio.to_thread(self._read_ahead)
             return None  # Much may have happened meanwhile, so the rules are asked again.
-        self._waiting.popleft()
+        self._take_next(subjects)
         self._open[block] = work.finished
         work.in_progress += 1
         return Assignment(block, new, [self._earlier.pop(trial_id) for trial_id in unscored])
 
-    def settle(self, block: Block, cost_usd: float, rejection: str | None = None) -> None:
+    def settle(self, block: Block, cost_usd: float, rejection: str | None = None, scores: Scores | None = None) -> None:
         context, work = self._context, self._work
         finished_before = self._open.pop(block, None)
         work.in_progress -= 1
         work.paid_usd = work.paid_usd + cost_usd if work.in_progress else context.tally.spent_usd
-        if rejection:
+        self._record(block, scores or {})
+        if rejection and self._done and block in self._backlog.retried_blocks:
+            pass  # It comes before the new blocks, and only they can show an outage.
+        elif rejection:
             work.rejections[block.task_id] = rejection
             if finished_before == work.finished:
                 self._unexplained.add(block.task_id)
@@ -107,21 +115,59 @@ class Scheduler(Assignments):
         self._backlog, self._done = backlog, backlog.done_blocks
         self._waiting = deque(self._in_passes() if context.plan.is_serial else self._in_blocks())
         self._open.clear()
+        paid, paid_usd = backlog.paid_blocks, context.tally.spent_usd
         self._work = dataclasses.replace(
-            self._work, subjects=subjects, in_progress=0, paid=backlog.paid_blocks, paid_usd=context.tally.spent_usd
+            self._work, subjects=subjects, in_progress=0, paid=paid, paid_usd=paid_usd, test=backlog.test
         )
         context.total_trials = (len(backlog.blocks) + backlog.done_blocks) * subjects
+        if backlog.is_ragged:
+            context.total_trials = len(backlog.finished) + sum(self._unfinished(*each) for each in self._waiting)
         context.tally.generated = len(backlog.finished)
         context.tally.judged = sum(backlog.finished.values())
 
+    def _next_subjects(self) -> list[str]:
+        """Of the first waiting block that anyone still needs."""
+        while self._waiting:
+            if subjects := self._backlog.subjects_for(*self._waiting[0]):
+                return subjects
+            self._take_next([])
+        return []
+
+    def _take_next(self, subjects: list[str]) -> None:
+        block, planned = self._waiting.popleft()
+        self._context.total_trials -= self._unfinished(block, [name for name in planned if name not in subjects])
+
+    def _unfinished(self, block: Block, subjects: list[str]) -> int:
+        return sum(TrialKey(subject, block) not in self._backlog.finished for subject in subjects)
+
+    def _record(self, block: Block, scores: Scores) -> None:
+        if not (test := self._backlog.test):
+            return
+        place = block.task_id, block.repetition
+        ids = {name: trial_id_of(self._context.run_id, name, *place) for name in self._subjects}
+        unfinished = test.unfinished
+        test.record((name, *place, scores[id]) for name, id in ids.items() if id in scores)
+        settled = standings([comparison for comparison in unfinished if not comparison.is_open])
+        for line in settled:
+            self._context.progress.note(f"Settled {line}.")
+        if settled or time.monotonic() - self._standings_at > _STANDINGS_EVERY_S:
+            self._context.standings, self._standings_at = standings(test.awaited), time.monotonic()
+
     def _in_blocks(self) -> list[tuple[Block, list[str]]]:
-        return [(block, self._subjects) for block in self._backlog.blocks]
+        if self._context.plan.flow != "agent-bench":
+            return [(block, self._subjects) for block in self._backlog.blocks]
+        # Coding agents take turns to go first, since a later one may find a provider's cache warm.
+        subjects = self._subjects
+        turns = itertools.cycle(subjects[first:] + subjects[:first] for first in range(len(subjects)))
+        return list(zip(self._backlog.blocks, turns, strict=False))
 
     def _in_passes(self) -> list[tuple[Block, list[str]]]:
         """Left, right, right, left and so on, so that a machine or provider that drifts favours neither."""
         finished, trials = self._backlog.finished, []
-        for repetition, grouped in itertools.groupby(self._blocks, lambda block: block.repetition):
-            subjects = self._subjects if repetition % 2 else self._subjects[::-1]
+        # A sequential test needs both sides of a task soon, so each block is then a pass of its own.
+        passes = itertools.groupby(self._blocks, lambda block: block if self._backlog.test else block.repetition)
+        for number, (_, grouped) in enumerate(passes, 1):
+            subjects = self._subjects if number % 2 else self._subjects[::-1]
             trials += [TrialKey(*trial) for trial in itertools.product(subjects, grouped)]
         trials.sort(key=lambda trial: trial not in finished)
         return [(trial.block, [trial.subject]) for trial in trials if not finished.get(trial)]
@@ -150,6 +196,6 @@ class Scheduler(Assignments):
 def scheduler_for(context: RunContext) -> Scheduler:
     plan = context.plan
     scheduler = Scheduler(context, plan.blocks(), list(context.subjects))
-    if plan.is_stored or plan.reuse:
+    if plan.is_stored or plan.reuse or plan.settings.until_clear:
         scheduler.take_stock()
     return scheduler

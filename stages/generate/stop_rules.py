@@ -5,6 +5,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from worthit.analysis.sequential import SequentialTest
+from worthit.models.faults import TASKS_OF_AN_OUTAGE
 from worthit.report import figures
 from worthit.runtime.context import RunContext
 from worthit.runtime.plan import RunPlan
@@ -12,14 +14,13 @@ from worthit.runtime.plan import RunPlan
 PILOT_TRIALS = 4
 BLOCKS_PER_SLOT = 4
 FASTEST_GROWTH = 4
-MOST_REJECTED_TASKS = 3
 USED_SHARE = 0.8
 """A run that the ceiling stops has used at least this much of it."""
 
 
 @dataclass
 class Workload:
-    """What the rules go by. It counts blocks."""
+    """What the rules are based on. It counts blocks."""
 
     subjects: int
     in_progress: int = 0
@@ -29,6 +30,8 @@ class Workload:
     paid_usd: float = 0
     recent_usd: deque[float] = field(default_factory=lambda: deque(maxlen=8))
     is_next_free: bool = False
+    next_task: str = ""
+    test: SequentialTest | None = None
     rejections: dict[str, str] = field(default_factory=dict)
     """By task, since a block last ended whole."""
 
@@ -37,7 +40,7 @@ StopRule = Callable[[RunContext, Workload], bool]
 
 
 def stop_rules(plan: RunPlan) -> list[StopRule]:
-    return [one_at_a_time, strict_ceiling] if plan.is_serial else [few_rejections, pilot, window, cost_ceiling]
+    return [few_rejections, *([one_at_a_time, strict_ceiling] if plan.is_serial else [pilot, window, cost_ceiling])]
 
 
 def few_rejections(context: RunContext, work: Workload) -> bool:
@@ -50,7 +53,7 @@ def few_rejections(context: RunContext, work: Workload) -> bool:
 
 
 def are_too_many(context: RunContext, rejected_tasks: Collection[str]) -> bool:
-    return len(rejected_tasks) >= min(MOST_REJECTED_TASKS, len(context.plan.tasks))
+    return len(rejected_tasks) >= min(TASKS_OF_AN_OUTAGE, len(context.plan.tasks))
 
 
 def stop_for_rejections(context: RunContext, work: Workload) -> None:
@@ -66,7 +69,12 @@ def pilot(context: RunContext, work: Workload) -> bool:
 def window(context: RunContext, work: Workload) -> bool:
     """Enough to keep the slowest model busy, and few enough that memory stays flat and a stop leaves little undone."""
     slots = max(context.plan.settings.concurrency, *(subject.concurrency or 0 for subject in context.plan.subjects))
-    return work.in_progress < BLOCKS_PER_SLOT * slots
+    return work.in_progress < BLOCKS_PER_SLOT * slots and short_lead(work)
+
+
+def short_lead(work: Workload) -> bool:
+    """In a run that stops when the answer is clear, a block starts only near the scores that are in."""
+    return not (work.test and work.in_progress) or work.test.is_near(work.next_task)
 
 
 def cost_ceiling(context: RunContext, work: Workload) -> bool:
@@ -91,7 +99,7 @@ def one_at_a_time(context: RunContext, work: Workload) -> bool:
 
 
 def strict_ceiling(context: RunContext, work: Workload) -> bool:
-    """A coding agent's trial is dear, so one starts only if a usual one fits."""
+    """A coding agent's trial is expensive, so one starts only if a usual one fits."""
     ceiling_usd, spent_usd = context.ceiling_usd, context.tally.spent_usd
     usual_usd = spent_usd / max(1, context.tally.generated)
     if ceiling_usd is None or work.is_next_free or spent_usd + usual_usd <= ceiling_usd * (1 + 1e-9):
@@ -100,33 +108,28 @@ def strict_ceiling(context: RunContext, work: Workload) -> bool:
     context.stop.request(
         "budget",
         f"The cost ceiling leaves no room for another trial: {spent}, and one takes about {figures.usd(usual_usd)}."
-        " --max-cost raises it.",
+        " Raise it with --max-cost.",
     )
     return False
 
 
 def require_working_judges(context: RunContext, work: Workload) -> None:
     tally, failures = context.tally, context.tally.invalid_verdicts.copy()
-    if not are_too_many(
-        context, work.rejections
-    ):  # Other judges, or tasks with no judge, can hide one that rejects all.
-        most = MOST_REJECTED_TASKS * work.subjects
+    # Other judges, or tasks with no judge, can hide one that rejects all.
+    if not are_too_many(context, work.rejections):
+        most = TASKS_OF_AN_OUTAGE * work.subjects
         failures.update({judge: count for judge, count in tally.rejected_verdicts.items() if count > most})
     for judge in _always_failing(failures, tally.valid_verdicts, work):
-        context.stop.request(
-            "judge",
-            f"The judge {judge} gave no valid verdict in the pilot. `worthit show {context.run_id}` has its"
-            " replies. To go on with another judge, use `worthit rejudge --promote` first.",
-        )
+        context.stop.request("judge", f"The judge {judge} gave no valid verdict in the pilot.")
 
 
 def require_countable_costs(context: RunContext, work: Workload) -> None:
-    if context.ceiling_usd is None or context.plan.is_serial:
+    if context.ceiling_usd is None or context.plan.flow == "agent-bench":
         return
     for model in _always_failing(context.tally.uncounted_replies, context.tally.counted_replies, work):
         context.stop.request(
             "provider",
-            f"{model} reported no cost, so the ceiling can't be kept. Give its price in USD per million tokens:"
+            f"{model} reported no cost, so the ceiling can't be enforced. Give its price in USD per million tokens:"
             f" --price {model}=INPUT,OUTPUT.",
         )
 

@@ -19,17 +19,19 @@ from worthit.warehouse.records import Block, GradingRecord, Vote, WaveRecord, no
 async def judge(context: RunContext, assignments: Assignments, handover: Handover) -> None:
     graders = {name: grader(context) for name, grader in GRADERS.items()}
     failures: list[str] = []
+    scores: dict[str, float | None] = {}
 
     async def score(block: Block, trial: StoredTrial | None) -> bool:
         if not trial or failures or context.stop.reason:
             return False
         try:
-            context.write(await _grading(context, graders, block, trial))
+            context.write(grading := await _grading(context, graders, block, trial))
         except Incomplete as error:
             # The stop waits for the trials under way. Cut off, their calls would have to be paid for again.
             failures.append(str(error))
             assignments.is_closed = True
             return False
+        scores[trial.trial_id] = grading.score
         context.tally.judged += 1
         return True
 
@@ -49,7 +51,8 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
                 trial_id_of(context.run_id, name, block.task_id, block.repetition) for name in assignment.subjects
             ]
             trial_ids += [trial.trial_id for trial in assignment.earlier]
-            assignments.settle(block, sum(map(context.close_account, trial_ids)), rejection)
+            own_scores = {trial_id: scores.pop(trial_id, None) for trial_id in trial_ids}
+            assignments.settle(block, sum(map(context.close_account, trial_ids)), rejection, own_scores)
 
     try:
         with context.timed("judge"):
@@ -67,23 +70,27 @@ async def _grading(
     grading = GradingRecord(run_id=context.run_id, judging_id=context.judging_id, trial_id=trial.trial_id, score=0.0)
     if trial.status != "ok":
         return grading
-    task = context.plan.tasks[trial.task_id]
+    task = context.plan.tasks[trial.task_id].as_asked(block.repetition)
     criteria = task.criteria
     try:
+        if trial.output is None:
+            raise Ungraded("It was imported with an error instead of an output.")
         for name, grader in graders.items():
             if own := [criterion for criterion in criteria if criterion.grader == name]:
                 grading.votes += await grader.votes(task, own, trial)
-        grading.score = _weighted(criteria, grading.votes)
     except Ungraded as error:
-        grading.score, grading.error = None, context.secrets.mask_error(str(error))
+        grading.error = context.secrets.mask_error(str(error))
     except Rejected as error:
-        grading.score, grading.error = None, context.secrets.mask_error(error.cause)
+        grading.error = context.secrets.mask_error(error.cause)
         context.open_blocks[block] = context.secrets.mask_error(str(error))
+    grading.score = _weighted([criterion for criterion in criteria if criterion.is_scored], grading.votes)
     grading.recorded_at = now()
     return grading
 
 
-def _weighted(criteria: Sequence[Criterion], votes: Sequence[Vote]) -> float:
+def _weighted(criteria: Sequence[Criterion], votes: Sequence[Vote]) -> float | None:
+    if {criterion.key for criterion in criteria} - {vote.criterion for vote in votes}:
+        return None
     earned = sum(
         criterion.weight * fmean(vote.met for vote in votes if vote.criterion == criterion.key)
         for criterion in criteria

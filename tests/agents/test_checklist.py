@@ -72,7 +72,12 @@ def test_each_check_follows_its_row_of_the_table(sides, check, status):
     [
         (side([200] * 3, [1, 1]), side([100] * 3, [1, 0]), "left", "6 of 6 trials, against 3 of 6"),
         (side([100] * 9, [1, 0]), side([100] * 3, [1, 1]), "right", "6 of 6 trials, against 9 of 18"),
-        (side([100, 101, 102]), side([97, 98, 99]), "right", "slowest pass (99 ms) beat the other's fastest (100 ms)"),
+        (
+            side([100, 101, 102]),
+            side([97, 98, 99]),
+            "right",
+            "slowest repetition (99 ms) beat the other's fastest (100 ms)",
+        ),
         (side([97, 98, 100]), side([100, 101, 102]), "none", "overlap"),
         (side(limiter="budget"), side(scores=[0]), "none", "the check limiter fails"),
         (side([]), side([]), "none", "repetitions and task-done fail"),
@@ -97,8 +102,9 @@ def test_a_win_is_called_chance_unless_the_paired_test_bears_it_out():
         None,
     )
 
-    assert "at 3 runs, the range rule alone picks between identical sides one time in ten" in (
-        judged(side(), side([90] * 3)).chance
+    assert (
+        "with 3 repetitions, comparing duration ranges would name a winner between identical sides one time in ten"
+        in (judged(side(), side([90] * 3)).chance)
     )
 
 

@@ -38,7 +38,7 @@ def test_preview_pins_the_revision_and_names_what_is_inherited_without_values(cl
     assert (data["revision"], data["repository"]) == (repository.head, str(repository.folder))
     assert (data["name"], data["taskRuns"], data["tasks"][0]["timeoutMs"]) == ("bare-vs-current", 12, 120_000)
     assert data["tasks"][0]["commands"]["bare"] == ["sh", "-c", "echo 'a b'"]
-    for text in (repository.head, "12 task runs", "AGENT_LOGIN, ~/.login", "$0.50", "may cost money", "sandbox"):
+    for text in (repository.head, "12 trials", "AGENT_LOGIN, ~/.login", "$0.50", "may cost money", "sandbox"):
         assert text in shown
     assert "secret" not in shown + json.dumps(data)
 
@@ -67,8 +67,8 @@ def test_nothing_runs_without_a_yes(cli, repository, machine, home, tmp_path, mo
         ({"version": 2}, "version: should be 1"),
         ({"revision": "nowhere"}, 'has no commit "nowhere"'),
         ({"revision": "--all"}, 'has no commit "--all"'),
-        ({"repo": "missing"}, "is no folder"),
-        ({"repo": "machine"}, "is in no git working tree"),
+        ({"repo": "missing"}, "is not a directory"),
+        ({"repo": "machine"}, "is not in a git working tree"),
         ({"tasks": []}, "tasks: is empty"),
         ({"tasks": [task("a"), task("a")]}, 'tasks[1]: "a" is already the id'),
         ({"tasks": [task("a", timeoutMs=0)]}, "tasks[0].timeoutMs: should be greater than 0"),
@@ -76,12 +76,12 @@ def test_nothing_runs_without_a_yes(cli, repository, machine, home, tmp_path, mo
         ({"tasks": [task("a", timeout=5)]}, 'Did you mean "timeoutMs"?'),
         ({"tasks": [task("a", prompt="Do it")]}, 'either "run" or "prompt"'),
         ({"tasks": [task("a") | {"run": None, "prompt": "Do it"}]}, 'needs an "agent"'),
-        ({"tasks": [task("a") | {"verify": "npm test"}]}, "no shell splits it"),
+        ({"tasks": [task("a") | {"verify": "npm test"}]}, "not run through a shell"),
         ({"tasks": [task("a") | {"run": {"command": "sh -c true"}}]}, 'arguments go in "args"'),
         ({"tasks": [task("a") | {"verify": {"command": "sh", "args": ["{manifestDir}/v"]}}]}, "/v doesn't exist"),
         ({"tasks": [task("a", "\0")]}, "NUL"),
         ({"agent": "claud"}, 'Did you mean "claude"?'),
-        ({"agent": {"command": "sh", "args": ["-c"]}}, "has to hold {prompt}"),
+        ({"agent": {"command": "sh", "args": ["-c"]}}, "has to contain {prompt}"),
         ({"agent": {"args": ["{prompt}"]}}, "agent.command: is required"),
         ({"agent": "codex", "tasks": [task("a") | {"run": None, "prompt": "x"}]}, '"codex" is not on the PATH'),
     ],
@@ -100,13 +100,13 @@ def test_a_bad_manifest_is_refused_with_its_place(cli, repository, keys, message
         ({"profiles": {"p": {"files": {"/etc/x": "README.md"}}}}, "stay inside the clone or the home"),
         ({"profiles": {"p": {"home": {"~/a/../../x": "README.md"}}}}, "stay inside the clone or the home"),
         ({"profiles": {"p": {"files": {".GIT/hooks/x": "README.md"}}}}, "inside .git"),
-        ({"profiles": {"p": {"files": {".": "README.md"}}}}, "takes a folder"),
+        ({"profiles": {"p": {"files": {".": "README.md"}}}}, "needs a directory"),
         ({"profiles": {"p": {"files": {"AGENTS.md": "gone.md"}}}}, "gone.md doesn't exist"),
         ({"profiles": {"p": {"env": {"HOME": "/"}}}}, "a HOME of its own"),
         ({"profiles": {"p": {"env": {"A": "${NOT_SET}"}}}}, "${NOT_SET}, which is not set"),
-        ({"profiles": {"p": {"extends": "q"}, "q": {"extends": "p"}}}, "circle: p → q → p"),
+        ({"profiles": {"p": {"extends": "q"}, "q": {"extends": "p"}}}, "cycle: p → q → p"),
         ({"profiles": {"p": {"extends": "q"}}}, '"p" extends "q"'),
-        ({"profiles": {"current": {}}}, "stands for the agent files"),
+        ({"profiles": {"current": {}}}, "is reserved for the agent files"),
         ({"sources": {"s": "https://example.invalid/a.git"}}, "pinned to a full commit"),
         ({"sources": {"s": "nowhere"}}, "there is no worthit.yaml in nowhere"),
         ({"sources": {"s": {"url": ".", "revision": "0" * 40}}}, "can't be fetched"),
@@ -185,12 +185,12 @@ def test_loadouts_come_from_folders_and_pinned_commits(cli, repository, tmp_path
     repository.project(sources=[f"file://{kit.folder}#{pinned}", "../team"])
     manifest = repository.manifest(task("a"))
 
-    assert configuration_names(manifest) == ["current", "kit/base", "kit/only", "team/base", "team/nosy"]
+    assert configuration_names(manifest) == ["current", "kit/base", "kit/only", "team/base", "team/nosy", "bare"]
     assert applied(manifest, "only") == {"AGENTS.md": "pinned"}
     assert applied(manifest, "team/base") == {"AGENTS.md": "team"}
     assert preview(cli, manifest, "--config", "team/base")["name"] == "team-base"
     assert "Write kit/base or team/base" in refusal(cli, manifest, "--config", "base")
-    assert "outside the source's own folder" in refusal(cli, manifest, "--config", "nosy")
+    assert "outside the source's own directory" in refusal(cli, manifest, "--config", "nosy")
 
 
 def test_a_configuration_past_the_size_limit_is_refused_unread(cli, repository):
@@ -220,7 +220,7 @@ def test_scaffold_writes_a_manifest_that_loads_and_overwrites_nothing(cli, repos
 
 
 def test_scaffold_takes_a_command_as_its_agent(repository, tmp_path):
-    with pytest.raises(worthit.InputError, match="has to hold"):
+    with pytest.raises(worthit.InputError, match="has to contain"):
         worthit.bench_scaffold(tmp_path / "b" / "t.json", repo=repository.folder, agent="aider --yes")
     assert not (tmp_path / "b").exists()
 

@@ -45,6 +45,7 @@ def run_stand_in(cli, repository, machine, agent, output):
     return report["sides"][0], list(call.values()), cli.json("show")[0]["details"]["stderr"].splitlines()
 
 
+@pytest.mark.slow
 def test_claude_gets_the_settings_and_its_usage_is_read(cli, repository, machine):
     models = {"small": tokens(5, 0, 0, 1, 0.01), "big-1": tokens(10, 200, 30, 4, 0.3)}
     side, call, arguments = run_stand_in(cli, repository, machine, "claude", result(modelUsage=models))
@@ -58,6 +59,7 @@ def test_claude_gets_the_settings_and_its_usage_is_read(cli, repository, machine
     assert (side["verified"], side["tokensPerTrial"]) == (1, 250)
 
 
+@pytest.mark.slow
 def test_codex_gets_the_settings_and_its_cost_stays_unknown(cli, repository, machine):
     retried = events({"type": "error", "message": "Reconnecting... 1/5 (stream disconnected)"}, DONE)
     side, call, arguments = run_stand_in(cli, repository, machine, "codex", retried)
@@ -121,6 +123,7 @@ def test_output_of_another_shape_leaves_usage_unknown(output):
     assert (metrics.tokens, metrics.cost_usd) == (None, None)
 
 
+@pytest.mark.slow
 def test_a_command_reports_an_outage_with_75_and_a_verifier_cannot(cli, repository, tmp_path):
     down = f"test -e {tmp_path}/up || {{ echo the gateway is down >&2; exit 75; }}"
     late = task("late", "trap 'exit 75' TERM; sleep 60 & wait", timeoutMs=300)

@@ -12,7 +12,7 @@ from support.agents import reporting, task, trial_folders
 from support.cli import finish, wait_until
 from worthit.runtime.progress import Progress, watched_by
 
-# On a busy machine, passes of a few milliseconds spread widely.
+# On a busy machine, repetitions of a few milliseconds spread widely.
 LENIENT = ["--max-cv", "9"]
 
 
@@ -27,6 +27,7 @@ def logging(log, id):
     return f"echo $(cat AGENTS.md)-{id} >> {log}; {reporting(tokens=10, costUsd=0.25)}"
 
 
+@pytest.mark.slow
 def test_an_arena_alternates_whole_passes_and_every_command_reads_it(cli, repository, sides, home, tmp_path):
     log = tmp_path / "log"
     manifest = repository.manifest(task("a", logging(log, "a")), task("b", logging(log, "b"), "grep full AGENTS.md"))
@@ -57,7 +58,7 @@ def test_an_arena_alternates_whole_passes_and_every_command_reads_it(cli, reposi
     assert cli.json("show", "--losses", "full") == []
     assert "the clones are deleted" in cli("rejudge", "latest", code=2).err
     assert "nothing to resume" in cli("resume", "latest").err
-    assert "shows its two sides" in cli("bench", "compare", "latest", "latest", code=2).err
+    assert "shows its sides" in cli("bench", "compare", "latest", "latest", code=2).err
     cli("export", "latest", "--output", "run.jsonl")
     cli("import", "run.jsonl", "--home", "other")
     assert cli.json("report", "--home", "other")["sides"] == report["sides"]
@@ -88,7 +89,7 @@ def test_compare_sets_two_runs_side_by_side_and_refuses_unlike_ones(cli, reposit
     unlike = cli("bench", "compare", "base", "other-model", "--strict", code=4).words
     assert "Do not publish this result" in unlike and "model not set against big" in unlike
     assert 'only "base" has b' in cli("bench", "compare", "base", "fewer", code=2).err
-    assert "b has another verifier" in cli("bench", "compare", "base", "laxer", code=2).err
+    assert "b has a different verifier" in cli("bench", "compare", "base", "laxer", code=2).err
     assert "different revisions" in cli("bench", "compare", "laxer", "later", code=2).err
     assert json.loads((home / "bench" / "base.json").read_text())["sides"][0]["verified"] == 2
     diff = cli.json("diff", "base", "candidate")

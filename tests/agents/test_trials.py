@@ -67,6 +67,7 @@ def test_a_trial_has_a_fresh_clone_and_home_and_leaves_nothing(cli, repository, 
     assert contents(repository.folder) == before
 
 
+@pytest.mark.slow
 def test_a_trial_passes_only_if_agent_and_verify_both_do(cli, repository, tmp_path):
     prompt = "it's $(touch x) {manifestDir} `y`"
     children = f"sleep 60 & echo $! > {tmp_path}/child; setsid sleep 60 & echo $! > {tmp_path}/stray"
@@ -175,11 +176,11 @@ def test_a_verifier_that_changes_or_goes_scores_nothing(cli, repository, tmp_pat
     )
     prepared = prepare(manifest, ["current"])
     verifier.write_text("false")
-    with pytest.raises(worthit.InputError, match="has changed or gone"):
+    with pytest.raises(worthit.InputError, match="was changed or deleted"):
         prepared.start()
     verifier.write_text("true")
 
-    assert "has changed or gone" in cli("bench", "run", "--tasks", manifest, "--yes", "--runs", 2, code=3).words
+    assert "was changed or deleted" in cli("bench", "run", "--tasks", manifest, "--yes", "--runs", 2, code=3).words
     assert cli.sql("select status from trials") == [{"status": "incomplete"}]
 
     verifier.write_text("true")

@@ -38,8 +38,8 @@ def test_it_offers_more_runs_where_repetitions_bring_the_variance():
     assert (plan.tasks, plan.runs, plan.is_enough, plan.can_repetitions_help) == (40, 3, False, True)
     assert plan.comparisons[0].repetition_variance == pytest.approx(2 * 0.15**2, rel=0.3)
     assert plan.detectable > 0.05
-    assert f"takes {plan.needed.tasks} tasks at 3 runs" in plan.advice
-    assert f"give them {plan.same_tasks.runs} runs" in plan.advice
+    assert f"takes {plan.needed.tasks} tasks with 3 repetitions" in plan.advice
+    assert f"give them {plan.same_tasks.runs} repetitions" in plan.advice
     assert [it.runs for it in plan.designs] == [1, 3, 5, 10]
     assert [it.tasks for it in plan.designs] == sorted({it.tasks for it in plan.designs}, reverse=True)
 
@@ -61,7 +61,7 @@ def test_a_run_is_enough_for_just_what_it_could_detect():
 def test_one_run_cannot_be_split_and_plans_only_for_one_run():
     plan = plan_of(drawn(runs=1))
     assert (plan.comparisons[0].task_variance, plan.can_repetitions_help, plan.designs) == (None, None, [plan.needed])
-    assert "it takes 2 runs" in plan.advice
+    assert "at least 2 repetitions are needed" in plan.advice
 
 
 @pytest.mark.parametrize(("kind", "fewest"), [("sweep", 30), ("arena", 6)])
@@ -122,7 +122,7 @@ def test_a_stopped_run_is_planned_from_its_whole_blocks():
     scores = {subject: it.astype(object) for subject, it in drawn().items()}
     scores["mine"][:, 2], scores["base"][0, 0] = MISSING, None
     plan = plan_of(scores)
-    assert (plan.runs, plan.warnings) == (2, ["Only 80 of 120 blocks are whole, and the plan rests on those."])
+    assert (plan.runs, plan.warnings) == (2, ["Only 80 of 120 blocks are complete, and the plan is based on those."])
 
 
 @pytest.mark.parametrize(("detect", "power"), [(0.001, 0.999999), (0.999, 0.01)])
@@ -136,7 +136,7 @@ def test_the_smallest_run_gives_finite_figures_for_any_wish(detect, power):
     "scores", [drawn(tasks=1), drawn(["agent"], runs=1), {"mine": [[None]] * 3, "base": [[None]] * 3}]
 )
 def test_a_run_with_no_variance_to_measure_is_refused(scores):
-    with pytest.raises(InputError, match="too little to measure a variance"):
+    with pytest.raises(InputError, match="too little data to estimate the variance"):
         plan_of(scores)
 
 

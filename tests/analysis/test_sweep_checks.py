@@ -20,7 +20,7 @@ def with_first(count, value):
     return [[value if 3 * task + run < count else 0.5 for run in range(3)] for task in range(10)]
 
 
-def changed(run, kind, count, **fields):
+def changed(run, kind, count, /, **fields):
     chosen = [id(it) for it in run if isinstance(it, kind)][:count]
     return [dataclasses.replace(it, **fields) if id(it) in chosen else it for it in run]
 
@@ -60,6 +60,15 @@ def audited(*statuses):
     return concluded("audits", *({"probe": f"p{n}", "status": it} for n, it in enumerate(statuses)))
 
 
+def unread(mine, base):
+    """So many of each subject's 100 outputs."""
+    run = sized(100, 1)
+    gradings = [it for it in run if isinstance(it, records.GradingRecord)]
+    for number, grading in enumerate(gradings):
+        grading.votes = [records.Vote("k1", None, False, "", number % 100 >= (mine, base)[number // 100])]
+    return [dataclasses.replace(it, output="Hm.") if isinstance(it, records.AttemptRecord) else it for it in run]
+
+
 CASES = [
     ("repetitions", "pass", usual()),
     ("repetitions", "warn", sized(10, 2)),
@@ -84,6 +93,12 @@ CASES = [
     ("distinct-judge", "warn", judged_by("openrouter/openai/worker")),
     ("priced", "pass", paid(0)),
     ("priced", "warn", paid(None)),
+    ("readable", None, usual()),
+    ("readable", "pass", unread(0, 0)),
+    ("readable", "pass", unread(5, 5)),
+    ("readable", "pass", unread(2, 0)),
+    ("readable", "warn", unread(6, 5)),
+    ("readable", "warn", unread(0, 3)),
     ("headroom", "pass", usual(flat(1), flat(0.94))),
     ("headroom", "pass", usual(flat(0.06), flat(0))),
     ("headroom", "warn", usual(base=flat(0.95))),
@@ -91,6 +106,11 @@ CASES = [
     ("data-quality", "pass", concluded("validations", {"expectation": "a", "success": True})),
     ("data-quality", "warn", usual()),
     ("data-quality", "fail", concluded("validations", {"expectation": "a", "success": False})),
+    ("model-size", None, judged_by("openai/judge")),
+    ("model-size", "warn", judged_by("local/google/flan-t5-base")),
+    ("model-size", "warn", changed(usual(), records.SubjectRecord, 1, model="local/tiny")),
+    ("metered", None, usual()),
+    ("metered", "pass", changed(usual(), records.SubjectRecord, 1, kind="command")),
     ("equal-cost", None, usual()),
     ("equal-cost", "pass", controlled(0.8)),
     ("equal-cost", "pass", controlled(1.25)),
@@ -119,6 +139,7 @@ def test_a_check_has_its_status(store, number):
     id, status, _ = CASES[number]
     finding = run_checks(SWEEP_CHECKS, read_facts(store, str(number), str(number))).get(id)
     assert (finding and finding.status) == status
+    assert status not in ("warn", "fail") or finding.remedy
 
 
 def test_no_check_lacks_a_case():

@@ -6,7 +6,7 @@ from support.scored_runs import scored_run, store_of
 from worthit.analysis.value import (
     Choice,
     Expenses,
-    cheapest_good_enough,
+    cheapest_not_beaten,
     expenses,
     frontier,
     pass_all_rates,
@@ -81,4 +81,4 @@ def test_the_choice_is_the_cheapest_not_shown_to_be_worse_than_the_best(base, mi
         store_of(scored_run({"top": around(0.7), "middle": middle, "base": base}, costs=costs)), "run", "run"
     )
     subject, basis = expected
-    assert cheapest_good_enough(facts, all_verdicts(facts), expenses(facts.trials)) == Choice(subject, "top", basis)
+    assert cheapest_not_beaten(facts, all_verdicts(facts), expenses(facts.trials)) == Choice(subject, "top", basis)

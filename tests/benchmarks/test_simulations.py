@@ -27,7 +27,7 @@ def test_interchangeable_subjects_rarely_get_a_verdict_and_intervals_cover(scrip
 
 def test_the_published_table_is_what_the_simulation_gives(script):
     simulation = script("simulate_verdicts")
-    case, page = simulation.CASES[0], (Path(__file__).parents[2] / "docs/method.md").read_text("utf-8")
+    case, page = simulation.CASES[0], (Path(__file__).parents[2] / "docs/measurements.md").read_text("utf-8")
     assert simulation.table_row(case, simulation.simulate(case, 2000)) in page
 
 
@@ -58,3 +58,33 @@ def test_following_a_plan_gives_about_the_power_that_it_promised(script):
     outcomes = simulation.follow_advice(simulation.Case(48, 3, "rubric", "uneven"), 1, own_share=0.0, pilots=200)
     assert 0.75 <= outcomes["tasks"][:, 1].mean() <= 0.92
     assert 0.75 <= outcomes["runs"][:, 1].mean() <= 0.95
+
+
+@pytest.mark.parametrize("tasks", [3, 12, 48])
+@pytest.mark.parametrize(
+    "case", ["Tasks sigma 1.5, trials sigma 0.5", "Tasks sigma 0.5, only the subject's trials sigma 1"]
+)
+def test_the_interval_of_a_skewed_cost_ratio_covers(script, case, tasks):
+    assert 0.94 <= script("simulate_ratios").coverage(case, tasks, 1000) <= 0.99
+
+
+@pytest.mark.parametrize("case", ["Binary", "Collapse"])
+@pytest.mark.parametrize(("subjects", "tasks"), [(2, 30), (2, 75), pytest.param(24, 150, marks=pytest.mark.slow)])
+def test_a_subject_that_is_just_not_good_enough_is_rarely_named(script, case, subjects, tasks):
+    simulation = script("simulate_good_enough")
+    assert simulation.wrong_share(simulation.WRONG[case], subjects, tasks, 200) <= 0.05
+
+
+@pytest.mark.slow
+def test_a_run_that_stops_when_the_answer_is_clear_is_rarely_wrong(script, monkeypatch):
+    simulation = script("simulate_sequential")
+    monkeypatch.setattr(simulation, "TASKS", 300)
+    rates = [simulation.error_rate(case, 20) for case in simulation.CASES]
+    assert max(rates) <= 0.1 and np.mean(rates) <= 0.05
+
+
+def test_a_run_that_stops_when_the_answer_is_clear_saves_most_trials(script):
+    simulation, rng = script("simulate_sequential"), np.random.default_rng(0)
+    scores = (rng.random((4, 3000)) < np.linspace(0.2, 0.8, 4)[:, None]).astype(float)
+    shares, _, verdicts = simulation.replay(scores, 3, models=4)
+    assert max(shares) < 0.1 and verdicts.keys() <= {"better", "worse"}

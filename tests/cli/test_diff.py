@@ -8,6 +8,8 @@ from scipy import stats
 from support.benchmarks import tasks, write_benchmark
 from support.docs import code_blocks
 from support.provider import fair_judge
+from support.scored_runs import scored_run
+from support.web import record
 
 
 def answering(outputs):
@@ -21,12 +23,15 @@ def answering(outputs):
     return script
 
 
+@pytest.mark.slow
 def test_the_ci_recipe_gates_on_a_regression_against_a_committed_file(cli, provider):
-    record, gate = ([shlex.split(line)[1:] for line in it.splitlines()] for it in code_blocks("history.md", "sh", "CI"))
+    reference, gate = (
+        [shlex.split(line)[1:] for line in it.splitlines()] for it in code_blocks("history.md", "sh", "CI")
+    )
     keys = {"baseline_models": ["openai/steady"], "tasks": tasks(10)}
     provider.script = answering(["MEETS-1 MEETS-2"] * 10)
     write_benchmark("benchmark.yaml", **keys)
-    for command in record:
+    for command in reference:
         cli(*command)
     provider.script = answering(["MEETS-1"] * 7 + ["", "MEETS-1 MEETS-2", ""])
     keys["tasks"][9]["prompt"], keys["tasks"][0]["rubric"][0] = "Question 9, reworded?", "Reworded"
@@ -55,9 +60,9 @@ def test_runs_with_another_judge_or_no_shared_task_cannot_be_compared(cli, provi
     cli("import", "scores.csv", "--name", "other-tasks")
 
     assert "different judges" in cli("diff", "first", "other-judge", "--fail-on-regression", code=2).err
-    assert "share no task" in cli("diff", "first", "other-tasks", "--fail-on-regression", code=2).err
+    assert "have no task in common" in cli("diff", "first", "other-tasks", "--fail-on-regression", code=2).err
     assert cli.json("diff", "first", "other-judge")["subjects"][0]["verdict"] is None
-    assert "Nor is there a file gone.jsonl" in cli("diff", "gone.jsonl", "first", code=2).err
+    assert "There is also no file named gone.jsonl" in cli("diff", "gone.jsonl", "first", code=2).err
 
 
 @pytest.mark.slow
@@ -72,3 +77,30 @@ def test_the_gate_does_not_pass_a_subject_that_lost_its_scores_or_compare_two_su
 
     assert "B has no score for mine" in ended.words and "8 trials without a score, of mine" in ended.words
     assert "no subject has scores" in cli("diff", "a", "b", "--fail-on-regression", code=2).words
+
+
+@pytest.mark.parametrize(
+    ("after", "is_sequential", "drop", "why"),
+    [
+        ([0] * 6, False, "0.00 (lower on 6 of 6 tasks)", "when 2 subjects are compared, even if .* at least 7 tasks"),
+        ([0, 0, 0] + [1] * 9, False, "0.75 (lower on 3 of 12 tasks)", r"varies so much .* about \d\d tasks"),
+        ([0] * 4, True, "0.00 (lower on 4 of 4 tasks)", r"sequential test .* about \d+ tasks"),
+    ],
+)
+def test_a_drop_without_a_verdict_comes_first(cli, home, after, is_sequential, drop, why):
+    steady = [[1]] * len(after)
+    record(home, scored_run({"base": steady, "mine": steady}, run="before"))
+    record(home, scored_run({"base": steady, "mine": [[it] for it in after]}, run="after", until_clear=is_sequential))
+
+    found = cli.json("diff", "before", "after", "--fail-on-regression")
+
+    assert found["headline"].startswith(f"mine fell from 1.00 to {drop}, but")
+    assert re.search(why, found["advice"])
+    words = cli("diff", "before", "after").words
+    assert words.index(found["headline"]) < words.index("subject A before B after change")
+
+
+def test_the_number_of_tasks_that_a_diff_asks_for_settles_it(cli, home):
+    for run, score in (("before", 1), ("after", 0)):
+        record(home, scored_run({"base": [[1]] * 7, "mine": [[score]] * 7}, run=run))
+    assert cli.json("diff", "before", "after", "--fail-on-regression", code=4)["advice"] is None

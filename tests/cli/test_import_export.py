@@ -29,7 +29,7 @@ def test_imported_scores_give_the_full_report(cli):
     means = [[(scores[it, n, 0] + scores[it, n, 1]) / 2 for n in range(12)] for it in ("fancy", "plain")]
     assert ranking(report, "fancy")["pValue"] == pytest.approx(stats.ttest_rel(*means).pvalue)
     assert stat(report, "plain", "a")["mean"] == pytest.approx(sum(means[1][::2]) / 6)
-    assert (report["name"], report["runs"], report["totalCostUsd"]) == ("theirs", 2, 24)
+    assert (report["name"], report["runs"], report["importedCostUsd"]) == ("theirs", 2, 24)
     assert (stat(report, "plain")["meanLatencyMs"], check(report, "data-quality")["status"]) == (20, "pass")
     assert "without the `prompt` and `output`" in cli("rejudge", "theirs", "--judge-model", "openai/x", code=2).err
 
@@ -73,7 +73,7 @@ def test_a_score_file_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
         (CLEAN + "plain,008,nan,0\n", "row 4.*score"),
         (CLEAN + "plain,008,1,-1\n", "row 4.*cost_usd"),
         ("model,task_id,score\na,b,1\n", "needs the columns.*Found: .*model"),
-        ("subject,task_id,score,category\na,t,1,x\nb,t,1,y\n", "row 3.*another category"),
+        ("subject,task_id,score,category\na,t,1,x\nb,t,1,y\n", "row 3.*a different category"),
     ],
 )
 def test_a_bad_score_file_is_refused_with_its_place(tmp_path, text, words):

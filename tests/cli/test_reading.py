@@ -48,7 +48,7 @@ def test_show_prints_outputs_calls_and_reasons(cli):
     assert [call["role"] for call in first["calls"]] == ["proposer", "challenger", "arbiter", "judge"]
     assert [(it["met"], it["votes"][0]["reason"]) for it in first["criteria"]] == [(1, "reason 1"), (0, "reason 2")]
     text = cli("show", "latest", "--task", "t0").out
-    assert "reason 2" in text and "[bold]MEETS-1" in text and "\x1b" not in text
+    assert "reason 2" in text and "[bold]MEETS-1" in text and "\x1b" not in text and "[31m" not in text
     assert [gap["taskId"] for gap in cli.json("show", "latest", "--losses", "debate")] == ["t1"]
     assert '"debate"' in cli("show", "latest", "--subject", "debat", code=2).err
 

@@ -128,7 +128,7 @@ def test_init_writes_a_benchmark_that_runs_and_overwrites_nothing(cli, provider)
 
 
 def test_reading_an_empty_home_says_what_to_do_and_creates_nothing(cli, home):
-    assert "worthit run" in cli("runs").words
+    assert "Start one with the `demo` or `run` command" in cli("runs").words
     assert "no run yet" in cli("report", "latest", code=2).err
     assert cli.sql("from rankings") == []
     assert cli("--version").out.startswith("worthit 0.")

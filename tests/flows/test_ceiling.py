@@ -9,6 +9,7 @@ KEYS = {"tasks": tasks(30, ["a", "b", "c"]), "patterns": [{"debate": {"rounds": 
 
 
 @pytest.mark.parametrize("blocks", [0.4, 2.9, 17.5])
+@pytest.mark.slow
 def test_a_ceiling_is_mostly_used_and_passed_by_a_block_at_most(cli, provider, blocks):
     ceiling = blocks * BLOCK_USD
 
@@ -24,6 +25,7 @@ def test_a_ceiling_is_mostly_used_and_passed_by_a_block_at_most(cli, provider, b
     assert max(by_category) - min(by_category) <= 1, "the blocks take the categories in turn"
 
 
+@pytest.mark.slow
 def test_resume_counts_earlier_spend_and_pays_for_nothing_twice(cli, provider):
     file = write_benchmark(**KEYS | {"tasks": tasks(8)}, max_cost_usd=3 * BLOCK_USD)
     cli("run", file, code=3)
@@ -71,6 +73,7 @@ def test_a_jump_in_the_size_of_prompts_passes_the_ceiling_by_a_block_at_most(cli
     ("max_tokens", "concurrency", "most_usd"),
     [(2000, 64, 2 + 0.1), pytest.param(None, 16, 2 + 0.1, marks=pytest.mark.slow)],
 )
+@pytest.mark.slow
 def test_a_jump_in_the_size_of_outputs_is_held_once_it_is_known(cli, provider, max_tokens, concurrency, most_usd):
     provider.script = lambda request: Say("x", usage=Usage(1, 2000 if "long" in request.text else 20), delay=0.2)
     models = {MODEL: {"price": PRICE, "params": {"max_tokens": max_tokens} if max_tokens else {}}}

@@ -59,7 +59,7 @@ def test_a_nightly_run_fails_if_it_cannot_be_compared_but_a_first_night_complete
     assert run_nightly(home, tasks=tasks(1)).is_completed()
 
     unrelated = run_nightly(home, tasks=tasks(2)[1:])
-    assert unrelated.is_failed() and "they share no task" in unrelated.message
+    assert unrelated.is_failed() and "they have no task in common" in unrelated.message
 
     (home / "warehouse.duckdb").write_text("Damaged.")
     blind = run_nightly(home, tasks=tasks(2)[1:])

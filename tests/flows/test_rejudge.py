@@ -29,6 +29,7 @@ def first(cli, provider):
     return report
 
 
+@pytest.mark.slow
 def test_a_new_judging_calls_no_executor_changes_no_score_and_can_be_promoted(cli, provider, first):
     Path("benchmark.json").unlink()
 
@@ -47,7 +48,8 @@ def test_a_new_judging_calls_no_executor_changes_no_score_and_can_be_promoted(cl
         "verdicts"
     ]
     assert {"bucket": "overall", "subject": "single-generator", "before": 2, "after": 1} in changes["ranks"]
-    assert cli.json("report", "latest") == first
+    assert new["runSpend"]["costUsd"] == pytest.approx(first["totalCostUsd"] + new["judgeCostUsd"])
+    assert cli.json("report", "latest") == first | {"runSpend": new["runSpend"]}
     assert cli.json("report", "latest", "--judging", new["judgingId"][:6]) | {"changes": new["changes"]} == new
 
     cli("promote", new["judgingId"])
@@ -61,7 +63,7 @@ def test_a_judging_that_the_ceiling_stops_is_not_promoted_and_resume_fills_it(cl
     stopped = cli.json("rejudge", "latest", "--judge-model", HARSH, "--max-cost", 20 * CALL_USD, "--promote", code=3)
 
     assert (len(provider.requests), stopped["budgetExceeded"]) == (20, True)
-    assert cli.json("report", "latest") == first
+    assert cli.json("report", "latest") == first | {"runSpend": stopped["runSpend"]}
 
     finished = cli.json("resume", "latest", "--max-cost", 1)
     assert (finished["judgingId"], finished["status"], len(provider.requests)) == (stopped["judgingId"], "complete", 48)
@@ -121,7 +123,7 @@ def test_resume_tries_a_replaced_judge_last_and_keeps_the_settings_of_the_promot
 
     assert (ended.json["status"], ended.json["judgeModel"]) == ("complete", HARSH)
     assert [request.body["temperature"] for request in provider.to("harsh")] == [0.1] * 4
-    assert "stays unfinished" in ended.words
+    assert "is still unfinished" in ended.words
     assert cli.value("select status from runs") == "complete"
     assert cli.json("resume", "latest")["judgingId"] == ended.json["judgingId"]
 

@@ -12,6 +12,7 @@ from support.provider import default_script
 from support.wire import Refuse, Say
 
 
+@pytest.mark.slow
 def test_resume_starts_unfinished_trials_again_and_fills_null_scores(cli, provider):
     def script(request):
         if request.schema:

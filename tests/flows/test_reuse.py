@@ -56,7 +56,7 @@ def test_only_what_is_unchanged_is_reused(cli, provider):
     assert (len(provider.to("other")), *asked(provider)) == (6, 3 * 5, 0)
 
     file = write_benchmark(tasks=tasks(3), models={MODEL: {"price": PRICE, "params": {"temperature": 0.5}}})
-    assert "Nothing of" in cli("run", file, "--reuse", first).err
+    assert "Nothing from" in cli("run", file, "--reuse", first).err
     assert asked(provider) == (3, 3)
 
 

@@ -22,6 +22,7 @@ def held(is_held, until):
 
 @pytest.mark.parametrize("slow_model", ["worker", "judge"])
 @pytest.mark.parametrize("ceiling", [None, 2 * 200 * CALL_USD])
+@pytest.mark.slow
 def test_no_trial_waits_for_a_slow_call(cli, provider, slow_model, ceiling):
     others = 2 * 100 - (slow_model == "worker")
     provider.script = held(
@@ -35,6 +36,7 @@ def test_no_trial_waits_for_a_slow_call(cli, provider, slow_model, ceiling):
     assert cli.value("select count(error) from calls") == 0, "the slow call was answered, and not given up on"
 
 
+@pytest.mark.slow
 def test_the_rest_waits_for_the_pilot(cli, provider):
     provider.script = lambda request: Say("no verdict", delay=0.3 * ("Question 0?" in request.text))
 
@@ -42,6 +44,7 @@ def test_the_rest_waits_for_the_pilot(cli, provider):
     assert len(provider.to("worker")) == 4
 
 
+@pytest.mark.slow
 def test_a_slow_judge_holds_generating_back(cli, provider):
     ahead = []
 
@@ -55,6 +58,7 @@ def test_a_slow_judge_holds_generating_back(cli, provider):
     assert 2 <= max(ahead) <= 4
 
 
+@pytest.mark.slow
 def test_a_run_returns_the_report_that_is_read_later(cli, provider):
     provider.script = lambda request: Say(default_script(request), delay=0.02)
     complete = cli.json("run", write_benchmark(tasks=tasks(20), concurrency=1), "--name", "complete")
@@ -76,6 +80,7 @@ def test_an_error_in_a_task_that_a_subject_left_behind_is_logged(home, provider,
     assert "ValueError" in caplog.text and "left behind" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_judge_that_fails_lets_the_trials_under_way_finish(cli, provider):
     def script(request):
         if request.schema:
@@ -100,6 +105,7 @@ def test_a_check_that_cancels_itself_leaves_its_trial_unscored(home):
     assert report.stats[0].unscored_trials == 6
 
 
+@pytest.mark.slow
 def test_a_ceiling_that_leaves_nothing_for_the_controls_stops_the_run(cli, provider):
     keys = {"tasks": tasks(1), "patterns": [{"debate": {"rounds": 1}}], "equal_cost": "best-of-n"}
 

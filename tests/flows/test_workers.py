@@ -47,7 +47,9 @@ def callers(provider, processes):
 
 
 def figures(report):
-    return report["rankings"], [{**row, "meanLatencyMs": None} for row in report["stats"]]
+    """All but the measured times."""
+    rows = [*(row for bucket in report["rankings"].values() for row in bucket), *report["stats"]]
+    return [{key: value for key, value in row.items() if "latency" not in key.lower()} for row in rows]
 
 
 @pytest.fixture
@@ -108,7 +110,7 @@ def test_a_subject_that_kills_every_worker_stops_the_run(cli):
     keys = {"tasks": [{"prompt": "Q", "checks": [{"contains": "x"}]}], "subjects": [{"function": "deadly:agent"}]}
 
     assert (
-        "lost 3 times over the same work: BrokenProcessPool"
+        "lost 3 times on the same work: BrokenProcessPool"
         in cli("run", write_benchmark(**keys, baseline=False), "--workers", 2, code=3).words
     )
 
@@ -167,7 +169,7 @@ def test_a_frozen_dask_worker_stops_the_run_which_can_then_be_resumed(cli, provi
 
         ended = cli("run", write_benchmark(**KEYS, trial_timeout_s=10), "--dask", address, code=3)
 
-    assert "still holds its shard" in ended.words
+    assert "still has a lock on its part of the run" in ended.words
     assert_counted_once(cli, provider, cli.json("resume", "latest"), alone)
 
 

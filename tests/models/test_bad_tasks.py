@@ -22,6 +22,7 @@ def failing(fault, *numbers, model="worker"):
     ("fault", "bad", "ceiling"),
     [("500", 20, None), *(pytest.param("400", *case, marks=pytest.mark.slow) for case in [(0, 10), (50, None)])],
 )
+@pytest.mark.slow
 def test_the_rest_finishes_and_the_report_names_the_task(cli, provider, fault, bad, ceiling):
     provider.script = failing(LASTING[fault], bad)
 
@@ -56,6 +57,7 @@ def test_a_task_that_the_judge_rejects_is_unscored(cli, provider):
         *(pytest.param(*case, marks=pytest.mark.slow) for case in [("400", "worker"), ("500", "judge")]),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_that_hits_every_request_still_stops_the_run(cli, provider, fault, model):
     provider.script = failing(LASTING[fault], *range(10, 200), model=model)
 
@@ -65,6 +67,7 @@ def test_a_fault_that_hits_every_request_still_stops_the_run(cli, provider, faul
     assert cli.value("select count(*) from trials") <= 10 + 3 + 4 * 2
 
 
+@pytest.mark.slow
 def test_a_resume_does_the_other_tasks_before_those_that_stopped_it(cli, provider):
     provider.script = failing(LASTING["400"], 0, 1, 2)
     cli("run", write_benchmark(tasks=tasks(10), max_cost_usd=10), code=3)
@@ -97,6 +100,7 @@ def test_a_malformed_tool_call_is_tried_again_and_then_fails_the_trial(cli, prov
     assert len(provider.to("worker")) == 2 + 2 + 3
 
 
+@pytest.mark.slow
 def test_a_provider_that_hangs_gives_no_score_but_a_slow_subject_does(cli, provider):
     slow = Say(None, tool_calls=[("calculator", {"expression": "1"})])
 
@@ -138,6 +142,7 @@ def test_several_slow_failures_that_end_last_are_still_their_tasks_own(cli, prov
     assert stat(cli.json("run", write_benchmark(tasks=tasks(20))), "single-generator")["scoredTrials"] == 16
 
 
+@pytest.mark.slow
 def test_a_panel_keeps_the_other_votes_but_not_a_judge_that_rejects_everything(cli, provider):
     file = write_benchmark(tasks=tasks(40), judge_model=["openai/judge", "openai/second"], concurrency=2)
     provider.script = failing(LASTING["400"], 0, model="second")

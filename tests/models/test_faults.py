@@ -25,7 +25,10 @@ FATAL = {
     "model": (Refuse(404, "The model `worker` does not exist", "model_not_found"), MODEL_ID),
     "model as 400": (Refuse(400, "worker is not a valid model ID"), PARAMS),
     "parameter": (Refuse(400, "Unsupported value: 'temperature' does not support 0.2"), PARAMS),
-    "long wait": (Refuse(503, "Down for maintenance", headers={"Retry-After": 3600}), "Wait that long"),
+    "long wait": (
+        Refuse(503, "Down for maintenance", headers={"Retry-After": 3600}),
+        "Wait for as long as the provider asks",
+    ),
 }
 OVERFLOWS = {
     "openai": Refuse(400, "Your input exceeds the limit of this model", "context_length_exceeded"),
@@ -61,6 +64,7 @@ def test_a_lasting_fault_is_not_retried_and_says_what_to_do(provider, vendor, ca
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_lasting_fault_stops_the_run_with_no_zeros(cli, provider, vendor, case):
     refusal, advice = FATAL[case]
     provider.script = lambda request: refusal if len(provider.requests) > 12 else default_script(request)

@@ -34,7 +34,7 @@ def test_each_kind_of_token_is_charged_once_and_a_reply_without_usage_is_unknown
     assert trials["mixed"]["score"] == 1
     assert report["totalCostUsd"] == pytest.approx(mixed_usd + (300 + 300) / 1e6)
     assert report["isCostPartial"] and check(report, "priced")["status"] == "warn"
-    words = cli("report", "latest").words
+    words = cli("report", "--full").words
     assert "Spend: at least $0.0058" in words and "The cost of 2 calls" in words
 
 

@@ -77,6 +77,7 @@ def run_tool_task(cli, model, settings):
         ("openai/worker", {"tool_calls": [CALL | {"extra_content": {"google": {"thought_signature": "s"}}}]}, None),
     ],
 )
+@pytest.mark.slow
 def test_the_tool_loop_sends_back_what_the_provider_requires_and_no_more(cli, provider, model, sent, wanted):
     provider.script = in_turn(chat(**{"tool_calls": [CALL | {"index": 0}]} | sent), "42")
 
@@ -182,6 +183,7 @@ def test_a_query_in_the_address_stays_a_query(provider):
     assert provider.requests[0].path == "/v1/chat/completions?api-version=preview&team=a"
 
 
+@pytest.mark.slow
 def test_a_provider_that_takes_few_at_once_refuses_fewer_than_it_answers(cli, provider):
     slots, busy = threading.Semaphore(4), []
 

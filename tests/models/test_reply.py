@@ -53,6 +53,17 @@ def test_odd_answers_are_recorded_and_scored(cli, provider, vendor):
         ("<thinking>a</thinking>Four.", "", "Four."),
         ("Wrap it in <think>tags</think> like so.", "", "Wrap it in <think>tags</think> like so."),
         ("End it with `</think>`.", "", "End it with `</think>`."),
+        *(
+            (text, "", text)
+            for text in (
+                "The closing tag (</think>) ends it.",
+                "There are two.\n</think> is the closing one.",
+                "Like so:\n```xml\n</think>\n```\nThat is all.",
+                "The tag is\n</think>",
+            )
+        ),
+        ("PRIVATE ```\ncode\n``` more.</think>Four.", "", "Four."),
+        ("PRIVATE, so I write:</think>```\n4\n```", "", "```\n4\n```"),
         ("End it with </think> always.", "", "End it with </think> always."),
         ("End it with:\n</think>", "kept apart", "End it with:\n</think>"),
         ("    indented()\n", "", "    indented()\n"),

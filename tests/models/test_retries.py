@@ -44,6 +44,7 @@ BROKEN_OFF = {name: Say("ERROR-TEXT", finish=name) for name in ("network_error",
 
 
 @pytest.mark.parametrize("vendor", [*ANTHROPIC_IS_SLOW, pytest.param("openrouter", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_passing_faults_are_retried_recorded_and_never_graded(cli, provider, vendor):
     faults = REFUSED | BROKEN | ({} if vendor == "anthropic" else BROKEN_OFF)
     answers = {name: [fault, "An answer."] for name, fault in faults.items()}
@@ -116,6 +117,7 @@ def test_a_request_that_times_out_is_retried_at_unknown_cost(cli, provider, vend
 
 
 @pytest.mark.parametrize("vendor", ANTHROPIC_IS_SLOW)
+@pytest.mark.slow
 def test_a_third_of_requests_refused_changes_no_score(cli, provider, vendor):
     def steady(request):
         if is_judge(request):

@@ -27,10 +27,10 @@ class ArbitraryModel(FakeModel):
 
 
 def test_the_public_surface():
-    assert worthit.patterns.__all__ == ["Registry", "call_bounds", "default_registry"]
+    assert worthit.patterns.__all__ == ["Registry", "call_bounds", "default_registry", "has_roles"]
     assert " ".join(PATTERNS) == (
         "single-generator supervisor plan-and-execute parallel-tasks debate round-robin routed-specialists "
-        "self-refine best-of-n self-consistency mixture-of-agents"
+        "self-refine best-of-n self-consistency mixture-of-agents cascade"
     )
 
 
@@ -88,5 +88,5 @@ def test_an_error_of_the_handle_passes_through_from_any_call(name):
     ("name", "option"), [(name, it) for name in PATTERNS for it in default_options(PATTERNS[name])]
 )
 def test_an_option_of_zero_is_refused(name, option):
-    with pytest.raises(InputError, match=f'"{option}" of "{name}" should be greater than 0'):
+    with pytest.raises(InputError, match=f'"{option}" of "{name}" should be greater than (0|or equal to 2)'):
         checked_options(PATTERNS[name], name, {option: 0})

@@ -44,6 +44,7 @@ def calls(cli, kind="subject"):
     return Counter((it["subject"], it["role"], it["model"]) for it in found)
 
 
+@pytest.mark.slow
 def test_every_pattern_runs_in_one_sweep_with_the_baselines_tools(cli, provider):
     def script(request):
         last = request.body["messages"][-1]
@@ -57,7 +58,7 @@ def test_every_pattern_runs_in_one_sweep_with_the_baselines_tools(cli, provider)
 
     provider.script = script
     task = tasks(1)[0] | {"tools": ["calculator"], "expected": "Secret answer"}
-    assert ROLES.keys() == default_registry().keys()
+    assert {*ROLES, "cascade"} == {*default_registry()}  # It needs a second model, and has tests of its own.
 
     report = cli.json("run", write_benchmark(patterns=list(ROLES)[1:], tasks=[task], system="Be brief."))
 

@@ -76,12 +76,12 @@ def test_baselines_come_last_and_once_for_each_model(home):
         (TASKS + "runs: three", 'line 3, runs: should be a whole number, not "three".'),
         (TASKS + "runs: 0", 'line 3, runs: should be greater than or equal to 1, not "0".'),
         (TASKS + "max_cost_usd: 2,50", 'line 3, max_cost_usd: should be a number, not "2,50".'),
-        (TASKS + "baseline: maybe", 'line 3, baseline: should be true or false, not "maybe".'),
+        (TASKS + "until_clear: maybe", 'line 3, until_clear: should be true or false, not "maybe".'),
         (TASKS + "runs: 1\nruns: 2", 'line 4: "runs" is already set on line 3.'),
         (TASKS + "\truns: 1", "Indent with spaces, not tabs."),
         (TASKS + "runs:\xa02\nname: b", "A no-break space"),
         (f"```yaml\n{TASKS}```", "Remove the Markdown fence."),
-        (TASKS + "system: Rule: be brief", "Put text in quotes if it holds a colon"),
+        (TASKS + "system: Rule: be brief", "Put text in quotes if it contains a colon"),
         (
             TASKS + "models:\n  a/b:\n    price: {input: 1, ouput: 2}",
             "line 5, models.a/b.price.ouput: unknown key. Did",
@@ -93,7 +93,7 @@ def test_baselines_come_last_and_once_for_each_model(home):
         (TASKS + "  - prompt: B\n    rubrik: [a]", 'line 4, tasks[1].rubrik: unknown key. Did you mean "rubric"?'),
         (TASKS + "  - question: B", 'line 3, tasks[1].question: unknown key. Did you mean "prompt"?'),
         (TASKS + "  - id: b", "line 3, tasks[1].prompt: is required."),
-        (TASKS + "  - prompt: Hi", "line 3, tasks[1]: repeats the prompt of line 2, tasks[0]"),
+        (TASKS + "  - prompt: Hi", "line 3, tasks[1]: has the same prompt as line 2, tasks[0]"),
         (
             TASKS + "  - prompt: B\n    rubric:\n      - Says: hi",
             "line 5, tasks[1].rubric[0].Says: unknown key. In YAML",
@@ -152,7 +152,7 @@ def test_a_mistake_in_python_is_named_with_its_place(home, code, message):
         ("b.yaml", TASKS + "  - prompt: Bare", "b.yaml, line 3, tasks[1]: the task has nothing to grade it by."),
         ("b.yaml", "tasks: gone.csv", "gone.csv: can't be read"),
         ("b.yaml", "tasks: builtin:coordinaton", 'is not a built-in suite. Did you mean "coordination"?'),
-        ("t.csv", "prompt\nHi", "t.csv: a benchmark file ends in .yaml, .json or .py."),
+        ("t.csv", "prompt\nHi", "t.csv: the name of a benchmark file must end in .yaml, .json or .py."),
     ],
 )
 def test_run_exits_with_2_before_any_call(cli, provider, name, text, message):

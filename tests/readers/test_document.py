@@ -31,8 +31,8 @@ def test_one_rubric_may_be_shared_by_many_tasks():
     [
         ("a: 1\nb: 2\na: 3", 'f, line 3: "a" is already set on line 1'),
         ("a: 1\n---\nb: 2", "f, line 2: a second YAML document"),
-        ("a: *bold", 'f, line 1: "*bold" names no earlier anchor'),
-        ("a: &self [*self]", "names no earlier anchor"),
+        ("a: *bold", 'f, line 1: "*bold" does not refer to an earlier anchor'),
+        ("a: &self [*self]", "does not refer to an earlier anchor"),
         ("a: b\n\tc: d", "f, line 2: not valid YAML"),
         ("a: {{name}}", "a key must be text"),
         ("a: \x00", "not valid YAML"),

@@ -1,9 +1,11 @@
 """The manual's benchmark files are whole and valid, and it lists every key."""
 
+import gzip
 import json
 import re
 from pathlib import Path
 
+import PIL.Image
 import pytest
 
 from worthit import Subject, Task, dry_run, load_benchmark
@@ -15,12 +17,28 @@ from worthit.spec.task_source import TaskSource
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = {
     name: (DOCS / f"{name}.md").read_text("utf-8")
-    for name in ("tasks", "benchmark-file", "patterns", "suite", "local-models")
+    for name in (
+        "tasks",
+        "checks",
+        "conversations",
+        "your-agent",
+        "prompts-and-models",
+        "benchmark-file",
+        "patterns",
+        "suite",
+        "local-models",
+    )
 }
 STAND_INS = {
     "gsm8k/test.jsonl": {"question": "Two and two?", "answer": "2 + 2 = <<2+2=4>>4\n#### 4"},
     "bbh/dates.json": {"examples": [{"input": "When?\n(A) Now\n(B) Later", "target": "(B)"}]},
     "mt_bench/question.jsonl": {"question_id": 1, "turns": ["Why?", "Sure?"], "reference": ["Because.", "Yes."]},
+    "svamp.jsonl": {"Body": "Ann has 3 pears.", "Question": "How many?", "Answer": 3.0},
+    "mmlu_stem.jsonl": {"question": "Which?", "choices": ["This", "That"], "answer": 0},
+    "aqua.jsonl": {"question": "Which?", "options": ["A)1", "B)2"], "correct": "B"},
+    "sat_math.jsonl": {"question": "Which?", "options": "A) 1 B) 2", "Answer": "B"},
+    "HumanEval.jsonl.gz": {"prompt": "def f():\n", "test": "def check(f):\n    assert f()", "entry_point": "f"},
+    "mbpp.jsonl": {"text": "Write f.", "test_setup_code": "", "test_list": ["assert f() == {1: 2}"]},
     "biology_qa.jsonl": {"id": "q1", "question": "What do bees make?", "answer": "Honey"},
 }
 
@@ -33,9 +51,12 @@ def test_every_example_is_ready_to_run(home):
     modules = {found[1]: code for code in blocks("python") if (found := re.match(r"# (\w+\.py)\n", code))}
     examples = {f"example-{n}.yaml": text for n, text in enumerate(blocks("yaml"))}
     data = {name: json.dumps(row) for name, row in STAND_INS.items()} | {"tasks.csv": blocks("csv")[0]}
+    data |= {"prompts/detailed.md": "Think.", "prompts/live.md": "Help."}
     for name, text in (modules | examples | data).items():
         Path(name).parent.mkdir(exist_ok=True)
-        Path(name).write_text(text, "utf-8")
+        Path(name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+
+    PIL.Image.new("RGB", (1, 1)).save("receipt.png")
 
     assert examples
     for name in [*examples, "benchmark.py"]:
@@ -47,6 +68,6 @@ def test_every_example_is_ready_to_run(home):
     [("benchmark-file", [Benchmark, Subject, ModelSettings, Price]), ("tasks", [Task, TaskSource, Check])],
 )
 def test_every_key_is_documented(page, kinds):
-    keys = {key for kind in kinds for key in kind.model_fields}
+    keys = {key for kind in kinds for key, field in kind.model_fields.items() if not field.exclude}
 
     assert {key for key in keys if not re.search(rf"`{key}`|\{{{key}:", PAGES[page])} == set()

@@ -40,7 +40,7 @@ def test_a_workbooks_booleans_and_numbers_are_marks(tmp_path):
         ("item,met\nitem-a,\n", "no row is marked"),
         ("item,met\nitem-a,yes\nitem-b,maybe\n", 'marks.csv, row 3: met is "maybe"'),
         ("item,met\nitem-z,yes\n", 'row 2: this judging has no item "item-z"'),
-        ("item,met\nitem-a,yes\nitem-a,no\n", "already has the other mark (marks.csv, row 2)"),
+        ("item,met\nitem-a,yes\nitem-a,no\n", "already has the opposite mark (marks.csv, row 2)"),
         ("item,grade\nitem-a,yes\n", "needs the sheet's columns item and met"),
         ("item,met,Met\nitem-a,yes,no\n", 'two columns could each be "met"'),
         ("item,answer,met\nitem-a,été,yes\n".encode("cp1252"), "name its --encoding"),

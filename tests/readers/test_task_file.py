@@ -144,9 +144,9 @@ def test_picking_the_first_turn_keeps_the_others_as_metadata(load):
 @pytest.mark.parametrize(
     ("prompt", "cause"),
     [
-        (["First", "Second"], 'columns: {prompt: "turns[0]"}'),
-        ([USER, {"role": "assistant", "content": "So."}, USER], "The roles are: user, assistant, user"),
-        ([SYSTEM], "The roles are: system"),
+        (["First", USER], "should contain either texts or messages"),
+        ([USER, {"role": "assistant", "content": "So."}], "has to end with a user message"),
+        ([SYSTEM], "has to end with a user message"),
         ([{"role": "user", "content": [{"type": "image_url", "image_url": "a.png"}]}], "should be text"),
     ],
 )
@@ -162,7 +162,7 @@ def test_no_turn_or_part_of_a_message_is_dropped_silently(refusal, prompt, cause
             [{"id": "a", "prompt": "x"}, {"id": "b", "prompt": "y"}, {"id": "a ", "prompt": "z"}],
             'tasks.jsonl, line 3: "a" is already the id of line 1.',
         ),
-        ([{"prompt": "x"}, {"prompt": "x"}], "tasks.jsonl, line 2: repeats the prompt of line 1"),
+        ([{"prompt": "x"}, {"prompt": "x"}], "tasks.jsonl, line 2: has the same prompt as line 1"),
         ([{"prompt": "x"}, {"prompt": " ", "id": "a"}], "tasks.jsonl, line 2, prompt: is empty."),
         ([{"prompt": "x"}, {"id": "a"}], "tasks.jsonl, line 2, prompt: is empty."),
         ([{"text": "x", "label": "y"}], 'tasks.jsonl, line 1: no prompt column. Columns found: "text", "label".'),
@@ -265,7 +265,7 @@ def test_a_star_reads_several_files_and_each_is_a_category(tmp_path):
     with pytest.raises(InputError, match=r"\*\.json: no file matches"):
         categories(path="*.json")
     (folder / "more.csv").write_text("prompt\nC\n")
-    with pytest.raises(InputError, match=r"more\.csv, row 2: repeats the prompt of dates\.csv, row 2"):
+    with pytest.raises(InputError, match=r"more\.csv, row 2: has the same prompt as dates\.csv, row 2"):
         categories(path=folder / "*.csv")
 
 

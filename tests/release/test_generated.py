@@ -10,7 +10,7 @@ from surface import public_surface
 
 from support.docs import ROOT, code_blocks
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_no_promise_of_the_public_surface_is_gone():

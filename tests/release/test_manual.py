@@ -17,11 +17,13 @@ def command_lines(page, heading=""):
 
 @pytest.mark.slow
 def test_the_walkthrough_runs_and_so_do_the_examples_of_history(cli, provider):
-    Path("tasks.csv").write_text(*code_blocks("walkthrough.md", "csv"))
-    Path("benchmark.yaml").write_text(*code_blocks("walkthrough.md", "yaml"))
+    Path("tasks.csv").write_text(*code_blocks("guides/walkthrough.md", "csv"))
+    Path("benchmark.yaml").write_text(*code_blocks("guides/walkthrough.md", "yaml"))
 
     for line in (
-        command_lines("walkthrough.md") + command_lines("history.md", "Look") + command_lines("history.md", "Re-judge")
+        command_lines("guides/walkthrough.md")
+        + command_lines("history.md", "Look")
+        + command_lines("history.md", "Re-judge")
     ):
         cli(*line)
 
@@ -38,18 +40,32 @@ def test_the_python_examples_run(cli, provider):
 
 
 def test_every_command_in_the_manual_exists_with_its_flags():
-    known = {name: {flag for it in command.params for flag in it.opts} for name, command in commands()}
+    known = {
+        name: {flag for it in command.params for flag in it.opts + it.secondary_opts} for name, command in commands()
+    }
     used = [
         (page.name, *found)
-        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+        for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
         for found in re.findall(r"(?:^|`)worthit ((?:bench )?[a-z]+)([^`\n#]*)[`\n#]", page.read_text("utf-8"), re.M)
         if page.name != "cli.md"
     ]
     typed = [
-        (page, name, set(re.findall(r"--[a-z-]+", rest))) for page, name, rest in used if name in known or "--" in rest
+        (page, name, set(re.findall(r"--[a-z-]+", re.sub('"[^"]*"', "", rest))))
+        for page, name, rest in used
+        if name in known or "--" in rest
     ]
 
     assert len(typed) > 40
     assert [
         (page, name, flags - known.get(name, set())) for page, name, flags in typed if flags - known.get(name, set())
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("guide", "file"), [("patterns", "patterns"), ("prompts-and-models", "prompts"), ("your-agent", "agent")]
+)
+def test_a_guide_shows_its_example_file_and_that_file_is_ready_to_run(cli, guide, file):
+    path = ROOT / "examples/guides" / f"{file}.yaml"
+
+    assert code_blocks(f"guides/{guide}.md", "yaml") == [path.read_text("utf-8").strip()]
+    assert cli.json("run", path, "--dry-run")["trials"] > 100

@@ -32,19 +32,27 @@ def project(home, tmp_path):
     return tmp_path
 
 
+def without_latency(report):
+    """The rankings, but for what depends on the machine's speed."""
+    return {
+        bucket: [{key: it for key, it in row.items() if not key.startswith("latency")} for row in rows]
+        for bucket, rows in report["rankings"].items()
+    }
+
+
 def test_a_stopped_sweep_resumes_and_compares(cli, provider, project):
     report = cli.json("resume", "stopped")
 
     assert (report["status"], check(report, "data-quality")["status"]) == ("complete", "pass")
     assert len(provider.to("worker")) == 4 * (3 + 1), "the four blocks that it had not finished, and no other"
-    assert report["rankings"] == cli.json("report", "whole")["rankings"]
+    assert without_latency(report) == without_latency(cli.json("report", "whole"))
     assert cli.json("diff", "whole", "stopped")["changes"] == []
 
 
 def test_a_new_sweep_has_the_same_tasks_and_subjects_as_the_releases(cli, provider, project):
     cli("run", "benchmark.json", "--name", "new", "--reuse", "whole")
 
-    assert not provider.requests
+    assert cli.value("select count(reused_from) from trials") == 0  # The release read answers differently.
     assert cli.json("diff", "whole", "new")["changes"] == []
     assert cli.value("select count(distinct suite_hash) from runs where kind = 'sweep'") == 1
 

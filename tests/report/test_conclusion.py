@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from support.scored_runs import scored_run, store_of
+from support.scored_runs import finished, scored_run, store_of
 from worthit.flows.stored_report import read_report
 
 COSTS = {"base": 0.01, "debate": 0.05, "best-of-4": 0.05, "pure-dear": 0.2, "vote": 0.03}
@@ -12,7 +12,7 @@ def around(mean, spread=0.0, tasks=40):
 
 
 def report_of(scores, costs=COSTS, **options):
-    return read_report(store_of(scored_run(scores, costs=costs, **options)), "run", "run")
+    return read_report(store_of(finished(scored_run(scores, costs=costs, **options))), "run", "run")
 
 
 @pytest.mark.parametrize(
@@ -85,9 +85,9 @@ def test_a_tie_without_a_baseline_has_no_winner():
 @pytest.mark.parametrize(
     ("control", "cost", "opening", "ending"),
     [
-        (0.6, 0.05, "Worth it", "and also beat plain sampling at like cost (best-of-4)."),
+        (0.6, 0.05, "Worth it", "and also beat plain sampling at similar cost (best-of-4)."),
         (0.6, 0.02, "A real gain", "and also beat plain sampling at 0.40× its cost (best-of-4)."),
-        (0.8, 0.05, "Not shown to be worth it", "but only matched plain sampling at like cost (best-of-4)."),
+        (0.8, 0.05, "Not shown to be worth it", "but only matched plain sampling at similar cost (best-of-4)."),
         (0.9, 0.1, "Not shown to be worth it", "but lost to plain sampling at 2.00× its cost (best-of-4)."),
     ],
 )
@@ -100,5 +100,6 @@ def test_a_gain_is_worth_it_only_if_it_beats_a_control_that_spent_as_much(contro
 @pytest.mark.parametrize(("debate", "words"), [(0.5, "equivalent to"), (0.3, "worse than")])
 def test_a_pattern_that_gains_nothing_is_not_worth_it_and_has_no_price_per_point(debate, words):
     report = report_of({"debate": around(debate), "base": around(0.5)})
-    assert report.headline == f"Not worth it: debate was {words} base."
+    price = "; it gives the same quality for 5.0× the money" * (debate == 0.5)
+    assert report.headline == f"Not worth it: debate was {words} base{price}."
     assert [it.usd_per_point for it in report.rankings["overall"]] == [None, None]

@@ -41,7 +41,7 @@ def markdown_tables(text):
 
 
 def test_thirty_categories_fit_80_columns_without_colour_and_lose_no_cell(report):
-    text = str(report)
+    text = report._text(full=True)
     assert max(map(len, text.splitlines())) <= 80
     assert "\x1b" not in text and "…" not in text
     shown = cells(text_tables(text))
@@ -51,7 +51,7 @@ def test_thirty_categories_fit_80_columns_without_colour_and_lose_no_cell(report
 
 
 def test_a_verdict_stands_on_one_line_with_its_interval_and_statuses_are_words(report):
-    text = str(report)
+    text = report._text(full=True)
     assert re.search(r"^pure-claude-sonnet-4-6 +0\.\d\d +\+0\.\d\d +yes +better +\+0\.\d\d to \+0\.\d\d$", text, re.M)
     assert re.search(r"^✓ Pass +repetitions", text, re.M) and re.search(r"^! Warning +data-quality", text, re.M)
     assert "± the standard deviation of single trials" in text
@@ -61,7 +61,7 @@ def test_markdown_has_the_same_words_and_figures_as_the_text(report):
     def words(text):
         return set(re.findall(r"\w+(?:\.\d+)?", text))
 
-    assert words(report.to_markdown()) == words(str(report))
+    assert words(report.to_markdown()) == words(report._text(full=True))
 
 
 def test_json_has_the_figures_of_the_tables(report):
@@ -74,10 +74,17 @@ def test_json_has_the_figures_of_the_tables(report):
             "verdict": row["verdict"] or "baseline",
             "95% interval": f"{row['ciLow']:+.2f} to {row['ciHigh']:+.2f}" if row["verdict"] else "",
             "cost/trial": f"${COSTS[name]}",
-            "cost ×": f"{row['costMultiple']:.1f}×",
+            "cost ×": f"{row['costRatio']:.{1 if row['costRatio'] >= 10 else 2}f}×",
             "frontier": "yes" if row["onFrontier"] else "no",
             "spread": f"{stats[name]['repetitionStddev']:.2f}",
             "pass^3": f"{stats[name]['passAllRate']:.0%}",
         }
         assert {column: shown[name, column] for column in expected} == expected
-    assert data["headline"] in report.to_markdown() and data["recommendation"]["sentence"] in report.to_markdown()
+    assert data["headline"] in report.to_markdown() and data["advice"] in report.to_markdown()
+
+
+def test_with_unscored_trials_the_table_has_the_paired_difference_and_says_so(report):
+    scores = {"base": [[0]] * 8 + [[1]] * 2, "mine": [[1]] * 9 + [[None]]}
+    text = read_report(store_of(scored_run(scores)), "run", "run")._text(full=True)
+    assert cells(text_tables(text))["mine", "delta"] == "+0.89"  # The means differ by 0.80.
+    assert "task by task" in " ".join(text.split()) and "task by task" not in " ".join(report._text(full=True).split())

@@ -19,6 +19,7 @@ def task(checks, expected="4", **keys):
         ({"number": 0}, 'The final number is "0"'),
         ({"number": None, "tolerance": 0.5}, "The final number is the expected answer, within 0.5"),
         ({"kind": "choice"}, "The chosen option is the expected answer"),
+        ({"math": "x^2", "timeout_s": 1}, 'The final answer is mathematically the same as "x^2", in 1 s'),
         ({"regex": "^a"}, "The output matches the regular expression ^a"),
         ({"json_schema": {}}, "The output is JSON that fits the schema {}"),
         ({"python": "mine:is_polite"}, "The function mine:is_polite accepts the output"),
@@ -50,6 +51,8 @@ def test_checks_and_rubric_criteria_stand_in_one_list():
         ({"number": 1, "tolerance": -1}, "can't be negative"),
         ({"exact": "a", "tolerance": 1}, 'only a "number" check takes a tolerance'),
         ({"json_schema": {"type": "text"}}, "not a valid, self-contained JSON Schema at /type"),
+        ({"exact": "a", "starter": "b"}, 'only a "code" check takes a starter'),
+        ("code", '"code" needs a value'),
         ({"python": "is_polite"}, "should name a function as module:function"),
     ],
 )

@@ -71,7 +71,7 @@ def test_a_cost_that_no_control_can_match_is_a_warning(cli, provider):
     [control] = sweep({"two": 2}).controls
     assert (control.control, control.cost_ratio) == ("best-of-2", 1.5)
     found = check(cli.json("report", "latest"), "equal-cost")
-    assert (found["status"], "best-of-2 took 1.50× what two did" in found["message"]) == ("warn", True)
+    assert (found["status"], "best-of-2 used 1.50× what two did" in found["message"]) == ("warn", True)
 
 
 def debate(**keys):

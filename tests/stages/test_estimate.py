@@ -11,7 +11,7 @@ def test_a_dry_run_calls_and_stores_nothing_and_shows_the_work(cli, provider, ho
     ended = cli("run", write_benchmark(tasks=tasks(5), runs=3, patterns=["debate"], max_cost_usd=2), "--dry-run")
 
     assert not provider.requests and not home.exists()
-    assert "2 subjects × 5 tasks × 3 runs = 30 trials" in ended.words
+    assert "2 subjects × 5 tasks × 3 repetitions = 30 trials" in ended.words
     assert all(it in ended.words for it in ("debate", "single-generator", JUDGE, "ceiling is $2.00", "4 characters"))
 
 
@@ -48,7 +48,11 @@ def test_a_pattern_that_declares_no_bounds_leaves_the_total_open(cli, provider):
     assert [plan["subjects"][0][it] for it in BOUNDS] == [None] * 4
     assert (plan["minCalls"], plan["maxCalls"], plan["maxCostUsd"]) == (3, None, None)
     words = cli("run", "benchmark.py", "--dry-run").words
-    assert "unknown" in words and "at least 3" in words and "No bounds are declared for mine" in words
+    assert (
+        "unknown" in words
+        and "at least 3" in words
+        and "can't be estimated for mine, because no bounds are declared" in words
+    )
 
 
 @pytest.mark.parametrize("ceiling", [None, 5])

@@ -4,6 +4,7 @@ import contextlib
 import json
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -129,8 +130,15 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         status, headers, payload = response
-        content = (payload if isinstance(payload, str) else json.dumps(payload)).encode()
         self.send_response(status)
+        if isinstance(payload, Iterator):  # A stream, whose parts are sent as the script yields them.
+            self.send_header("Content-Type", "text/event-stream")
+            self.send_header("Connection", "close")
+            self.end_headers()
+            for part in payload:
+                self.wfile.write(part.encode())
+            return
+        content = (payload if isinstance(payload, str) else json.dumps(payload)).encode()
         for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()

@@ -2,6 +2,8 @@
 
 import itertools
 
+import numpy as np
+
 from worthit.warehouse import records
 from worthit.warehouse.connection import in_memory
 from worthit.warehouse.lines import insert
@@ -12,17 +14,29 @@ MISSING = object()
 
 
 def scored_run(
-    scores, *, run="run", baseline="base", categories=("general",), costs=None, tokens=None, controls=(), kind="sweep"
+    scores,
+    *,
+    run="run",
+    baseline="base",
+    categories=("general",),
+    costs=None,
+    tokens=None,
+    controls=(),
+    kind="sweep",
+    factors=None,
+    until_clear=False,
 ):
     """`scores[subject][task][repetition]`. Tasks take the categories in turn. The run's id is also its judging's.
 
-    A subject named pure-… is a further baseline.
+    A subject named pure-… is a further baseline. With `factors`, one named a+b has those levels.
+    A cost is one number, or one for each task. A trial takes a second for each cent.
     """
     first = next(iter(scores.values()))
+    settings = {"equal_cost": "best-of-n" if controls else None, "factors": factors, "until_clear": until_clear}
     found = [
         records.RunRecord(
             run_id=run, name=run, kind=kind, model=None, suite_hash="", repetitions=len(first[0]), min_runs=3,
-            margin=0.05, settings=records.to_json({"equal_cost": "best-of-n" if controls else None}), origin="{}",
+            margin=0.05, settings=records.to_json(settings), origin="{}",
         ),
         records.JudgingRecord(run_id=run, judging_id=run, kind="checks"),
     ]  # fmt: skip
@@ -34,14 +48,19 @@ def scored_run(
         is_plain = is_baseline or subject.startswith("pure-")
         is_control = any(subject == control for _, control in controls)
         role = {"kind": "baseline" if is_plain else "control" if is_control else "pattern", "is_baseline": is_plain}
+        if factors and subject.count("+") == len(factors) - 1 and subject != "base":
+            levels = dict(zip(factors, subject.split("+"), strict=True))
+            role |= {"kind": "variant", "definition": records.to_json({"levels": levels})}
         found.append(
             records.SubjectRecord(
                 run_id=run, subject=subject, position=position, is_primary_baseline=is_baseline, **role
             )
         )
         size = (tokens or {}).get(subject)
-        spent = {"cost_usd": (costs or {}).get(subject), "input_tokens": size, "output_tokens": size and 0}
-        for number, repetitions in enumerate(tasks):
+        prices = np.broadcast_to((costs or {}).get(subject), len(tasks)).tolist()
+        for number, (repetitions, price) in enumerate(zip(tasks, prices, strict=True)):
+            spent = {"cost_usd": price, "input_tokens": size, "output_tokens": size and 0}
+            spent |= {"duration_ms": price and price * 1e5}
             for repetition, score in enumerate(repetitions, 1):
                 found += [] if score is MISSING else _trial(run, subject, f"t{number}", repetition, score, spent)
     for subject, control in controls:
@@ -58,6 +77,11 @@ def _trial(run, subject, task_id, repetition, score, spent):
         ),
         records.GradingRecord(run_id=run, judging_id=run, trial_id=id, score=None if score is None else float(score)),
     ]
+
+
+def finished(run):
+    ids = dict.fromkeys(["run_id", "judging_id", "execution_id"], run[0].run_id)
+    return [*run, records.EventRecord(**ids, generates=True, status="complete", settings=run[0].settings)]
 
 
 def store_of(*runs):

@@ -22,13 +22,13 @@ def ended(web, arena):
 
 def test_the_form_offers_the_manifests_configurations(web, manifest):
     page = web.post("/benchmarks", manifest=str(manifest))
-    assert page.texts("select[@name='left']/option") == ["current", "full", "lean"]
+    assert page.texts("select[@name='left']/option") == ["current", "full", "lean", "bare"]
     assert web.get("/benchmarks").texts("select[@name='right']/option[@selected]") == ["full"]
 
 
 def test_a_mistake_is_named_and_the_form_keeps_what_was_typed(preview):
     mistakes = {
-        'Runs should be a whole number, not "2.5"': {"runs": "2.5"},
+        'The number of repetitions should be a whole number, not "2.5"': {"runs": "2.5"},
         'No configuration is called "leen"': {"left": "leen"},
         "missing.json": {"manifest": "missing.json"},
         "Name a manifest": {"manifest": "a\0b"},
@@ -41,9 +41,10 @@ def test_a_mistake_is_named_and_the_form_keeps_what_was_typed(preview):
         assert page.all("input[@name='model']")[0].get("value") == "my-model"
 
 
+@pytest.mark.slow
 def test_what_was_previewed_runs_once_and_only_on_confirming(web, preview, repository, tmp_path, cli):
     arena = preview(model="m", effort="high", budget="1", max_cv="10", tags="a, b,")
-    assert "4 task runs" in arena.text and repository.head in arena.text and "cat answer.txt" in arena.text
+    assert "4 trials" in arena.text and repository.head in arena.text and "cat answer.txt" in arena.text
     web.get(f"{arena.path}/start", 405)
     assert "Confirm and start" in web.get(arena.path).text and not (tmp_path / "started").exists()
 
@@ -87,7 +88,7 @@ def test_a_run_of_one_configuration_has_a_page_too(web, manifest):
     report = worthit.bench_run(manifest, config="full")
     page = web.get(f"/runs/{report.run_id}")
     assert page.table("Sides")[0] == ["Success rate", "100% 1 of 1"]
-    trial = web.get(web.get(page.link("answer")).link("The whole trial"))
+    trial = web.get(web.get(page.link("answer")).link("The full trial"))
     assert "Exit code 0" in trial.text and "Verify output <i>42</i>" in trial.text
 
 
@@ -99,4 +100,22 @@ def test_a_preview_with_a_problem_cannot_start(web, preview, repository, home):
 
 
 def test_an_unknown_preview_starts_nothing(web):
-    assert "no longer known" in web.post("/benchmarks/0123/start", 404).text
+    assert "no longer available" in web.post("/benchmarks/0123/start", 404).text
+
+
+def test_two_configurations_that_stop_when_it_is_clear_make_a_study(preview):
+    assert "Each configuration stops once its verdict is clear" in preview(until_clear="true").text
+
+
+@pytest.mark.slow
+def test_further_configurations_make_a_study_with_the_ordinary_report(web, preview):
+    study = preview(more=["current", "full"], jobs="2")
+    assert "6 trials" in study.text and "2 at a time" in study.text
+    assert [box.get("value") for box in web.get(study.link("Back to the form")).all("input[@checked]")] == [
+        "current",
+        "full",
+    ]
+    web.post(f"{study.path}/start")
+    report = ended(web, study)
+    assert "no other configuration was shown to beat lean" in report.text and "under load" in report.text
+    assert web.get("/benchmarks").link("lean-vs-full-vs-current") == report.path

@@ -1,3 +1,5 @@
+import pytest
+
 import worthit
 
 
@@ -33,4 +35,35 @@ def test_the_csv_is_whole_or_refused_and_holds_no_formula(web):
     response = web.post("/sql", query="select '=1+1' as a, range from range(150)", rows=100, format="csv").response
     assert "attachment" in response.headers["content-disposition"]
     assert response.text.splitlines() == ["a,range", *(f"'=1+1,{n}" for n in range(150))]
-    assert "over 100,000 rows" in web.post("/sql", 400, query="from range(100001)", format="csv").text
+    assert "more than 100,000 rows" in web.post("/sql", 400, query="from range(100001)", format="csv").text
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        ("select 'infinity'::date", "infinity"),
+        ("select [interval 1 day]", "[1 day]"),
+        ("select date '10000-01-01'", "10000-01-01"),
+        ("select map {[1]: 2}", "{[1]=2}"),
+        ("select 170141183460469231731687303715884105727::hugeint", "170141183460469231731687303715884105727"),
+        ("select timestamptz '2026-01-02 03:04:05+01'", "2026-01-02 02:04:05 UTC"),
+    ],
+)
+def test_an_unusual_value_is_shown_as_it_is(web, query, shown):
+    assert web.post("/sql", query=query).table("Result") == [[shown]]
+
+
+def test_every_type_is_shown_and_downloads(web):
+    assert len(web.post("/sql", query="from test_all_types()").table("Result")) == 3
+    assert web.post("/sql", query="from test_all_types()", format="csv").response.text.startswith("bool,tinyint,")
+
+
+def test_explain_shows_the_plan_and_still_changes_nothing(web, nights):
+    assert "projection" in web.post("/sql", query="EXPLAIN select 1").text.lower()
+    web.post("/sql", 400, query="explain analyze delete from tasks")
+    assert worthit.query("from tasks").height == 32
+
+
+def test_a_query_without_rows_says_so(web):
+    text = web.post("/sql", query="select 1 where false").text
+    assert "no rows" in text and "worthit demo" not in text

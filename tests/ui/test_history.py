@@ -1,6 +1,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import pytest
+
 import worthit
 from support.scored_runs import MISSING, scored_run
 from support.web import record
@@ -15,6 +17,7 @@ def test_history_has_each_nights_score_and_cost(web, nights):
     assert web.get("/history", category="y").table("Scores and costs by run")[0][3] == "0.78 $0.32"
 
 
+@pytest.mark.slow
 def test_history_follows_a_run_that_goes_on_and_a_promotion(web, home):
     def shown():
         return web.get("/history").table("Scores and costs by run")[0][1:3]
@@ -61,7 +64,7 @@ def test_a_change_of_one_subjects_model_or_of_an_agents_revision_is_marked(web, 
 def test_two_runs_open_as_their_diff(web, nights):
     page = web.get("/history")
     assert [it.get("value") for it in page.all("form[@action='/diff']//option[@selected]")] == ["night3", "night4"]
-    assert "different judges" in web.get(page.link("From the one before")).text
+    assert "different judges" in web.get(page.link("From the previous run")).text
     diff = web.get("/diff", a="night2", b="night3")
     assert diff.texts("p[@class='sentence']") == ["A regression: mine got worse."]
     assert "-0.70 worse" in diff.texts("div[@class='chart']")[0]

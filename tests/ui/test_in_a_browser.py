@@ -1,14 +1,24 @@
 """`.ci/install-browser` installs what these need."""
 
+import dataclasses
+import re
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import worthit
+from support.agents import task
+from support.benchmarks import JUDGE, MODEL, PRICE, tasks
 from support.cli import wait_until
+from support.provider import default_script
 from support.scored_runs import MISSING, scored_run
 from support.web import HOSTILE, record
+from worthit.report.figures import usd
+from worthit.warehouse.records import AttemptRecord, ConclusionRecord, to_json
 
 pytestmark = pytest.mark.slow
 
@@ -74,7 +84,7 @@ def test_from_a_scorecard_cell_to_a_judges_reason_by_keyboard(page, swept):
     assert mine.bounding_box()["y"] == base.bounding_box()["y"]
 
     with page.expect_navigation():
-        press(page, mine.get_by_role("link", name="The whole trial"))
+        press(page, mine.get_by_role("link", name="The full trial"))
     press(page, page.locator("summary").first)
     expect(page.get_by_role("group", name="Response").first).to_contain_text("A draft")
     assert_accessible(page)
@@ -89,17 +99,17 @@ def test_an_arena_from_its_form_to_its_report(page, manifest, web, tmp_path):
     page.get_by_label("Left configuration").select_option("lean")
     page.get_by_label("Right configuration").select_option("full")
     page.get_by_text("The checklist's limits").click()
-    page.get_by_label("Largest spread").fill("10")  # The first trial is held up.
+    page.get_by_label("Maximum spread").fill("10")  # The first trial is held up.
     assert_accessible(page)
-    page.get_by_label("Runs of each side").fill("2")
+    page.get_by_label("Repetitions for each side").fill("2")
     page.keyboard.press("Enter")
 
-    confirm = page.get_by_role("button", name="Confirm and start 4 task runs")
+    confirm = page.get_by_role("button", name="Confirm and start 4 trials")
     expect(confirm).to_be_visible()
     assert_accessible(page)
     assert not (tmp_path / "started").exists()
     confirm.dblclick()
-    expect(page.get_by_text("0% of 4 task runs")).to_be_visible()
+    expect(page.get_by_text("0% of 4 trials")).to_be_visible()
     page.reload()
     assert_accessible(page)
 
@@ -152,6 +162,192 @@ def test_progress_moves_without_a_reload(page, web, home):
     expect(page.get_by_text("Crashed")).to_be_visible()
 
 
+def fact(page, name):
+    return page.locator("dl.facts > div").filter(has=page.get_by_text(name, exact=True)).locator("dd")
+
+
+def saved_report(page):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save as one file").click()
+    return download.value
+
+
+class Gate:
+    """A provider's script that answers only as many requests as it is allowed to."""
+
+    def __init__(self):
+        self._allowed = threading.Semaphore(0)
+        self.is_reached = False
+
+    def allow(self, requests):
+        self._allowed.release(requests)
+
+    def __call__(self, request):
+        self.is_reached = True
+        self._allowed.acquire(timeout=300)
+        return default_script(request)
+
+
+@pytest.fixture
+def in_background(provider):
+    """Starts work that waits at a gate, and gives the gate and the future result."""
+    gates = []
+
+    def start(work, *arguments, **keys):
+        provider.script = gate = Gate()
+        gates.append(gate)
+        result = pool.submit(work, *arguments, **keys)
+        wait_until(lambda: gate.is_reached or (result.done() and result.result()))
+        return gate, result
+
+    with ThreadPoolExecutor() as pool:
+        yield start
+        for gate in gates:
+            gate.allow(1000)
+
+
+def test_pages_keep_up_with_a_sweep_and_its_rejudging_and_agree_on_the_total(page, web, home, in_background):
+    models = {id: {"price": PRICE} for id in (MODEL, JUDGE, "openai/second")}
+    keys = {"name": "live", "model": MODEL, "judge_model": JUDGE, "runs": 1, "tasks": tasks(6), "models": models}
+    gate, sweep = in_background(worthit.run_benchmark, home=home, **keys)
+    page.goto(web.server.address.replace("/?", "/runs/latest?"))
+    page.evaluate("window.isNotReloaded = true")
+    expect(page.get_by_text("no task has been scored")).to_be_visible()
+    expect(fact(page, "Spend")).to_have_text("$0.00")
+    gate.allow(8)  # The pilot: four trials, and their judging.
+    expect(page.get_by_text("4 judged · $0.016 spent")).to_be_visible()
+    expect(fact(page, "Spend")).to_have_text("$0.016")
+    expect(page.get_by_role("group", name="Scorecard")).to_contain_text("0.50")
+    expect(page.get_by_text("no task has been scored")).to_have_count(0)
+    assert_accessible(page)
+    (volume := page.get_by_label("Volume")).fill("12")
+    gate.allow(1000)
+    expect(fact(page, "Status")).to_have_text("Complete")
+    expect(fact(page, "Spend")).to_have_text("$0.024")
+    expect(volume).to_have_value("12")
+    expect(volume).to_be_focused()
+    assert page.evaluate("window.isNotReloaded")
+    run, first = sweep.result().run_id, sweep.result().judging_id
+    assert saved_report(page).suggested_filename == f"worthit-{run}-judging-{first}.html"
+
+    gate, rejudging = in_background(worthit.rejudge, run, judge_model="openai/second", home=home)
+    listed = page.context.new_page()
+    listed.goto(web.server.origin)
+    expect(listed.get_by_text("Re-judging", exact=True)).to_be_visible()
+    page.reload()
+    page.get_by_label("Judging", exact=True).select_option(index=1)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Switch").click()
+    page.evaluate("window.isNotReloaded = true")
+    gate.allow(2)
+    for tab in (page, listed):
+        expect(tab.get_by_text(re.compile(r"2 of 6 trials judged in judging \w+ \(openai/second\)"))).to_be_visible()
+        assert tab.get_by_role("progressbar").evaluate("(it) => [it.value, it.max]") == [2, 6]
+        assert_accessible(tab)
+    gate.allow(1000)
+    expect(fact(page, "Status")).to_have_text("Complete")
+    expect(listed.get_by_text("$0.036, of which $0.012 on re-judging")).to_be_visible()
+    assert page.evaluate("window.isNotReloaded")
+    second = rejudging.result().judging_id
+
+    worthit.audit(run, sample=2, home=home)
+    total = usd(worthit.query("select sum(cost_usd) from calls", home=home).item())
+    page.reload()
+    listed.reload()
+    expect(fact(page, "Spend")).to_have_text(total)
+    for tab in (page, listed):
+        expect(tab.get_by_text(f"{total}, of which")).to_contain_text(re.compile("0.012 on re-judging and .* audits"))
+        assert_accessible(tab)
+    assert saved_report(page).suggested_filename == f"worthit-{run}-judging-{second}.html"
+    for link in ("single-generator in overall", "t0", "The full trial"):
+        with page.expect_navigation():
+            page.get_by_role("link", name=link).first.click()
+        expect(page.get_by_text(f"judging {second} (openai/second), which is not the default")).to_be_visible()
+
+
+def test_a_run_with_unscored_trials_long_names_and_a_rare_failure(page, web, home):
+    one, other = (f"claude-sonnet-4-6+temperature-{it}+a-long-system-prompt" for it in ("0.2", "0.7"))
+    base = [[0, 0, 0]] * 8 + [[0.5, 0.5, 0.5]] * 2
+    scores = {"base": base, one: [[1, 1, 0]] + [[1, 1, 1]] * 8 + [[None] * 3], other: base}
+    run = scored_run(scores, costs={"base": 0.01, one: 0.02, other: 0.03})
+    output = "\x1b[31mFAILED\x1b[0m one test"
+    record(home, [dataclasses.replace(it, output=output) if isinstance(it, AttemptRecord) else it for it in run])
+    page.goto(web.server.address.replace("/?", "/runs/run?"))
+
+    cell = page.get_by_role("link", name=f"{one} in overall")
+    expect(cell).to_contain_text("+0.91")  # The means differ by 0.86.
+    expect(page.get_by_role("group", name="Overall figures")).to_contain_text("+0.91")
+    expect(page.get_by_text("not exactly the difference of the two means")).to_be_visible()
+    for chart in page.locator(".chart").all():
+        expect(chart.locator("text", has_text="…")).to_have_text([re.compile("-0.2"), re.compile("-0.7")])
+    assert_accessible(page)
+    saved = saved_report(page).path().read_text()
+    assert "Best examples" in saved and "Worst examples" not in saved
+
+    cell.click()
+    page.get_by_role("link", name="t0").click()
+    expect(page.locator("table a[aria-current]")).to_have_text("Repetition 3")
+    expect(page.get_by_role("group", name="Output").first).to_have_text("FAILED one test")
+
+
+def test_small_runs_and_an_import_claim_no_more_than_they_know(page, web, home):
+    for run, score in (("before", 1), ("after", 0)):
+        record(home, scored_run({"base": [[1]] * 6, "mine": [[score]] * 6}, run=run))
+    record(
+        home,
+        scored_run({"base": [[1]] * 2, "mine": [[0]] * 2}, run="brought", kind="import", costs={"base": 2, "mine": 3}),
+    )
+    page.goto(web.server.address.replace("/?", "/diff?a=before&b=after&"))
+    expect(page.locator(".sentence")).to_contain_text("mine fell from 1.00 to 0.00")
+    expect(page.locator(".remark")).to_contain_text("at least 7 tasks")
+    table = page.get_by_role("group", name="Subjects")
+    expect(table.get_by_role("columnheader")).to_contain_text(["before", "after", "Change"])
+    expect(table.get_by_role("row", name="mine")).to_contain_text("-1.00")
+    assert_accessible(page)
+
+    page.goto(web.server.origin)
+    expect(page.get_by_role("listitem").filter(has_text="brought")).to_contain_text("$0.00")
+    page.get_by_role("link", name="brought").click()
+    expect(fact(page, "Spend")).to_have_text("$0.00")
+    expect(fact(page, "Imported cost, spent elsewhere")).to_have_text("$10.00")
+    expect(page.locator(".outlays li")).to_have_count(0)
+    assert_accessible(page)
+
+
+def test_a_small_arena_has_a_possible_interval_and_opens_a_task_at_its_failure(page, web, home, manifest, repository):
+    # Only the profile "full" solves the first task. Only the last of the four trials of the second one fails.
+    count = manifest.with_name("count")
+    flaky = task("flaky", f"echo >> {count}", f"test $(wc -l < {count}) -lt 4")
+    manifest = repository.manifest(task("answer", "true", "grep answer AGENTS.md"), flaky)
+    report = worthit.bench_arena(manifest, left="lean", right="full", runs=2, home=home)
+    assert report.paired.ci_high > 1
+    page.goto(web.server.address.replace("/?", "/runs/latest?"))
+    expect(page.get_by_text("Paired verdict on success")).to_contain_text("95% interval -1.00 to +1.00")
+    assert "95% interval -1.00 to +1.00" in " ".join(str(report).split())
+    page.get_by_role("link", name="flaky").click()
+    expect(page.locator("table a[aria-current]")).to_have_text("Repetition 2")
+
+
+def test_the_console_shows_any_type_a_plan_and_no_rows(page, web, nights):
+    def run(query):
+        page.get_by_label("Query").fill(query)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Run", exact=True).click()
+
+    page.goto(web.server.address.replace("/?", "/sql?"))
+    run("select 'infinity'::date, [interval 1 day], date '10000-01-01', min(started_at) from runs")
+    shown = ["infinity", "[1 day]", "10000-01-01", "2026-03-01 12:00:00 UTC"]
+    expect(page.get_by_role("cell")).to_have_text(shown)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert ",".join(shown[:3]) in download.value.path().read_text()
+    run("explain select count(*) from tasks")
+    expect(page.get_by_role("group", name="The plan")).to_contain_text(re.compile("scan", re.IGNORECASE))
+    assert_accessible(page)
+    run("from runs where false")
+    expect(page.get_by_text("The query returned no rows.")).to_be_visible()
+
+
 def test_empty_pages_and_an_error(page, web):
     page.goto(web.server.address)
     for path in ("/", "/history", "/sql", "/benchmarks", "/runs/none"):
@@ -161,9 +357,26 @@ def test_empty_pages_and_an_error(page, web):
 
 def test_the_saved_file_is_styled_on_its_own(page, swept, tmp_path):
     page.goto(swept.server.address.replace("/?", "/runs/latest?"))
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Save as one file").click()
-    download.value.save_as(file := tmp_path / download.value.suggested_filename)
+    download = saved_report(page)
+    download.save_as(file := tmp_path / download.suggested_filename)
     page.goto(file.as_uri())
     expect(page.locator("main")).to_have_css("display", "grid")
     assert_accessible(page)
+
+
+def test_a_crashed_run_says_to_resume_with_a_whole_command_and_shows_its_explanation(page, web, home):
+    run = scored_run({"base": [[0, MISSING, MISSING]] * 4, "mine": [[1, MISSING, MISSING]] * 4})
+    cause = {"subject": "mine", "baseline": "base", "model": JUDGE, "outcome": "won", "tasks_read": 4}
+    cause |= {"cause": HOSTILE, "task_ids": ["t0", "t1"], "quotation": HOSTILE}
+    cause |= {"quoted_task_id": "t1", "quoted_subject": "mine", "quoted_repetition": 1}
+    stored = ConclusionRecord(run_id="run", judging_id="run", kind="explanations", rows=to_json([cause]))
+    record(home, [*run, stored], "crashed")
+    page.goto(web.server.address.replace("/?", "/runs/run?"))
+
+    expect(page.locator("#checklist")).to_contain_text("from chance. Resume the run.")
+    expect(page.locator("main")).not_to_contain_text("--runs")
+    expect(page.locator("#next pre").first).to_contain_text(f"worthit resume run --home {home}")
+    expect(page.locator(".explanation")).to_contain_text(f"2 tasks: {HOSTILE}")
+    assert_accessible(page)
+    page.locator(".explanation").get_by_role("link", name="t1").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("t1")

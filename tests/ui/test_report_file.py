@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from support.scored_runs import scored_run
 from support.web import HOSTILE, Page, record
 
@@ -35,6 +37,20 @@ def test_a_notebook_shows_the_scorecard_with_text_as_text(swept):
     assert page.texts("table[1]/thead/tr/th") == ["subject", "plain", HOSTILE, "overall"]
     assert swept.report.headline in page.text and not page.all("img")
     assert shown["text/plain"] == str(swept.report)
+
+
+@pytest.mark.parametrize(
+    ("scores", "sections"),
+    [
+        ({"base": [[1], [0], [0]], "mine": [[1], [0], [1]]}, {"Best": ["t2"]}),
+        ({"base": [[1], [0]], "mine": [[0], [0]]}, {"Worst": ["t0"]}),
+        ({"base": [[1], [0], [1]]}, {"Worst": ["t1"], "Best": ["t2", "t0"]}),
+    ],
+)
+def test_a_tie_is_no_example(home, cli, scores, sections):
+    record(home, scored_run(scores))
+    found = Page(cli("report", "--format", "html").out).all("section[@class='examples']")
+    assert {it[0].text.split()[0]: [task.text.strip() for task in it.iter("h3")] for it in found} == sections
 
 
 def test_no_losses_is_said_plainly(home, cli):

@@ -1,10 +1,16 @@
+from typing import get_args
+
 import duckdb
 import pytest
 
+from support.grids import BASELINE, large_grid
 from support.scored_runs import MISSING, scored_run
 from support.web import HOSTILE, record, words
 from worthit.report.figures import score, usd
-from worthit.warehouse.records import EventRecord
+from worthit.report.spend import PURPOSES
+from worthit.spec.secrets import Secrets
+from worthit.warehouse.journal import Execution, Journal
+from worthit.warehouse.records import CallKind, EventRecord, GradingRecord, JudgingRecord, trial_id_of
 
 NAMES = "ol//h2"
 
@@ -30,7 +36,7 @@ def test_runs_are_filtered_by_name_tag_and_kind(web, home, cli):
 def test_a_listed_run_has_its_headline_status_and_cost(swept):
     [row] = swept.get("/").texts("ol/li")
     assert " ".join(swept.report.headline.split()) in row
-    assert row.endswith("Complete $0.208")  # 56 calls of subjects, and 24 of each judge.
+    assert row.endswith("Complete $0.208, of which $0.048 on re-judging")  # 56 calls of subjects, 24 of each judge.
 
 
 def test_a_running_run_shows_its_progress_until_it_ends(web, home):
@@ -61,8 +67,44 @@ def test_the_run_page_has_the_reports_own_figures(swept):
 
 def test_the_money_adds_up_to_the_total(swept):
     spent = dict(it.rsplit(" $", 1) for it in swept.get("/runs/latest").texts("ul[@class='outlays']/li/p[1]"))
-    assert spent == {"self-refine": "0.048", HOSTILE: "0.048", "single-generator": "0.016", "Judging": "0.048"}
-    assert usd(sum(map(float, spent.values()))) == usd(swept.report.total_cost_usd)
+    judges = {"Judging": "0.048", "Re-judging": "0.048"}
+    assert spent == {"self-refine": "0.048", HOSTILE: "0.048", "single-generator": "0.016", **judges}
+    assert usd(sum(map(float, spent.values()))) == "$0.208"
+
+
+def test_the_terminal_has_the_same_total_and_parts_under_every_judging(swept, cli):
+    total = "Spend: $0.208, of which $0.112 on subjects, $0.048 on judging and $0.048 on re-judging."
+    home = "--home", swept.home
+    [later] = cli.json("sql", "from judgings where not is_default", *home)
+    assert f"{total} The run itself cost $0.16." in cli("report", *home).words
+    assert f"{total} This judging cost $0.048." in cli("report", "--judging", later["judging_id"], *home).words
+    listed = cli("runs", *home).words
+    assert "$0.208" in listed and "includes $0.048 on re-judging" in listed
+    report = cli.json("report", *home)
+    assert (report["totalCostUsd"], report["runSpend"]["costUsd"]) == (0.16, 0.208)
+    for narrowed in (("--task", "trap"), ("--losses", "self-refine")):
+        assert f"from judging {report['judgingId']} (openai/judge)." in cli("show", *narrowed, *home).words
+
+
+def test_every_kind_of_call_has_a_name_in_the_spend():
+    assert set(get_args(CallKind)) - set(PURPOSES) == {"tool"}  # A tool's cost is its subject's.
+
+
+def test_a_rejudging_has_its_own_progress(web, home, cli):
+    run = scored_run({"base": [[1], [1], [1]], "mine": [[1], [1], [MISSING]]})
+    record(home, run, "stopped")
+    ids = {"run_id": "run", "judging_id": "again"}
+    journal = Journal(Execution(home, "run", "again"), Secrets(), "test")
+    journal.write(
+        JudgingRecord(**ids, kind="model", judge_models=["strict"]),
+        EventRecord(**ids, execution_id="again", generates=False, status="running", settings="{}"),
+        GradingRecord(**ids, trial_id=trial_id_of("run", "base", "t0", 1), score=0.0),
+    )
+    for path in ("/", "/runs/run", "/runs/run?judging=again", "/runs/run/progress"):
+        assert "1 of 4 trials judged in judging again (strict)" in web.get(path).text
+    assert "re-judging" in cli("runs").out and cli.json("runs")[0]["status"] == "stopped"
+    journal.close()
+    assert not web.get("/runs/run").all("*[@data-live]")
 
 
 def test_another_judging_stays_chosen_down_to_the_reasons(swept):
@@ -95,6 +137,7 @@ def test_charts_name_each_subject_and_verdict(web, home):
     ],
     ids=["no whole block", "unscored", "no baseline", "characters that SVG forbids"],
 )
+@pytest.mark.slow
 def test_an_odd_run_has_all_of_its_pages(web, home, keys):
     record(home, scored_run(**keys))
     subject = list(keys["scores"])[1]
@@ -114,5 +157,25 @@ def test_a_wrong_address_says_what_is_wrong(swept):
 def test_the_warehouse_is_free_between_requests_and_named_when_held(web, home, nights):
     web.get("/runs/latest")
     with duckdb.connect(home / "warehouse.duckdb"):
-        assert "is held by" in web.get("/", 503).text
+        assert "is locked by" in web.get("/", 503).text
     assert "nightly" in web.get("/").text
+
+
+def test_a_grid_has_effects_intervals_and_costs_at_a_volume(web, home, cli):
+    record(home, large_grid(30))
+    page = web.get("/runs/run", volume="100000")
+    assert len(page.table("What each factor is worth")) == 6 and len(page.table("Cost and latency")) == 24
+    assert cli.json("report", "--volume", "100000")["volumeSentence"] in page.text
+    assert page.link("Save as one file").endswith("volume=100000")
+    # Labels keep what tells long names apart.
+    assert set(cli.json("report")["subjects"]) - {BASELINE} <= set(page.texts("text"))
+    assert "whole number of tasks" in web.get("/runs/run", 404, volume="-1").text
+
+
+def test_a_sequential_run_shows_its_intervals_narrowing(web, home):
+    journal = record(home, scored_run({"base": [[0]] * 20, "new": [[1]] * 20}, until_clear=True), "running")
+    assert "new against base: +0." in web.get("/runs/run/progress").text
+    page = web.get("/runs/run").text
+    assert "How the answer became clear" in page and "better, 10 tasks" in page and "Credible" not in page
+    assert "sequential" in web.get("/history").text
+    journal.close()

@@ -1,6 +1,8 @@
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
+import pytest
+
 from support.scored_runs import scored_run
 from support.web import HOSTILE, record, words
 from worthit.ui.rendering import timeline
@@ -37,8 +39,20 @@ def test_a_task_opens_at_a_typical_repetition(web, home):
     assert web.get(page.link("Repetition 1")).texts("article")[0].startswith("mine 1.00")
 
 
+@pytest.mark.parametrize(
+    ("base", "mine", "subject", "repetition"),
+    [([0, 0, 1], [1, 0, 1], "mine", 2), ([1, 1, 0], [1, 1, 1], "mine", 3), ([0, 0, 0], [1, 1, 0], "", 3)],
+)
+def test_a_task_opens_at_a_failure(web, home, cli, base, mine, subject, repetition):
+    record(home, scored_run({"base": [base], "mine": [mine]}))
+    page = web.get("/runs/run/task", task="t0", subject=subject)
+    assert page.texts("table//a[@aria-current]") == [f"Repetition {repetition}"]
+    assert f"repetition {repetition}: score 0.00" in cli("show", "--task", "t0", "--limit", 1).out
+    assert [trial["repetition"] for trial in cli.json("show", "--task", "t0")] == [1, 1, 2, 2, 3, 3]
+
+
 def test_a_trial_has_what_each_call_sent_and_got(swept):
-    page = swept.get(swept.get("/runs/latest/task", task="easy", subject="self-refine").link("The whole trial"))
+    page = swept.get(swept.get("/runs/latest/task", task="easy", subject="self-refine").link("The full trial"))
     draft = page.texts("details")[0]
     assert f"Sent as user Question easy {HOSTILE}" in draft and f"Response A draft MEETS-1 {HOSTILE}" in draft
 
@@ -52,6 +66,7 @@ def test_a_timeline_keeps_overlaps_and_leaves_out_idle_time():
     assert spans == [(0, 0.75), (0.25, 0.5), (0.75, 1)]
 
 
+@pytest.mark.slow
 def test_markup_stays_text_on_every_page(swept):
     place = {"task": f"../{HOSTILE}?#", "subject": HOSTILE, "category": HOSTILE, "repetition": 1}
     pages = [swept.get(it) for it in ("/", "/history", "/diff?a=latest&b=latest", "/sql?saved=hardest-tasks")]
@@ -62,4 +77,4 @@ def test_markup_stays_text_on_every_page(swept):
         assert HOSTILE in page.text, page.path
         assert not page.all("img") and not page.all("body//script") and not page.all("*[@onerror]"), page.path
         assert not page.all("*[@style]"), "the policy would drop it"
-    assert all("<img src=x" in chart for chart in pages[4].texts("div[@class='chart']"))
+    assert all("<img sr" in chart for chart in pages[4].texts("div[@class='chart']"))

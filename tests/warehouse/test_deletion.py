@@ -30,6 +30,7 @@ def names(home=None):
     return {run.name for run in worthit.list_runs(home=home)}
 
 
+@pytest.mark.slow
 def test_a_deleted_run_leaves_nothing_and_comes_back_only_by_an_import(cli, home):
     store(home, "kept")
     without = stored_rows(home)
@@ -52,7 +53,7 @@ def test_a_deleted_run_leaves_nothing_and_comes_back_only_by_an_import(cli, home
 
 def test_delete_lists_the_runs_and_asks_first(cli, home, monkeypatch):
     store(home, "mine")
-    for stdin, words in ((io.StringIO("y\n"), "Add --yes"), (Terminal("\n"), "declined")):
+    for stdin, words in ((io.StringIO("y\n"), "Add --yes"), (Terminal("\n"), "did not confirm")):
         monkeypatch.setattr("sys.stdin", stdin)
         ended = cli("delete", "latest", code=2)
         assert "mine" in ended.err and words in ended.err

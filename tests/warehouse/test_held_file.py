@@ -7,6 +7,7 @@ from support.shell import shell
 from support.wire import Say
 
 
+@pytest.mark.slow
 def test_a_sweep_finishes_while_a_shell_holds_the_file_and_loads_later(cli, home, provider):
     cli("run", write_benchmark())
 
@@ -30,7 +31,7 @@ def test_a_file_held_read_only_is_read_as_it_is(cli, home, provider):
 
         ended = cli("sql", "select count(*) as scores from scores", "--format", "json")
         assert ended.json == [{"scores": 2}]
-        assert "Newer rows wait" in ended.err
+        assert "Newer rows have not been loaded" in ended.err
         assert holder in cli("rejudge", stopped["runId"], code=2).err
 
     assert cli.value("select count(*) from scores") == 6

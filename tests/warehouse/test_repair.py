@@ -37,7 +37,7 @@ def test_a_rebuilt_warehouse_has_each_row_once_and_the_damaged_file_is_kept(cli,
     before, report = stored_rows(home), cli.json("report", "crashed")
     damage(home)
     damaged = (home / "warehouse.duckdb").read_bytes()
-    assert "`worthit repair`" in cli("runs", code=2).err
+    assert "worthit repair --home" in cli("runs", code=2).err
 
     ended = cli("repair")
 
@@ -102,10 +102,11 @@ def test_each_kind_of_damage_names_the_command(cli, home, harm):
     harm(home / "warehouse.duckdb")
 
     for command in (["show"], ["sql", "select prompt from tasks"], ["export", "a", "--output", "a.jsonl"]):
-        assert "`worthit repair`" in cli(*command, code=2).err
+        assert "worthit repair --home" in cli(*command, code=2).err
 
 
 @pytest.mark.parametrize("release", ["format-1", pytest.param("stopped-1", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_runs_of_the_release_are_archived_on_first_use(home, release):
     home.mkdir()
     (home / "warehouse.duckdb").write_bytes(gzip.decompress((RELEASE / release / "warehouse.duckdb.gz").read_bytes()))

@@ -1,15 +1,19 @@
 """All that the statistics, the checks and the report need to know of one judging."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from worthit.analysis.sequential import SequentialTest
+from worthit.spec.command_line import command_line
 from worthit.spec.task import OVERALL
 
-AGENT_KINDS = ("bench", "arena")
+AGENT_KINDS = ("bench", "arena", "study")
 
 
 @dataclass(frozen=True)
@@ -20,11 +24,15 @@ class Caveats:
     unscored_error: str | None
     """The commonest cause of a missing score."""
     unscored_tasks: list[str]
+    unscored_outputs: int
+    """An imported sample that ended in an error has no output."""
     rejected: list[dict[str, Any]]
     """Trials that a provider kept rejecting, by its words."""
     reused: list[dict[str, Any]]
     set_aside: list[dict[str, Any]]
     agent_warnings: list[dict[str, Any]]
+    unsupported_routes: list[dict[str, Any]]
+    """The routes that agents asked for and the proxy does not serve."""
     storage_notes: list[str]
 
 
@@ -37,21 +45,38 @@ class Facts:
     categories: list[str]
     planned_blocks: int
     trials: pl.DataFrame
-    """Of `ranked_trials`: only those in whole blocks. An agent's trials also hold what it reported."""
+    """Of `ranked_trials`: only those in whole blocks, with `is_escalated`. An agent's also hold what it reported."""
     stats: pl.DataFrame
     comparisons: pl.DataFrame
     controls: pl.DataFrame
     spend: pl.DataFrame
+    """On generating and on this judging."""
+    run_spend: list[dict[str, Any]]
+    """On the whole run, with every judging and whatever came later."""
+    is_rejudging: bool
     panel_votes: pl.DataFrame
+    readings: pl.DataFrame
+    """The trials in which a check looked for an answer, and whether it found one. The first few also hold an ending."""
     validations: list[dict[str, Any]]
     audits: list[dict[str, Any]]
     baseline: str | None
     timings: list[dict[str, Any]]
+    subject_calls: list[dict[str, Any]]
+    """Their number and cost, by subject, model and role."""
     caveats: Caveats
+    home: Path | None
+    has_other_judgings: bool
+    test: SequentialTest | None = None
+    """Given if the run stops when the answer is clear. `trials` then has all that were judged, in any block."""
 
     @property
     def is_of_agents(self) -> bool:
         return self.run["kind"] in AGENT_KINDS
+
+    @property
+    def has_sides(self) -> bool:
+        """One configuration, or an arena of two. These have a checklist and a report of their own."""
+        return self.run["kind"] in ("bench", "arena")
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -66,6 +91,26 @@ class Facts:
     @cached_property
     def kinds(self) -> dict[str, str]:
         return dict(self.subjects.select("subject", "kind").iter_rows())
+
+    @property
+    def can_judge_again(self) -> bool:
+        """Whether resuming may fill a missing score."""
+        is_hopeless = self.judging["kind"] == "import" or self.judging["stop_reason"] == "judge"
+        return self.caveats.unscored_outputs > 0 and not is_hopeless
+
+    def command(self, name: str, *arguments: str) -> str:
+        """A command on this run and this judging, ready to paste."""
+        judging = ["--judging", self.judging["judging_id"]] if self.has_other_judgings else []
+        return command_line(name, self.run["run_id"], *arguments, *judging, home=self.home)
+
+    def task_means(self, subject: str, task_ids: Iterable[str]) -> dict[str, float]:
+        """The subject's scores on those of these tasks that another run may be compared with."""
+        if self.test:
+            means = self.test.means_of(subject)
+        else:
+            scored = self.trials.filter(subject=subject).drop_nulls("score")
+            means = dict(scored.group_by("task_id").agg(pl.col("score").mean()).iter_rows())
+        return {task_id: round(means[task_id], 12) for task_id in task_ids if task_id in means}
 
     @property
     def whole_blocks(self) -> int:

@@ -15,6 +15,7 @@ MOST_RUNS = 100
 FINEST_DIFFERENCE = 0.001
 
 _MOST_TASKS = 10**9
+_MOST_TO_SETTLE = 10**6
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,7 @@ class Comparison:
 
     @property
     def fewest_tasks(self) -> int:
-        """With fewer, not even a win on every task by the same amount passes the sign test."""
-        return math.floor(math.log2(2 / self.level)) + 1
+        return fewest_tasks(self.level)
 
     def power(self, difference: float, tasks: int, runs: float) -> float:
         """Averaged over the variances that may be true. Taking a pilot's estimate as exact would promise too much."""
@@ -59,6 +59,11 @@ class Comparison:
         return float(special.stdtrit(tasks - 1, 1 - self.level / 2))
 
 
+def fewest_tasks(level: float) -> int:
+    """With fewer, not even a win on every task by the same amount passes the sign test."""
+    return math.floor(math.log2(2 / level)) + 1
+
+
 def tasks_needed(comparisons: Sequence[Comparison], difference: float, power: float, runs: int) -> int:
     """The fewest tasks that give every comparison the power."""
     tasks = max(comparison.fewest_tasks for comparison in comparisons)
@@ -66,6 +71,24 @@ def tasks_needed(comparisons: Sequence[Comparison], difference: float, power: fl
         if comparison.power(difference, tasks, runs) < power:
             tasks = bisect_left(range(_MOST_TASKS), power, tasks, key=lambda n: comparison.power(difference, n, runs))
     return tasks
+
+
+def tasks_to_bound(tests: Sequence[tuple[Noise, float]], level: float, power: float, runs: int) -> int | None:
+    """The fewest tasks at which one-sided bounds all clear their limits. A test is a noise and the distance to one."""
+    variances = [(noise.likely_variances(runs, 0.0), distance) for noise, distance in tests]
+
+    def chance(tasks: int) -> float:
+        # The share of tasks that could be lost outright without any having been seen.
+        unseen = 1 - level ** (1 / tasks)
+        misses = 0.0
+        for variance, distance in variances:
+            error = np.sqrt(variance / tasks)
+            reach = np.hypot(special.ndtri(level) * error, unseen - 1 / tasks) + 1 / tasks
+            misses += float(special.ndtr((reach - distance) / error).mean())
+        return 1 - misses
+
+    tasks = bisect_left(range(_MOST_TO_SETTLE + 1), power, 2, key=chance)
+    return tasks if tasks <= _MOST_TO_SETTLE else None
 
 
 def runs_needed(comparisons: Sequence[Comparison], difference: float, power: float) -> int | None:

@@ -10,6 +10,8 @@ from worthit.analysis.paired import EQUAL_WITHIN
 from worthit.spec.task import OVERALL
 
 PASS_MARK = 0.5
+MOST_UNKNOWN = 0.05
+"""The share of a subject's trials that may lack a full cost, before its cost counts as unknown."""
 
 Unit = Literal["cost", "tokens"]
 
@@ -31,6 +33,20 @@ def expenses(trials: pl.DataFrame, unit: Unit | None = None) -> Expenses:
     unit = unit or ("cost" if means["cost"].sum() or not means["tokens"].sum() else "tokens")
     known = means.select("subject", unit).drop_nulls()
     return Expenses(unit, {name: round(mean, 12) for name, mean in known.iter_rows()})
+
+
+def with_expense(trials: pl.DataFrame) -> pl.DataFrame:
+    """Adds `expense`, in the unit of `expenses`. It is NULL for a subject of which too much is unknown."""
+    is_in_dollars = expenses(trials).unit == "cost"
+    amount = pl.col("cost_usd" if is_in_dollars else "tokens")
+    is_unknown = amount.is_null() | (pl.col("is_cost_partial") & is_in_dollars)
+    return trials.with_columns(expense=pl.when(is_unknown.mean().over("subject") <= MOST_UNKNOWN).then(amount))
+
+
+def known_expenses(trials: pl.DataFrame) -> dict[str, float]:
+    """Each subject's mean `expense`, where it has one."""
+    means = with_expense(trials).group_by("subject").agg(pl.col("expense").mean().round(12))
+    return dict(means.drop_nulls().iter_rows())
 
 
 def frontier(means: dict[str, float], spent: Expenses) -> dict[str, bool]:
@@ -56,9 +72,18 @@ def pass_all_rates(trials: pl.DataFrame, repetitions: int) -> dict[tuple[str, st
         .agg(scored=pl.col("score").count(), passed=pl.col("score").min() >= PASS_MARK - EQUAL_WITHIN)
         .filter(pl.col("scored") == repetitions)
     )
-    in_buckets = pl.concat([tasks, tasks.with_columns(category=pl.lit(OVERALL))])
-    rates = in_buckets.group_by("category", "subject").agg(pl.col("passed").mean())
-    return {(bucket, subject): rate for bucket, subject, rate in rates.iter_rows()}
+    return _shares(tasks, "passed")
+
+
+def escalated_shares(trials: pl.DataFrame) -> dict[tuple[str, str], float]:
+    """By bucket and subject, for cascades."""
+    return _shares(trials.drop_nulls("is_escalated"), "is_escalated")
+
+
+def _shares(rows: pl.DataFrame, column: str) -> dict[tuple[str, str], float]:
+    in_buckets = pl.concat([rows, rows.with_columns(category=pl.lit(OVERALL))])
+    shares = in_buckets.group_by("category", "subject").agg(pl.col(column).mean())
+    return {(bucket, subject): share for bucket, subject, share in shares.iter_rows()}
 
 
 @dataclass(frozen=True)
@@ -68,7 +93,7 @@ class Choice:
     basis: Literal["best", "equivalent", "inconclusive"]
 
 
-def cheapest_good_enough(facts: Facts, verdicts: pl.DataFrame, spent: Expenses) -> Choice:
+def cheapest_not_beaten(facts: Facts, verdicts: pl.DataFrame, spent: Expenses) -> Choice:
     """The cheapest subject that is not shown to be worse than the best."""
     best = next(iter(facts.overall))
     compared = {best, *verdicts.filter(family="best", reference=best)["subject"]}

@@ -1,50 +1,71 @@
 """Agent benchmarks: does this coding-agent configuration help?"""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from worthit.flows import server
+from worthit.readers.agent_bench import define_bench
 from worthit.readers.configurations import Catalogue
-from worthit.readers.manifest import define_bench, load_suite
-from worthit.spec.agents.bench import DEFAULT_MAX_CV, AgentBench, AgentSettings
+from worthit.readers.manifest import load_suite
+from worthit.spec.agents.bench import DEFAULT_MAX_CV, AgentBench, AgentSettings, Kind
 from worthit.spec.agents.project import CURRENT
 from worthit.spec.benchmark import DEFAULT_MIN_RUNS
 from worthit.spec.environment import Home, home_folder
-from worthit.spec.validation import validate
+from worthit.spec.errors import InputError
+from worthit.spec.validation import as_list, validate
 
 if TYPE_CHECKING:
     from worthit.report.agents.comparison import Comparison
     from worthit.report.agents.preview import Preview
     from worthit.report.agents.run import AgentReport
+    from worthit.report.report import Report
 
 DEFAULT_MANIFEST = Path("bench", "tasks.json")
 ARENA_RUNS = 3
 
 
+@overload
+def bench_run(tasks: str | Path = ..., *, config: str = ..., home: Home = None, **options: Any) -> "AgentReport": ...
+@overload
+def bench_run(tasks: str | Path = ..., *, config: list[str], home: Home = None, **options: Any) -> "Report": ...
 def bench_run(
-    tasks: str | Path = DEFAULT_MANIFEST, *, config: str = CURRENT, home: Home = None, **options: Any
-) -> "AgentReport":
-    """Runs one configuration on a manifest's tasks. It asks nothing first: the call is the yes.
+    tasks: str | Path = DEFAULT_MANIFEST, *, config: str | list[str] = CURRENT, home: Home = None, **options: Any
+) -> "Report":
+    """Runs one configuration on a manifest's tasks, or compares several with the first.
 
-    The options are `name`, `runs`, `model`, `effort`, `budget_usd`, `max_cost_usd`, `min_runs`, `max_cv` and `tags`.
+    It does not ask for confirmation.
+    The options are `name`, `runs`, `model`, `effort`, `budget_usd`, `max_cost_usd`, `min_runs`, `max_cv`, `tags`,
+    `jobs`, `sandbox`, `meter`, `judge_model` and `models`. With several configurations, there is also `until_clear`.
     """
-    return prepare(tasks, [config], **options).start(home)
+    return prepare(tasks, as_list(config), **options).start(home)
 
 
 def bench_arena(
     tasks: str | Path = DEFAULT_MANIFEST, *, left: str, right: str, home: Home = None, **options: Any
 ) -> "AgentReport":
-    """Runs two configurations in alternating passes, and names the winner. It takes the options of `bench_run`."""
-    return prepare(tasks, [left, right], **options).start(home)
+    """Runs two configurations in alternating repetitions, and names the winner. It takes the options of `bench_run`."""
+    return cast("AgentReport", prepare(tasks, [left, right], is_arena=True, **options).start(home))
+
+
+def bench_ablate(
+    tasks: str | Path = DEFAULT_MANIFEST,
+    *,
+    config: str = CURRENT,
+    file: str | None = None,
+    home: Home = None,
+    **options: Any,
+) -> "Report":
+    """Runs a configuration, and one variant per instruction section that omits it. Takes `bench_run`'s options."""
+    return prepare(tasks, [config], ablate=file or "", **options).start(home)
 
 
 def bench_compare(
     left: str, right: str, *, min_runs: int = DEFAULT_MIN_RUNS, max_cv: float = DEFAULT_MAX_CV, home: Home = None
 ) -> "Comparison":
-    """Sets two runs of `bench_run` side by side. They need the same tasks and revision."""
+    """Compares two runs of `bench_run` side by side. They need the same tasks and revision."""
     from worthit.report.agents.comparison import compare
     from worthit.warehouse.facts import read_facts
     from worthit.warehouse.lookup import find_judging, find_run
@@ -63,7 +84,7 @@ class Prepared:
     preview: "Preview"
     _bench: AgentBench
 
-    def start(self, home: Home = None) -> "AgentReport":
+    def start(self, home: Home = None) -> "Report":
         server.start_early()
         from worthit.flows.agent_bench import start_bench
 
@@ -74,8 +95,11 @@ def prepare(
     tasks: str | Path,
     configurations: Sequence[str],
     *,
+    is_arena: bool = False,
+    ablate: str | None = None,
     name: str | None = None,
     runs: int | None = None,
+    until_clear: bool = False,
     model: str | None = None,
     effort: str | None = None,
     budget_usd: float | None = None,
@@ -83,18 +107,39 @@ def prepare(
     min_runs: int | None = None,
     max_cv: float | None = None,
     tags: Sequence[str] | None = None,
+    jobs: int | None = None,
+    sandbox: bool = False,
+    meter: bool = False,
+    judge_model: str | Sequence[str] | None = None,
+    models: Mapping[str, Any] | None = None,
 ) -> Prepared:
-    """For front ends. One configuration makes a run, and two an arena."""
-    runs = (1 if len(configurations) == 1 else ARENA_RUNS) if runs is None else runs
+    """For front ends. Several configurations make a study, unless they are the two of an arena."""
+    if not configurations:
+        raise InputError("Name at least one configuration.")
+    kind: Kind = "arena" if is_arena else "bench" if len(configurations) == 1 and ablate is None else "study"
+    if until_clear and kind == "bench":
+        raise InputError("--until-clear needs something to compare. Add a second --config.")
+    if until_clear and (is_arena or ablate is not None):  # They rest on tests of time or cost, which need a fixed size.
+        raise InputError("An arena and an ablation have a fixed size. --until-clear is for `bench run`.")
+    runs = (1 if kind == "bench" or until_clear else ARENA_RUNS) if runs is None else runs
     setup = {"model": model, "effort": effort, "budget_usd": budget_usd}
     keys = {"name": name, "runs": runs, "max_cost_usd": max_cost_usd, "min_runs": min_runs, "max_cv": max_cv}
-    bench = define_bench(load_suite(Path(tasks)), configurations, setup, keys | {"tags": tags})
+    more = {
+        "until_clear": until_clear,
+        "tags": tags,
+        "jobs": jobs,
+        "sandbox": sandbox,
+        "meter": meter,
+        "judge_model": judge_model,
+        "models": models,
+    }
+    bench = define_bench(load_suite(Path(tasks)), configurations, kind, setup, keys | more, ablate)
     from worthit.flows.agent_preview import preview
 
     return Prepared(preview(bench), bench)
 
 
 def configuration_names(tasks: str | Path) -> list[str]:
-    """For front ends: `current`, the profiles of the manifest's repository, and its loadouts as `source/name`."""
+    """For front ends: `current`, the repository's profiles, its loadouts as `source/name`, and `bare`."""
     with contextlib.closing(Catalogue(load_suite(Path(tasks)).repository)) as catalogue:
         return catalogue.names()

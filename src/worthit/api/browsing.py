@@ -10,6 +10,7 @@ from worthit.flows.stored_report import read_report
 from worthit.report.diff import Diff, diff
 from worthit.report.examples import Examples, read_examples
 from worthit.report.gaps import Gap, read_gaps
+from worthit.report.judgings import Judging, read_judgings
 from worthit.report.overview import Overview, RunProgress, read_overview, read_progress
 from worthit.report.report import Report
 from worthit.report.runs import Runs, read_runs
@@ -28,8 +29,8 @@ from worthit.warehouse.store import Store, open_history
 class RunList:
     runs: Runs
     choices: dict[str, list[str]]
-    """Every name, tag and kind that there is to filter by."""
-    progress: dict[str, RunProgress]
+    """All the names, tags and kinds that runs can be filtered by."""
+    progress: dict[str, list[RunProgress]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Place:
     name: str
     kind: str
     baseline: str | None
+    judging: Judging
 
 
 @dataclass(frozen=True)
@@ -50,18 +52,19 @@ class RunName:
 def run_list(name: str | None, tag: str | None, kind: str | None, home: Home) -> RunList:
     with reading(home) as store:
         runs = read_runs(store, name, tag, kind)
-        progress = {run.run_id: read_progress(store, run.run_id) for run in runs if run.status == "running"}
+        busy = [run.run_id for run in runs if run.status == "running" or run.is_being_rejudged]
+        progress = {run_id: read_progress(store, run_id) for run_id in busy}
         return RunList(runs, run_filters(store), progress)
 
 
-def run_progress(run: str, home: Home) -> RunProgress:
+def run_progress(run: str, home: Home) -> list[RunProgress]:
     with reading(home) as store:
         return read_progress(store, find_run(store, run))
 
 
-def run_overview(run: str, judging: str | None, home: Home) -> Overview:
+def run_overview(run: str, judging: str | None, home: Home, volume: int | None = None) -> Overview:
     with open_history(home_folder(home)) as store:
-        return read_overview(store, read_report(store, *_ids(store, run, judging)))
+        return read_overview(store, read_report(store, *_ids(store, run, judging)).at_volume(volume))
 
 
 def overview_with_examples(report: Report, home: Home) -> tuple[Overview, Examples]:
@@ -70,14 +73,14 @@ def overview_with_examples(report: Report, home: Home) -> tuple[Overview, Exampl
 
 
 def cell_tasks(run: str, judging: str | None, subject: str, bucket: str, home: Home) -> tuple[Place, list[Gap]]:
-    """The biggest differences from the baseline first, either way, and then the lowest scores."""
+    """Sorted by the size of the difference from the baseline, largest first, and then by the lowest scores."""
     with reading(home) as store:
         run_id, judging_id = _ids(store, run, judging)
         facts = read_facts(store, run_id, judging_id)
         require_known("subject", [subject], facts.kinds)
         require_known("category", [bucket], [*facts.categories, OVERALL])
         gaps = [gap for gap in read_gaps(store, facts, subject) if bucket in (gap.category, OVERALL)]
-        return _place(store, run_id), sorted(gaps, key=lambda gap: -abs(gap.delta or 0))
+        return _place(store, run_id, judging_id), sorted(gaps, key=lambda gap: -abs(gap.delta or 0))
 
 
 def task_trials(run: str, judging: str | None, task: str, subject: str | None, home: Home) -> tuple[Place, Trials]:
@@ -86,11 +89,11 @@ def task_trials(run: str, judging: str | None, task: str, subject: str | None, h
         trials = read_trials(store, run_id, judging_id, task, subject)
         if not trials:
             raise InputError(f'This run has no trial of "{task}"{f" by {subject}" if subject else ""}.')
-        return _place(store, run_id), trials
+        return _place(store, run_id, judging_id), trials
 
 
 def history(name: str | None, bucket: str, home: Home) -> tuple[Trend | None, list[RunName]]:
-    """By default, of the newest run's name. With it come all runs, newest first."""
+    """The trend of the runs with this name (by default, the newest run's name), and all runs, newest first."""
     with reading(home) as store:
         runs = [RunName(**row) for row in run_names(store)]
         names = {run.name for run in runs}
@@ -102,7 +105,7 @@ def history(name: str | None, bucket: str, home: Home) -> tuple[Trend | None, li
 
 
 def stored_diff(a: str, b: str, home: Home) -> Diff:
-    """Unlike `diff_runs`, it takes no name for a file's."""
+    """Unlike `diff_runs`, it never treats a name as a file path."""
     with reading(home) as store:
         return diff(*(read_setup(store, *_ids(store, run, None)) for run in (a, b)))
 
@@ -116,7 +119,8 @@ def _ids(store: Store, run: str, judging: str | None) -> tuple[str, str]:
     return find_judging(store, judging, find_run(store, run))
 
 
-def _place(store: Store, run_id: str) -> Place:
+def _place(store: Store, run_id: str, judging_id: str) -> Place:
     run = read_run(store, run_id)
     query = "select any_value(subject) as baseline from subjects where run_id = $run and is_primary_baseline"
-    return Place(run_id, run["name"], run["kind"], store.row(query, run=run_id)["baseline"])
+    baseline = store.row(query, run=run_id)["baseline"]
+    return Place(run_id, run["name"], run["kind"], baseline, read_judgings(store, run_id)[judging_id])

@@ -23,7 +23,7 @@ from worthit.warehouse.transfer import open_export
 
 
 def list_runs(*, name: str | None = None, tag: str | None = None, kind: str | None = None, home: Home = None) -> Runs:
-    """Newest first."""
+    """Lists the stored runs, newest first."""
     with reading(home) as store:
         return read_runs(store, name, tag, kind)
 
@@ -35,14 +35,16 @@ def load_report(
     baseline: str | None = None,
     categories: Sequence[str] = (),
     subjects: Sequence[str] = (),
+    volume: int | None = None,
     home: Home = None,
 ) -> Report:
     """Recomputes a run's report. `run` is an id, a unique prefix, a name or "latest".
 
-    `baseline` compares against another subject. `categories` and `subjects` show a part, and change no figure.
+    `baseline` compares against another subject. `categories` and `subjects` only filter what is shown.
+    `volume` also states costs for that many tasks.
     """
     with open_history(home_folder(home)) as store:
-        report = read_report(store, *find_judging(store, judging, find_run(store, run)), baseline)
+        report = read_report(store, *find_judging(store, judging, find_run(store, run)), baseline).at_volume(volume)
     return sliced(report, as_list(categories), as_list(subjects)) if categories or subjects else report
 
 
@@ -53,9 +55,13 @@ def list_trials(
     subject: str | None = None,
     judging: str | None = None,
     limit: int | None = None,
+    failures_first: bool = False,
     home: Home = None,
 ) -> Trials:
-    """Trials with their outputs, calls, and each criterion with the judge's reason. `limit` takes the first so many."""
+    """Lists trials with their outputs, calls, criteria and the judge's reasons. `limit` caps the number of trials.
+
+    `failures_first` starts each task with the repetition in which most trials failed.
+    """
     if limit is not None and (not isinstance(limit, int) or limit < 1):
         raise InputError(f"`limit` has to be a whole number of at least 1, and is {limit!r}.")
     with reading(home) as store:
@@ -63,11 +69,11 @@ def list_trials(
         for kind, column, name in (("task", "task_id", task), ("subject", "subject", subject)):
             known = store.frame(f"select {column} from {kind}s where run_id = $run", run=run_id)
             require_known(kind, [name], known[column].to_list())
-        return read_trials(store, run_id, judging_id, task, subject, limit)
+        return read_trials(store, run_id, judging_id, task, subject, limit, failures_first=failures_first)
 
 
 def task_gaps(run: str, subject: str, *, judging: str | None = None, home: Home = None) -> Gaps:
-    """The subject's mean score on each task beside the baseline's, biggest loss first."""
+    """Returns the subject's mean score on each task next to the baseline's, biggest loss first."""
     with reading(home) as store:
         facts = read_facts(store, *find_judging(store, judging, find_run(store, run)))
         require_known("subject", [subject], facts.kinds)
@@ -75,8 +81,8 @@ def task_gaps(run: str, subject: str, *, judging: str | None = None, home: Home 
 
 
 def diff_runs(a: str | Path, b: str | Path, *, home: Home = None) -> Diff:
-    """How run B differs from run A, each under its default judging. Either may be an exported file."""
-    return diff(_setup(a, home), _setup(b, home))
+    """Compares run B with run A, each under its default judging. Either may be an exported file."""
+    return diff(setup_of(a, home), setup_of(b, home))
 
 
 @contextlib.contextmanager
@@ -88,11 +94,11 @@ def reading(home: Home) -> Iterator[Store]:
         yield store
 
 
-def _setup(run: str | Path, home: Home) -> Setup:
+def setup_of(run: str | Path, home: Home) -> Setup:
     is_file = isinstance(run, Path) or Path(run).is_file()
     with open_export(Path(run)) if is_file else reading(home) as store:
         try:
             run_id = find_run(store, "latest" if is_file else str(run))
         except InputError as error:
-            raise InputError(f"{error} Nor is there a file {run}.") if Path(run).suffix else error from None
+            raise InputError(f"{error} There is also no file named {run}.") if Path(run).suffix else error from None
         return read_setup(store, *find_judging(store, None, run_id))

@@ -6,6 +6,7 @@ from pathlib import Path
 from worthit.api.history import load_report, reading
 from worthit.flows import server
 from worthit.readers.importers import read_scores
+from worthit.readers.tables import plain_name
 from worthit.report.report import Report
 from worthit.runtime.output_file import writing
 from worthit.runtime.progress import current_progress
@@ -18,7 +19,7 @@ from worthit.warehouse.transfer import import_export, is_export, write_export, w
 
 
 def export_run(run: str, file: str | Path, *, home: Home = None) -> None:
-    """Writes a whole run to one file, which `diff_runs` and `import_run` accept."""
+    """Writes a complete run to one file, which `diff_runs` and `import_run` accept."""
     with reading(home) as store:
         run_id = find_whole_run(store, run)
         if store.rows("from judgings where run_id = $run and status = 'running'", run=run_id):
@@ -29,24 +30,28 @@ def export_run(run: str, file: str | Path, *, home: Home = None) -> None:
 
 def import_run(
     file: str | Path,
-    *,
+    *more_files: str | Path,
+    metric: str | None = None,
     name: str | None = None,
     baseline: str | None = None,
     tags: Sequence[str] = (),
     encoding: str | None = None,
     home: Home = None,
 ) -> Report:
-    """Takes in an exported run as it is, or makes a run of a table of scores."""
+    """Imports an exported run unchanged, or creates one run from score tables and other tools' logs."""
     path = Path(file)
-    if is_export(path):
-        if name or baseline or tags:
+    paths = list(dict.fromkeys(map(Path, (file, *more_files))))
+    if exports := list(filter(is_export, paths)):
+        if len(paths) > 1:
+            raise InputError(f"{exports[0]} is an exported run. Import it by itself.")
+        if name or baseline or tags or metric:
             raise InputError(f"{path} is an exported run, which keeps its own name, baseline and tags.")
         run_id, added = import_export(home_folder(home), path)
         if not added:
             current_progress().note(f"This home already has all of run {run_id}. Nothing was added.")
         return load_report(run_id, home=home)
-    scores = read_scores(path, encoding)
-    keys = {"name": name or path.stem, "tags": tags, "runs": max(score.repetition for score in scores)}
+    scores = read_scores(*paths, encoding=encoding, metric=metric)
+    keys = {"name": name or plain_name(path).stem, "tags": tags, "runs": max(score.repetition for score in scores)}
     settings = validate(Settings, keys, path.name)
     server.start_early()
     from worthit.flows.imports import import_scores
@@ -55,6 +60,6 @@ def import_run(
 
 
 def snapshot(file: str | Path, *, home: Home = None) -> None:
-    """Writes a consistent copy of the warehouse, for a notebook or a BI tool to hold open."""
+    """Writes a consistent copy of the warehouse, which a notebook or a BI tool can keep open."""
     with reading(home), writing(Path(file)) as draft:
         write_snapshot(home_folder(home), draft)

@@ -20,7 +20,7 @@ MAX_SAMPLE = 2000
 def plan(
     run: str = "latest", *, detect: float = 0.05, power: float = 0.8, judging: str | None = None, home: Home = None
 ) -> Plan:
-    """The tasks, runs and money that it takes to find a true difference of `detect`, with a chance of `power`."""
+    """Estimates the tasks, repetitions and cost needed to find a true difference of `detect` with the given `power`."""
     with open_history(home_folder(home)) as store:
         return build_plan(store, *find_judging(store, judging, find_run(store, run)), detect, power)
 
@@ -40,7 +40,7 @@ def audit(
     concurrency: int | None = None,
     home: Home = None,
 ) -> Audit:
-    """Probes a run's judge on `sample` of its stored outputs. The result joins the run's checklist.
+    """Probes a run's judge on `sample` of its stored outputs. The result is added to the run's checklist.
 
     `sheet` writes those outputs out for a person to mark, and `labels` reads the marks back. Neither calls a model.
     """

@@ -9,10 +9,12 @@ from worthit.flows import server
 from worthit.flows.overrides import Overrides
 from worthit.flows.stored_report import read_report
 from worthit.readers.benchmark_file import load_benchmark
+from worthit.readers.manifest import rubrics_in
 from worthit.report.rejudged import Rejudged, RejudgedRuns
 from worthit.report.report import Report
 from worthit.report.runs import read_runs
 from worthit.spec.benchmark import Benchmark
+from worthit.spec.command_line import command_line
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError, Interrupted
 from worthit.spec.validation import validate
@@ -26,22 +28,27 @@ from worthit.warehouse.transfer import append
 def resume(
     run: str = "latest",
     *,
+    judging: str | None = None,
     max_cost_usd: float | None = None,
     benchmark: Benchmark | str | Path | None = None,
     models: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
     workers: int = 1,
     dask: str | None = None,
+    allow_unsandboxed: bool = False,
     home: Home = None,
 ) -> Report:
     """Starts a run's unfinished trials again, and fills its missing scores. Earlier spend counts against the ceiling.
 
-    `benchmark` and `models` supply the models' settings, where those need mending or held credentials.
+    `judging` limits the work to one judging. `benchmark` and `models` supply the models' settings, if those need
+    fixing or contained credentials.
     """
-    overrides = _overrides(benchmark, models, workers, dask, max_cost_usd=max_cost_usd, concurrency=concurrency)
+    overrides = _overrides(
+        benchmark, models, workers, dask, allow_unsandboxed, max_cost_usd=max_cost_usd, concurrency=concurrency
+    )
     from worthit.flows.resume import resume_run
 
-    return resume_run(home_folder(home), run, overrides)
+    return resume_run(home_folder(home), run, overrides, judging)
 
 
 def rejudge(
@@ -54,12 +61,13 @@ def rejudge(
     concurrency: int | None = None,
     workers: int = 1,
     dask: str | None = None,
+    allow_unsandboxed: bool = False,
     promote: bool = False,
     home: Home = None,
 ) -> Rejudged:
-    """Scores a run's stored outputs into a new judging. `benchmark` also supplies changed rubrics."""
+    """Scores a run's stored outputs again, as a new judging. `benchmark` can supply changed rubrics and checks."""
     keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
-    overrides = _overrides(benchmark, models, workers, dask, **keys)
+    overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
     from worthit.flows.rejudge import Rejudging
 
     return Rejudging(home_folder(home), run, overrides).run(promote=promote)[0]
@@ -76,12 +84,13 @@ def rejudge_runs(
     concurrency: int | None = None,
     workers: int = 1,
     dask: str | None = None,
+    allow_unsandboxed: bool = False,
     promote: bool = False,
     home: Home = None,
 ) -> RejudgedRuns:
     """Re-judges the sweeps of this name, or since this day, newest first and under one ceiling for all."""
     keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
-    overrides = _overrides(benchmark, models, workers, dask, **keys)
+    overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
     from worthit.flows.rejudge import Rejudging, rejudge_in_turn
 
     start = since and (since if isinstance(since, datetime) else datetime.combine(since, time())).astimezone()
@@ -90,7 +99,8 @@ def rejudge_runs(
         runs = [run for run in read_runs(store, name, kind=None if name else "sweep") if run.run_id in judged]
     chosen = [run.run_id for run in runs if run.status != "running" and (not start or run.started_at >= start)]
     if not chosen:
-        raise InputError("No finished run has that name and date. `worthit runs` lists them.")
+        listing = command_line("runs", home=home_folder(home))
+        raise InputError(f"No finished run has that name and date. `{listing}` lists the runs.")
     reports = RejudgedRuns()
     try:
         for report in rejudge_in_turn([Rejudging(home_folder(home), run, overrides) for run in chosen], promote):
@@ -102,7 +112,7 @@ def rejudge_runs(
 
 
 def promote(judging: str, *, home: Home = None) -> Report:
-    """Makes a judging its run's default. No score changes."""
+    """Makes a judging the default for its run. It does not change any score."""
     folder = home_folder(home)
     with open_history(folder) as store:
         run_id, judging_id = find_judging(store, judging)
@@ -116,9 +126,12 @@ def _overrides(
     models: Mapping[str, Any] | None,
     workers: int,
     dask: str | None,
+    allow_unsandboxed: bool,
     **keys: Any,
 ) -> Overrides:
-    loaded = load_benchmark(benchmark) if isinstance(benchmark, str | Path) else benchmark
-    where = validate(Workers, {"workers": workers, "dask": dask}, "The options")
+    loaded = (
+        rubrics_in(Path(benchmark)) or load_benchmark(benchmark) if isinstance(benchmark, str | Path) else benchmark
+    )
+    where = validate(Workers, {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}, "The options")
     server.start_early()
     return Overrides(loaded, models or {}, keys, where)

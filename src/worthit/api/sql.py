@@ -15,7 +15,7 @@ from worthit.warehouse.user_sql import run_user_sql
 def query(
     sql: str, *, max_rows: int | None = None, max_seconds: float | None = None, home: Home = None
 ) -> pl.DataFrame:
-    """Runs a query, or a saved one by its name. It can neither change the warehouse nor touch another file."""
+    """Runs a query, or a saved one by its name. It can't change the warehouse or access other files."""
     with open_history(home_folder(home)) as store:
         for note in store.notes:
             current_progress().note(note)
@@ -23,11 +23,11 @@ def query(
 
 
 def saved_queries() -> dict[str, str]:
-    """Each saved query by name. Its first line is a comment that says what it shows."""
+    """Returns the saved queries by name. The first line of each is a comment that says what it shows."""
     return dict(sql_files("queries"))
 
 
 def schema() -> list[Relation]:
-    """The public tables and views, with what each row and column means."""
+    """Returns the public tables and views, with what each row and column means."""
     with contextlib.closing(in_memory()) as connection:
         return describe(connection)

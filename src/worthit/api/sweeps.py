@@ -23,20 +23,24 @@ def run_benchmark(
     *,
     home: Home = None,
     reuse: str | None = None,
+    against: str | Path | None = None,
     workers: int = 1,
     dask: str | None = None,
+    allow_unsandboxed: bool = False,
     **keys: Any,
 ) -> "Report":
-    """Runs a benchmark, a benchmark file, or just the `keys` of one. With both, the keys win.
+    """Runs a benchmark, a benchmark file, or just the `keys` of one. If you give both, the keys override the file.
 
-    Given only `subjects`, it runs just those: it adds no baseline.
+    Given only `subjects`, it runs just those: it adds no baseline. `against` is a run or an exported file. Each subject
+    is then compared with its own scores there, until the answer is clear.
     """
     defined = _defined(benchmark, keys)
-    where = validate(Workers, {"workers": workers, "dask": dask}, "The options")
+    where = validate(Workers, {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}, "The options")
     server.start_early()
+    from worthit.api.history import setup_of
     from worthit.flows.sweep import run_sweep
 
-    return run_sweep(defined, home_folder(home), where, reuse)
+    return run_sweep(defined, home_folder(home), where, reuse, None if against is None else setup_of(against, home))
 
 
 def compare_patterns(registry: Registry, patterns: Sequence[Any], *, home: Home = None, **keys: Any) -> "Report":
@@ -44,20 +48,24 @@ def compare_patterns(registry: Registry, patterns: Sequence[Any], *, home: Home 
     return run_benchmark(registry=registry, patterns=patterns, home=home, **keys)
 
 
-def dry_run(benchmark: Benchmark | str | Path | None = None, **keys: Any) -> "DryRun":
-    """What `run_benchmark` would do, with bounds on its calls and cost. It calls nothing."""
+def dry_run(
+    benchmark: Benchmark | str | Path | None = None, *, allow_unsandboxed: bool = False, **keys: Any
+) -> "DryRun":
+    """Returns what `run_benchmark` would do, with bounds on its calls and cost. It does not call any model."""
     defined = _defined(benchmark, keys)
     from worthit.flows.dry_run import estimate
     from worthit.flows.sweep import plan_sweep
 
-    return estimate(plan_sweep(defined))
+    return estimate(plan_sweep(defined, allow_unsandboxed=allow_unsandboxed))
 
 
-def serve_schedule(file: Path, cron: str, timezone: str, max_cost_usd: float | None, home: Home) -> None:
+def serve_schedule(
+    file: Path, cron: str, timezone: str, max_cost_usd: float | None, home: Home, allow_unsandboxed: bool
+) -> None:
     """For front ends: nightly sweeps on this machine."""
     from worthit.flows.schedule import serve_nightly
 
-    serve_nightly(file.absolute(), cron, timezone, max_cost_usd, home_folder(home))
+    serve_nightly(file.absolute(), cron, timezone, max_cost_usd, home_folder(home), allow_unsandboxed)
 
 
 def _defined(benchmark: Benchmark | str | Path | None, keys: dict[str, Any]) -> Benchmark:
@@ -66,13 +74,13 @@ def _defined(benchmark: Benchmark | str | Path | None, keys: dict[str, Any]) -> 
         models = keys.pop("models", None) or {}
         return given.changed("The options", task_loader(Path()), **keys).with_models(models)
     defined = define_benchmark(**keys)
-    if not defined.subjects or "patterns" in keys:
+    if not defined.subjects or keys.keys() & {"patterns", "grid"}:
         return defined
     models = [
         subject.model
         for subject in sorted(defined.subjects, key=lambda subject: not subject.is_baseline)
         if subject.model
     ]
-    has_own_models = all(subject.model or subject.function for subject in defined.subjects)
+    has_own_models = all(subject.model or subject.is_agent for subject in defined.subjects)
     model = keys.get("model") or (models[0] if models and has_own_models else None)
     return defined.changed("The benchmark", baseline=keys.get("baseline", False), model=model)

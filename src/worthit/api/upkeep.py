@@ -10,7 +10,7 @@ from worthit.api.history import reading
 from worthit.report.runs import Runs, read_runs
 from worthit.runtime.progress import current_progress
 from worthit.spec.environment import Home, home_folder
-from worthit.spec.errors import InputError
+from worthit.spec.errors import InputError, unwritable
 from worthit.warehouse.archive import archive_lock
 from worthit.warehouse.connection import PATIENCE_S
 from worthit.warehouse.deletion import RUNNING, mark_deleted, obstacles
@@ -23,19 +23,22 @@ from worthit.warehouse.repair import repair_warehouse
 def repair(*, home: Home = None) -> Path | None:
     """Rebuilds the warehouse from the archive. Returns where the old file is kept, if there was one.
 
-    If a run could not be restored whole, the others are restored, and then `InputError` names it.
+    If a run could not be restored completely, the others are restored, and then `InputError` names it.
     """
     done = repair_warehouse(home_folder(home))
     if done.losses:
         kept = [f"The old file is kept as {done.old_file}."] * bool(done.old_file)
-        raise InputError("\n".join(["The warehouse was rebuilt, but not whole.", *done.losses, *kept]))
+        raise InputError(
+            "\n".join(["The warehouse was rebuilt, but some data could not be restored.", *done.losses, *kept])
+        )
     return done.old_file
 
 
 def delete_runs(*runs: str, older_than_days: float | None = None, home: Home = None) -> Runs:
-    """Removes runs from the warehouse and the archive for good, without asking, and returns them.
+    """Permanently removes runs from the warehouse and the archive, without asking, and returns them.
 
-    A run that is running, or whose trials a remaining run reused, is refused if named, and passed over if just old.
+    A run that is running, or whose trials a remaining run reused, can't be deleted. Naming it is an error,
+    and `older_than_days` skips it.
     """
     chosen, folder = runs_to_delete(runs, older_than_days, home), home_folder(home)
     if not chosen:
@@ -46,7 +49,7 @@ def delete_runs(*runs: str, older_than_days: float | None = None, home: Home = N
             for run in chosen:  # Newest first, so that a kill leaves no run without the one that it reused.
                 mark_deleted(folder, run.run_id)
     except OSError as error:
-        raise InputError(f"The home {folder} can't be written: {error.strerror}.") from None
+        raise InputError(unwritable(folder, error)) from None
     load(folder)
     return chosen
 

@@ -6,14 +6,27 @@ from typing import Annotated
 
 import typer
 
-from worthit.cli import bench, describe, history, import_export, plan_audit, rerunning, sql, sweeps, ui, upkeep
+from worthit.cli import (
+    bench,
+    describe,
+    explain,
+    history,
+    import_export,
+    init,
+    plan_audit,
+    rerunning,
+    sql,
+    sweeps,
+    ui,
+    upkeep,
+)
 from worthit.cli.output import BAD_INPUT, STOPPED, UNEXPECTED
 from worthit.cli.progress import tell, watching
 from worthit.spec.errors import InputError
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": sweeps.demo,
-    "init": sweeps.init,
+    "init": init.init,
     "run": sweeps.run,
     "tasks": describe.tasks,
     "patterns": describe.patterns,
@@ -23,6 +36,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "runs": history.runs,
     "report": history.report,
     "show": history.show,
+    "explain": explain.explain,
     "diff": history.diff,
     "sql": sql.sql,
     "import": import_export.import_,
@@ -70,5 +84,5 @@ def run_command(arguments: Sequence[str]) -> int:
         from worthit.spec.secrets import Secrets
 
         tell(Secrets().mask_error(traceback.format_exc()))
-        tell("This is a fault of worthit. What was recorded is safe: `worthit runs` lists it.")
+        tell("This is a bug in worthit. Everything that was recorded before the error is safe.")
     return UNEXPECTED

@@ -1,79 +1,164 @@
 """Commands that benchmark coding-agent configurations."""
 
-import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 from typer import Argument, Option
 
 import worthit
-from worthit.cli import options
+from worthit.cli import mining, options
 from worthit.cli.confirmation import confirm
-from worthit.cli.output import emit, exit_by, require_publishable, spend_and_emit
+from worthit.cli.mining import MANIFEST, Agent, Manifest, NewManifest, Repo, Sandbox
+from worthit.cli.output import GATE_FAILED, emit, exit_by, require_publishable, spend_and_emit
 from worthit.cli.progress import tell
 from worthit.runtime.output_file import require_writable
+from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 
-MANIFEST = Path("bench", "tasks.json")
+if TYPE_CHECKING:
+    from worthit.report.agents.study import StudyReport
+    from worthit.report.report import Report
 
-Manifest = Annotated[Path, Option("--tasks", "--task", metavar="FILE", help="The manifest.")]
 Model = Annotated[str | None, Option("--model", metavar="MODEL", help="The model that the agent is told to use.")]
-Effort = Annotated[str | None, Option(metavar="LEVEL", help="The reasoning effort that it is told to use.")]
-Budget = Annotated[float | None, Option(metavar="USD", help="What one trial may cost.")]
-MaxCost = Annotated[float | None, Option(metavar="USD", help="A ceiling on the whole run, by reported cost.")]
-MinRuns = Annotated[int, Option(min=1, metavar="N", help="The checklist warns below this many passes.")]
-MaxCv = Annotated[float, Option(min=0, metavar="X", help="It warns if passes' durations spread more than this.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Confirm the preview without being asked.")]
+Effort = Annotated[str | None, Option(metavar="LEVEL", help="The reasoning effort that the agent is told to use.")]
+Budget = Annotated[float | None, Option(metavar="USD", help="The most that one trial may cost, in USD.")]
+MaxCost = Annotated[
+    float | None, Option(metavar="USD", help="The cost ceiling for the whole run, based on reported cost.")
+]
+MinRuns = Annotated[
+    int, Option(min=1, metavar="N", help="The checklist warns if there are fewer repetitions than this.")
+]
+MaxCv = Annotated[
+    float,
+    Option(
+        min=0,
+        metavar="X",
+        help="The checklist warns if the coefficient of variation of the repetitions' durations is higher.",
+    ),
+]
+Jobs = Annotated[int, Option(min=1, metavar="N", help="How many trials run at once.")]
+Meter = Annotated[bool, Option("--meter", help="Send the agent's model calls through worthit's proxy.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Start without asking for confirmation.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the preview, and run nothing.")]
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Compare coding-agent configurations.")
+app.command()(mining.mine)
+app.command()(mining.validate)
 
 
 @app.command()
 def scaffold(
-    repo: Annotated[Path, Option(metavar="DIR", help="Any folder of the repository.")] = Path(),
+    repo: Repo = Path(),
     revision: Annotated[str, Option(metavar="REV", help="The commit that agents start from.")] = "HEAD",
-    agent: Annotated[
-        str, Option("--agent", metavar="AGENT", help="claude, codex, or a command with a {prompt} argument.")
-    ] = "claude",
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write the manifest.")] = MANIFEST,
+    agent: Agent = "claude",
+    output: NewManifest = MANIFEST,
     home: Annotated[Path | None, Option(hidden=True)] = None,
 ) -> None:
     """Write a manifest of ten starter tasks, and their verifier."""
     manifest, verifier = worthit.bench_scaffold(output, repo=repo, revision=revision, agent=agent)
     tell(f"Wrote {manifest} and {verifier}. To see what would run:\n")
-    tell(f"  worthit bench run --tasks {shlex.quote(str(manifest))} --dry-run")
+    tell(f"  {command_line('bench', 'run', '--tasks', manifest, '--dry-run')}")
 
 
 @app.command()
 def run(
-    config: Annotated[str, Option(metavar="NAME", help="current, a profile or a loadout.")] = "current",
+    config: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="current (the default), bare, git:REF, a profile or a loadout. Repeat it to compare with the first.",
+        ),
+    ] = None,
     tasks: Manifest = MANIFEST,
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="By default the configuration's.")] = None,
-    runs: Annotated[int, Option(min=1, metavar="N", help="Passes over the tasks.")] = 1,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="The run's name. By default, the configuration's name.")
+    ] = None,
+    runs: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Repetitions of each task. By default 1, or 3 for a fixed-size comparison."),
+    ] = None,
+    until_clear: Annotated[
+        bool, Option("--until-clear", help="Stop each configuration once its verdict on success is clear.")
+    ] = False,
+    jobs: Jobs = 1,
     model: Model = None,
     effort: Effort = None,
     budget: Budget = None,
     max_cost: MaxCost = None,
+    sandbox: Sandbox = False,
+    meter: Meter = False,
+    judge_model: options.JudgeModels = None,
+    price: options.Prices = None,
     min_runs: MinRuns = 3,
     max_cv: MaxCv = 0.25,
     tag: options.Tags = None,
     yes: Yes = False,
     dry_run: DryRun = False,
+    volume: options.Volume = None,
+    full: options.Full = False,
+    fail_on_regression: Annotated[
+        bool, Option("--fail-on-regression", help="Exit with code 4 if a configuration does worse than the first.")
+    ] = False,
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Run one configuration on a manifest's tasks."""
-    _preview_and_run([config], locals())
+    """Run one or more configurations on a manifest's tasks."""
+    if fail_on_regression and len(config or ()) < 2:
+        raise InputError(
+            "--fail-on-regression needs a baseline and a candidate, as in --config git:main --config current."
+        )
+    report = _preview_and_run(config or ["current"], locals(), until_clear=until_clear)
+    if report and fail_on_regression:
+        _require_no_regression(cast("StudyReport", report))
+
+
+@app.command()
+def ablate(
+    config: Annotated[str, Option(metavar="NAME", help="current, git:REF, a profile or a loadout.")] = "current",
+    file: Annotated[
+        str,
+        Option(
+            metavar="PATH",
+            help="The instruction file to split, if more than one file has sections.",
+            show_default=False,
+        ),
+    ] = "",
+    tasks: Manifest = MANIFEST,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="The run's name. By default, CONFIG-ablation.")
+    ] = None,
+    runs: Annotated[int | None, Option(min=1, metavar="N", help="Repetitions of each task. By default 3.")] = None,
+    jobs: Jobs = 1,
+    model: Model = None,
+    effort: Effort = None,
+    budget: Budget = None,
+    max_cost: MaxCost = None,
+    sandbox: Sandbox = False,
+    meter: Meter = False,
+    judge_model: options.JudgeModels = None,
+    price: options.Prices = None,
+    min_runs: MinRuns = 3,
+    tag: options.Tags = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    volume: options.Volume = None,
+    full: options.Full = False,
+    strict: options.Strict = False,
+    format: options.Format = None,
+    output: options.Output = None,
+    home: options.Home = None,
+) -> None:
+    """Leave out each section of the instructions in turn, to see what it is worth."""
+    _preview_and_run([config], locals(), ablate=file)
 
 
 @app.command()
 def compare(
     left: Annotated[str, Argument(metavar="BASE", help="A run of `bench run`, by name or id.")],
-    right: Annotated[str, Argument(metavar="CANDIDATE", help="Another, on the same tasks and revision.")],
+    right: Annotated[str, Argument(metavar="CANDIDATE", help="A second run, on the same tasks and revision.")],
     min_runs: MinRuns = 3,
     max_cv: MaxCv = 0.25,
     strict: options.Strict = False,
@@ -81,7 +166,7 @@ def compare(
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Set two runs side by side, with a checklist."""
+    """Compare two runs side by side, with a checklist."""
     comparison = worthit.bench_compare(left, right, min_runs=min_runs, max_cv=max_cv, home=home)
     emit(comparison, format, output)
     if not comparison.checklist.publishable and (output or format == "json"):
@@ -92,37 +177,45 @@ def compare(
 @app.command()
 def arena(
     left: Annotated[str, Option(metavar="NAME", help="One configuration: current, a profile or a loadout.")],
-    right: Annotated[str, Option(metavar="NAME", help="The other.")],
+    right: Annotated[str, Option(metavar="NAME", help="The configuration to compare it with.")],
     tasks: Manifest = MANIFEST,
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="By default LEFT-vs-RIGHT.")] = None,
-    runs: Annotated[int, Option(min=1, metavar="N", help="Passes over the tasks, for each side.")] = 3,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="The run's name. By default, LEFT-vs-RIGHT.")
+    ] = None,
+    runs: Annotated[int, Option(min=1, metavar="N", help="Repetitions of each task, for each side.")] = 3,
     model: Model = None,
     effort: Effort = None,
     budget: Budget = None,
     max_cost: MaxCost = None,
+    sandbox: Sandbox = False,
+    meter: Meter = False,
+    judge_model: options.JudgeModels = None,
+    price: options.Prices = None,
     min_runs: MinRuns = 3,
     max_cv: MaxCv = 0.25,
     tag: options.Tags = None,
     yes: Yes = False,
     dry_run: DryRun = False,
+    volume: options.Volume = None,
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
     """Run two configurations in turn, and name the winner."""
-    _preview_and_run([left, right], locals())
+    _preview_and_run([left, right], locals(), is_arena=True)
 
 
-def _preview_and_run(configurations: list[str], flags: dict[str, Any]) -> None:
+def _preview_and_run(configurations: list[str], flags: dict[str, Any], **keys: Any) -> "Report | None":
     from worthit.api.bench import prepare
 
-    keys = {key: flags[key] for key in ("name", "runs", "model", "effort", "min_runs", "max_cv")}
+    same = ("name", "runs", "model", "effort", "min_runs", "max_cv", "jobs", "sandbox", "meter", "judge_model")
+    keys |= {key: flags.get(key) for key in same} | {"models": options.priced_models(flags["price"])}
     keys |= {"budget_usd": flags["budget"], "max_cost_usd": flags["max_cost"], "tags": flags["tag"]}
     prepared, format, output = prepare(flags["tasks"], configurations, **keys), flags["format"], flags["output"]
     if flags["dry_run"]:
         emit(prepared.preview, format, output)
-        return
+        return None
     if output:
         require_writable(output)
     tell(str(prepared.preview))
@@ -130,4 +223,18 @@ def _preview_and_run(configurations: list[str], flags: dict[str, Any]) -> None:
         raise InputError("\n".join(prepared.preview.problems))
     if not flags["yes"]:
         confirm("Run it?", "Nothing was run", "the preview was declined")
-    exit_by(spend_and_emit(lambda: prepared.start(flags["home"]), format, output), strict=flags["strict"])
+    report = spend_and_emit(
+        lambda: prepared.start(flags["home"]), format, output, flags["volume"], flags.get("full", False)
+    )
+    exit_by(report, strict=flags["strict"])
+    return report
+
+
+def _require_no_regression(report: "StudyReport") -> None:
+    if not any(stat.mean for stat in report.stats):
+        raise InputError(
+            "--fail-on-regression: the verify command did not pass in any trial, so a regression could not be detected."
+        )
+    if report.regression:
+        tell(f"--fail-on-regression: these did worse than {report.primary_baseline}: {', '.join(report._worse())}.")
+        raise typer.Exit(GATE_FAILED)

@@ -15,17 +15,21 @@ from worthit.cli.progress import tell
 
 def tasks(
     file: Annotated[str, Argument(metavar="FILE", help="A task file, a benchmark file, or builtin:coordination.")],
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Of a text file that isn't UTF-8.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The encoding of a text file that isn't UTF-8.")
+    ] = None,
     output: options.Output = None,
 ) -> None:
-    """Print a task file as it was understood, one JSON object a line."""
+    """Print a task file as worthit reads it, with one JSON object per line."""
     from worthit.analysis.checklist import counted
     from worthit.readers.benchmark_file import is_benchmark_file
+    from worthit.readers.prompt_files import with_prompt_files
     from worthit.readers.task_file import load_tasks
 
     if not encoding and is_benchmark_file(Path(file)):
         with prints_to_stderr():
-            found = worthit.load_benchmark(file).briefed_tasks()
+            benchmark = worthit.load_benchmark(file)
+        found = with_prompt_files(benchmark, benchmark.folder).briefed_tasks()
     else:
         found = load_tasks({"path": file, "encoding": encoding}, Path())
     is_ascii = not output and (sys.stdout.encoding or "").lower() != "utf-8"

@@ -15,9 +15,12 @@ CHARACTERS_SHOWN = 2000
 
 
 def runs(
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="Only runs of this name.")] = None,
-    tag: Annotated[str | None, Option("--tag", metavar="TAG", help="Only runs with this tag.")] = None,
-    kind: Annotated[str | None, Option("--kind", metavar="KIND", help="sweep, import, bench or arena.")] = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="List only runs with this name.")] = None,
+    tag: Annotated[str | None, Option("--tag", metavar="TAG", help="List only runs with this tag.")] = None,
+    kind: Annotated[
+        str | None,
+        Option("--kind", metavar="KIND", help="List only runs of this kind: sweep, import, bench, arena or study."),
+    ] = None,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
@@ -29,45 +32,60 @@ def runs(
 def report(
     run: options.Run = "latest",
     judging: options.Judging = None,
-    category: Annotated[list[str] | None, Option(metavar="NAME", help="Show only this category. Repeats.")] = None,
-    subject: Annotated[list[str] | None, Option(metavar="NAME", help="Show only this subject. Repeats.")] = None,
+    category: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Show only this category. Can be repeated.")
+    ] = None,
+    subject: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Show only this subject. Can be repeated.")
+    ] = None,
     baseline: Annotated[str | None, Option(metavar="SUBJECT", help="Compare against this subject.")] = None,
+    volume: options.Volume = None,
+    full: options.Full = False,
     strict: options.Strict = False,
     format: Annotated[
         Literal["table", "markdown", "json", "html"] | None,
-        Option(help="By default it goes by the ending of --output, else table. html is one file, with examples."),
+        Option(help="By default, based on the extension of --output, or table. html is a single file with examples."),
     ] = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
     """Recompute and print a run's report."""
     found = worthit.load_report(
-        run, judging=judging, baseline=baseline, categories=category or (), subjects=subject or (), home=home
+        run,
+        judging=judging,
+        baseline=baseline,
+        categories=category or (),
+        subjects=subject or (),
+        volume=volume,
+        home=home,
     )
     if format_for(format, output, "html") == "html":
         from worthit.ui.run_page import report_file
 
         write(report_file(found, home), output)
     else:
-        emit(found, format, output)
+        emit(found, format, output, full=full)
     require_publishable(found, strict=strict)
 
 
 def show(
     run: options.Run = "latest",
-    task: Annotated[str | None, Option(metavar="ID", help="Only this task.")] = None,
-    subject: Annotated[str | None, Option(metavar="NAME", help="Only this subject.")] = None,
+    task: Annotated[str | None, Option(metavar="ID", help="Show only this task, with its failures first.")] = None,
+    subject: Annotated[str | None, Option(metavar="NAME", help="Show only this subject.")] = None,
     losses: Annotated[
-        str | None, Option(metavar="SUBJECT", help="List the tasks where it lost most to the baseline.")
+        str | None, Option(metavar="SUBJECT", help="List the tasks on which this subject lost most to the baseline.")
     ] = None,
     limit: Annotated[
         int | None,
         Option(
-            min=1, metavar="N", help=f"Only the first N. By default {ROWS_SHOWN}, but all in JSON or with --output."
+            min=1,
+            metavar="N",
+            help=f"Show only the first N. The default is {ROWS_SHOWN}, or no limit for JSON and with --output.",
         ),
     ] = None,
     full: Annotated[
-        bool, Option("--full", help=f"Lift the default limit, and don't cut texts to {CHARACTERS_SHOWN:,} characters.")
+        bool,
+        Option("--full", help=f"Remove the default limit, and don't cut texts to {CHARACTERS_SHOWN:,} characters."),
     ] = False,
     judging: options.Judging = None,
     format: options.Format = None,
@@ -80,19 +98,23 @@ def show(
     if losses is None:
         from worthit.report.trials import Shortened
 
-        trials = worthit.list_trials(run, task=task, subject=subject, judging=judging, limit=limit, home=home)
+        failures_first = bool(task) and format_for(format, output) != "json"
+        trials = worthit.list_trials(
+            run, task=task, subject=subject, judging=judging, limit=limit, failures_first=failures_first, home=home
+        )
         emit(Shortened(trials, CHARACTERS_SHOWN) if is_brief else trials, format, output)
         _tell_the_rest(len(trials), trials._total, "trials", " --task and --subject narrow them.")
         return
     if task or subject:
-        raise InputError("--losses lists tasks, so it takes no --task or --subject.")
+        raise InputError("--losses lists tasks, so it can't be combined with --task or --subject.")
     gaps = worthit.task_gaps(run, losses, judging=judging, home=home)
     if gaps and not gaps[0].baseline:
-        raise InputError("This run has no baseline to lose to.")
+        raise InputError("This run has no baseline, so there are no losses to list.")
     lost = [gap for gap in gaps if (gap.delta or 0) < 0]
     tell(f"{losses} lost to the baseline on {len(lost):,} of {len(gaps):,} tasks.")
-    emit(type(gaps)(lost[:limit]), format, output)
-    _tell_the_rest(len(lost[:limit]), len(lost), "tasks")
+    gaps[:] = lost[:limit]
+    emit(gaps, format, output)
+    _tell_the_rest(len(gaps), len(lost), "tasks")
 
 
 def _tell_the_rest(shown: int, total: int, what: str, advice: str = "") -> None:
@@ -102,10 +124,12 @@ def _tell_the_rest(shown: int, total: int, what: str, advice: str = "") -> None:
 
 def diff(
     a: Annotated[str, Argument(metavar="A", help="The earlier run, or an exported file.")],
-    b: Annotated[str, Argument(metavar="B", help="The later one.")],
+    b: Annotated[str, Argument(metavar="B", help="The later run, or an exported file.")],
     fail_on_regression: Annotated[
         bool,
-        Option("--fail-on-regression", help="Exit with 4 if a subject got worse, and 2 if they can't be compared."),
+        Option(
+            "--fail-on-regression", help="Exit with code 4 if a subject got worse, or 2 if the runs can't be compared."
+        ),
     ] = False,
     format: options.Format = None,
     output: options.Output = None,

@@ -12,21 +12,39 @@ from worthit.cli.progress import tell
 
 
 def import_(
-    file: Annotated[Path, Argument(metavar="FILE", help="A table with subject, task_id and score, or an export.")],
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="The run's name. Else the file's.")] = None,
+    file: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE", help="Score tables, logs of Inspect, promptfoo or lm-evaluation-harness, or one export."
+        ),
+    ],
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="Which metric is the score, if the logs have several.")
+    ] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="The run's name. By default, the file's name.")
+    ] = None,
     baseline: Annotated[str | None, Option(metavar="SUBJECT", help="The subject to compare against.")] = None,
     tag: options.Tags = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Of a text file that isn't UTF-8.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The encoding of a text file that isn't UTF-8.")
+    ] = None,
+    volume: options.Volume = None,
+    full: options.Full = False,
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Take in scores made elsewhere, or an exported run."""
+    """Import scores from other tools, or an exported run."""
     report = spend_and_emit(
-        lambda: worthit.import_run(file, name=name, baseline=baseline, tags=tag or (), encoding=encoding, home=home),
+        lambda: worthit.import_run(
+            *file, metric=metric, name=name, baseline=baseline, tags=tag or (), encoding=encoding, home=home
+        ),
         format,
         output,
+        volume,
+        full,
     )
     require_publishable(report, strict=strict)
 
@@ -36,14 +54,15 @@ def export(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
     home: options.Home = None,
 ) -> None:
-    """Write a whole run to one file, for `diff` and `import`."""
+    """Write a complete run to one file, for `diff` and `import`."""
     worthit.export_run(run, output, home=home)
     tell(f"Wrote {output}.")
 
 
 def snapshot(
-    file: Annotated[Path, Argument(metavar="FILE", help="Such as copy.duckdb.")], home: options.Home = None
+    file: Annotated[Path, Argument(metavar="FILE", help="The file to write, such as copy.duckdb.")],
+    home: options.Home = None,
 ) -> None:
-    """Write a consistent copy of the warehouse, to hold open in a notebook or a BI tool."""
+    """Write a consistent copy of the warehouse, to keep open in a notebook or a BI tool."""
     worthit.snapshot(file, home=home)
     tell(f"Wrote {file}.")

@@ -7,26 +7,45 @@ from typer import Argument, Option
 
 from worthit.spec.errors import InputError
 
-Run = Annotated[str, Argument(metavar="RUN", help="An id, a unique prefix, a name (its newest run) or latest.")]
-Home = Annotated[Path | None, Option(metavar="DIR", help="Where runs are kept. Else WORTHIT_HOME, else ./.worthit.")]
+Run = Annotated[
+    str, Argument(metavar="RUN", help="A run id, a unique prefix of one, a name (for its newest run) or latest.")
+]
+Home = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where runs are stored. By default, WORTHIT_HOME, or ./.worthit if that is not set."),
+]
 Format = Annotated[
     Literal["table", "markdown", "json"] | None,
-    Option(help="By default it goes by the ending of --output, else table."),
+    Option(help="By default, based on the extension of --output, or table."),
 ]
-Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here, not to stdout.")]
-Judging = Annotated[str | None, Option(metavar="ID", help="Another judging than the run's default.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the result to this file instead of stdout.")
+]
+Judging = Annotated[str | None, Option(metavar="ID", help="Use this judging instead of the run's default.")]
 JudgeModels = Annotated[
-    list[str] | None, Option("--judge-model", metavar="MODEL", help="The judge. Repeat it for a panel.")
+    list[str] | None,
+    Option("--judge-model", metavar="MODEL", help="The judge model. Repeat the option for a panel of judges."),
 ]
-MaxCost = Annotated[float | None, Option(metavar="USD", help="A ceiling on all spending, judging included.")]
-Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="Requests in flight, for each model.")]
-Workers = Annotated[int, Option(min=1, metavar="N", help="Share the work out over this many processes.")]
-Dask = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work out over this Dask scheduler's workers.")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="The cost ceiling in USD, including judging.")]
+Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="The most requests to send to each model at once.")]
+Workers = Annotated[int, Option(min=1, metavar="N", help="Distribute the work across this many processes.")]
+Dask = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Distribute the work across this Dask scheduler's workers.")
+]
+AllowUnsandboxed = Annotated[
+    bool,
+    Option("--allow-unsandboxed", help="If bubblewrap doesn't work, run model-written code with your own permissions."),
+]
 Prices = Annotated[
-    list[str] | None, Option("--price", metavar="MODEL=INPUT,OUTPUT", help="USD per million tokens. Repeats.")
+    list[str] | None,
+    Option("--price", metavar="MODEL=INPUT,OUTPUT", help="A model's price in USD per million tokens. Can be repeated."),
 ]
-Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="A label for the run. Repeats.")]
-Strict = Annotated[bool, Option("--strict", help="Exit with 4 if a check fails.")]
+Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="A label for the run. Can be repeated.")]
+Volume = Annotated[
+    int | None, Option(min=1, max=10**15, metavar="TASKS", help="Also state costs for this many tasks, such as 100000.")
+]
+Full = Annotated[bool, Option("--full", help="Print the full report instead of the summary.")]
+Strict = Annotated[bool, Option("--strict", help="Exit with code 4 if a check fails.")]
 ModelSettingsFile = Annotated[
     Path | None, Option("--benchmark", metavar="FILE", help="Take the models' settings from this benchmark file.")
 ]

@@ -33,9 +33,12 @@ def format_for(format: str | None, output: Path | None, *others: str) -> str:
     return format or endings.get(output.suffix.lower() if output else "", "table")
 
 
-def emit(result: "Printable", format: str | None, output: Path | None) -> None:
-    from worthit.report.render.terminal import PLAIN_WIDTH, to_text
-
+def emit(
+    result: "Printable", format: str | None, output: Path | None, volume: int | None = None, full: bool = False
+) -> None:
+    """Only a report takes a `volume`, and has a summary to print unless `full`."""
+    if volume:
+        result = cast("Report", result).at_volume(volume)
     match format_for(format, output):
         case "json":
             text = result.to_json()
@@ -43,8 +46,8 @@ def emit(result: "Printable", format: str | None, output: Path | None) -> None:
             text = result.to_markdown()
         case _:
             is_terminal = not output and sys.stdout.isatty()
-            width = max(40, shutil.get_terminal_size().columns) if is_terminal else PLAIN_WIDTH
-            text = to_text(result._document(), width, bold=is_terminal)
+            width = max(40, shutil.get_terminal_size().columns) if is_terminal else None
+            text = result._text(width, full=full, bold=is_terminal)
     write(text, output)
 
 
@@ -74,7 +77,9 @@ def prints_to_stderr() -> Iterator[None]:
         os.close(saved)
 
 
-def spend_and_emit(work: Callable[[], R], format: str | None, output: Path | None) -> R:
+def spend_and_emit(
+    work: Callable[[], R], format: str | None, output: Path | None, volume: int | None = None, full: bool = False
+) -> R:
     """Prints what the work has to show, also when it is interrupted or its file can't be written."""
     if output:
         require_writable(output)
@@ -87,10 +92,10 @@ def spend_and_emit(work: Callable[[], R], format: str | None, output: Path | Non
     finally:
         clear_progress()
     try:
-        emit(result, format, output)
+        emit(result, format, output, volume, full)
     except InputError as error:
         tell(f"{error} The result follows on stdout.")
-        emit(result, format_for(format, output), None)
+        emit(result, format_for(format, output), None, volume, full)
     if is_interrupted:
         raise typer.Exit(STOPPED)
     return result

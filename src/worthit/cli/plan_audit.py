@@ -14,35 +14,43 @@ from worthit.spec.errors import InputError
 
 def plan(
     run: options.Run,
-    detect: Annotated[float, Option(metavar="DELTA", help="The difference in score, from 0 to 1, to find.")] = 0.05,
-    power: Annotated[float, Option(metavar="CHANCE", help="The chance of finding it, if it is there.")] = 0.8,
+    detect: Annotated[float, Option(metavar="DELTA", help="The score difference to detect, from 0 to 1.")] = 0.05,
+    power: Annotated[
+        float, Option(metavar="CHANCE", help="The probability of detecting that difference, if it is real.")
+    ] = 0.8,
     judging: options.Judging = None,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Say how many tasks and runs a verdict needs, and what they would cost."""
+    """Estimate how many tasks and repetitions a verdict needs, and what they would cost."""
     emit(worthit.plan(run, detect=detect, power=power, judging=judging, home=home), format, output)
 
 
 def audit(
     run: options.Run,
     sample: Annotated[int, Option(metavar="N", help="How many stored outputs to use.")] = 40,
-    max_cost: Annotated[float | None, Option(metavar="USD", help="A ceiling on this command's spending.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the calls and their cost; call nothing.")] = False,
+    max_cost: Annotated[
+        float | None, Option(metavar="USD", help="The most that this command may spend, in USD.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the number of calls and their cost, without calling a model.")
+    ] = False,
     sheet: Annotated[Path | None, Option(metavar="FILE", help="Write a blind CSV for a person to mark.")] = None,
     labels: Annotated[Path | None, Option(metavar="FILE", help="Compare the judge with a marked sheet.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Of the marked sheet, if it isn't UTF-8.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The encoding of the marked sheet, if it isn't UTF-8.")
+    ] = None,
     judging: options.Judging = None,
     benchmark: options.ModelSettingsFile = None,
     price: options.Prices = None,
     concurrency: options.Concurrency = None,
-    strict: Annotated[bool, Option("--strict", help="Exit with 4 if the judge fails a probe.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Exit with code 4 if the judge fails a probe.")] = False,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Test how far a run's judge can be believed."""
+    """Test how far a run's judge can be trusted."""
     if output and output.resolve() in (path.resolve() for path in (sheet, labels) if path):
         raise InputError(f"--output would overwrite the sheet {output}. Name another file.")
     keys: dict[str, Any] = {"judging": judging, "sample": sample, "max_cost_usd": max_cost, "dry_run": dry_run}

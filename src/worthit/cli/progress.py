@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from worthit.runtime.progress import Progress, current_progress, watched_by
 
 if TYPE_CHECKING:
-    import rich.progress
+    import rich.live
 
 _LOG_EVERY_S = 10
 
@@ -25,6 +25,7 @@ class _Lines(Progress):
         self._began = self._logged = time.monotonic()
         self._done_at_first: float | None = None
         self._is_finished = False
+        self._standings: list[str] = []
 
     def started(self, run_id: str) -> None:
         self.clear()
@@ -35,11 +36,17 @@ class _Lines(Progress):
     def note(self, message: str) -> None:
         tell(message)
 
+    def warn(self, message: str) -> None:
+        tell(f"Warning: {message}")
+
+    def compare(self, standings: list[str]) -> None:
+        self._standings = standings
+
     def update(self, done: float, total: int, spent_usd: float) -> None:
         status, is_finished = self._status(done, total, spent_usd), done >= total
         if total and not self._is_finished and (is_finished or time.monotonic() - self._logged >= _LOG_EVERY_S):
             self._logged, self._is_finished = time.monotonic(), is_finished
-            tell(status)
+            tell("\n  ".join([status, *self._standings]))
 
     def clear(self) -> None:
         pass
@@ -48,8 +55,9 @@ class _Lines(Progress):
         from worthit.report import figures
 
         self._done_at_first = done if self._done_at_first is None else self._done_at_first
-        status = f"{int(done):,} of {total:,} trials, {figures.usd(spent_usd)} spent"
-        if not self._done_at_first < done < total:
+        may_end_early = bool(self._standings) and done < total
+        status = f"{int(done):,} of {'at most ' * may_end_early}{total:,} trials, {figures.usd(spent_usd)} spent"
+        if may_end_early or not self._done_at_first < done < total:
             return status
         left_s = (time.monotonic() - self._began) * (total - done) / (done - self._done_at_first)
         return f"{status}, about {figures.duration(1000 * max(1, round(left_s))).replace('.0 ', ' ')} left"
@@ -58,20 +66,21 @@ class _Lines(Progress):
 class _Bar(_Lines):
     def __init__(self) -> None:
         super().__init__()
-        self._bar: rich.progress.Progress | None = None
+        self._bar: rich.live.Live | None = None
 
     def update(self, done: float, total: int, spent_usd: float) -> None:
+        from rich import console, live, progress_bar, table, text
+
+        from worthit.report.document import printable
+
         if not total:
             return
         if not self._bar:
-            from rich import console, progress
-
-            columns = progress.BarColumn(24), progress.TextColumn("{task.description}")
-            self._bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
-            self._bar.add_task("")
+            self._bar = live.Live(console=console.Console(stderr=True), transient=True)
             self._bar.start()
-        status = self._status(done, total, spent_usd)
-        self._bar.update(self._bar.task_ids[0], completed=done, total=total, description=status)
+        line = table.Table.grid(padding=(0, 1))
+        line.add_row(progress_bar.ProgressBar(total, done, width=24), self._status(done, total, spent_usd))
+        self._bar.update(console.Group(line, *(text.Text(printable(standing)) for standing in self._standings)))
 
     def clear(self) -> None:
         if self._bar:

@@ -15,63 +15,91 @@ from worthit.spec.errors import InputError
 
 def resume(
     run: options.Run,
-    max_cost: Annotated[float | None, Option(metavar="USD", help="A new ceiling. Earlier spend counts.")] = None,
+    judging: Annotated[str | None, Option(metavar="ID", help="Finish only this judging.")] = None,
+    max_cost: Annotated[
+        float | None,
+        Option(metavar="USD", help="A new cost ceiling. What the run has already spent counts against it."),
+    ] = None,
     benchmark: options.ModelSettingsFile = None,
     price: options.Prices = None,
     concurrency: options.Concurrency = None,
     workers: options.Workers = 1,
     dask: options.Dask = None,
+    volume: options.Volume = None,
+    full: options.Full = False,
+    allow_unsandboxed: options.AllowUnsandboxed = False,
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Finish a run: its unfinished trials, and its missing scores."""
+    """Finish a run by running its unfinished trials and filling in missing scores."""
     keys: dict[str, Any] = {"benchmark": benchmark, "models": options.priced_models(price), "concurrency": concurrency}
-    keys |= {"workers": workers, "dask": dask}
-    report = spend_and_emit(lambda: worthit.resume(run, max_cost_usd=max_cost, home=home, **keys), format, output)
+    keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}
+    report = spend_and_emit(
+        lambda: worthit.resume(run, judging=judging, max_cost_usd=max_cost, home=home, **keys),
+        format,
+        output,
+        volume,
+        full,
+    )
     exit_by(report, strict=strict)
 
 
 def rejudge(
-    run: Annotated[str | None, Argument(metavar="[RUN]", help="One run. Leave it out with --name or --since.")] = None,
+    run: Annotated[
+        str | None, Argument(metavar="[RUN]", help="The run to re-judge. Leave it out if you use --name or --since.")
+    ] = None,
     judge_model: options.JudgeModels = None,
     benchmark: Annotated[
-        Path | None, Option(metavar="FILE", help="Take model settings and changed rubrics from this file.")
+        Path | None, Option(metavar="FILE", help="Take model settings, rubrics and checks from this file.")
     ] = None,
-    max_cost: Annotated[float | None, Option(metavar="USD", help="A ceiling on this command's spending.")] = None,
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="Every run of this name.")] = None,
-    since: Annotated[datetime | None, Option(metavar="DATE", help="Only runs since then, such as 2026-11-30.")] = None,
+    max_cost: Annotated[
+        float | None, Option(metavar="USD", help="The most that this command may spend, in USD.")
+    ] = None,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="Re-judge every run with this name.")] = None,
+    since: Annotated[
+        datetime | None, Option(metavar="DATE", help="Re-judge only runs since this date, such as 2026-11-30.")
+    ] = None,
     promote: Annotated[bool, Option("--promote", help="Make the new judging the default, if it finishes.")] = False,
     price: options.Prices = None,
     concurrency: options.Concurrency = None,
     workers: options.Workers = 1,
     dask: options.Dask = None,
+    volume: options.Volume = None,
+    full: options.Full = False,
+    allow_unsandboxed: options.AllowUnsandboxed = False,
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Score a run's stored outputs again, into a new judging."""
+    """Score a run's stored outputs again, as a new judging."""
     if bool(run) == bool(name or since):
         raise InputError("Give either one RUN, or --name and --since for many.")
+    if volume and not run:
+        raise InputError("--volume is for the report of one RUN. Leave it out with --name and --since.")
     keys: dict[str, Any] = {"judge_model": judge_model, "benchmark": benchmark, "max_cost_usd": max_cost, "home": home}
     keys |= {"promote": promote, "models": options.priced_models(price), "concurrency": concurrency}
-    keys |= {"workers": workers, "dask": dask}
+    keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}
     if run:
-        exit_by(spend_and_emit(lambda: worthit.rejudge(run, **keys), format, output), strict=strict)
+        exit_by(spend_and_emit(lambda: worthit.rejudge(run, **keys), format, output, volume, full), strict=strict)
     else:
-        reports = spend_and_emit(lambda: worthit.rejudge_runs(name=name, since=since, **keys), format, output)
+        reports = spend_and_emit(
+            lambda: worthit.rejudge_runs(name=name, since=since, **keys), format, output, full=full
+        )
         exit_by(*reports, strict=strict)
 
 
 def promote(
-    judging: Annotated[str, Argument(metavar="JUDGING", help="Its id, or a unique prefix.")],
+    judging: Annotated[str, Argument(metavar="JUDGING", help="The judging's id, or a unique prefix of it.")],
+    volume: options.Volume = None,
+    full: options.Full = False,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Make a judging its run's default."""
+    """Make a judging the default for its run."""
     report = worthit.promote(judging, home=home)
     tell(f"Judging {report.judging_id} is now the default of run {report.run_id}.")
-    emit(report, format, output)
+    emit(report, format, output, volume, full)

@@ -17,17 +17,17 @@ from worthit.spec.errors import InputError, suggest
 
 def sql(
     query: Annotated[
-        str | None, Argument(metavar="[QUERY]", help="SQL, a file of it, or a saved query's name.")
+        str | None, Argument(metavar="[QUERY]", help="An SQL query, an SQL file, or a saved query's name.")
     ] = None,
     list_saved: Annotated[bool, Option("--list", help="List the saved queries.")] = False,
     format: Annotated[
         Literal["table", "markdown", "json", "csv", "parquet"] | None,
-        Option(help="By default it goes by the ending of --output, else table."),
+        Option(help="By default, based on the extension of --output, or table."),
     ] = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Query the warehouse. It can neither be changed from here, nor any other file touched."""
+    """Query the warehouse. A query can't change it or access other files."""
     from worthit.report.rows import Rows, saved_query_rows
 
     chosen = format_for(format, output, "csv", "parquet")
@@ -48,7 +48,7 @@ def _text(query: str | None) -> str:
     from worthit.readers.document import read_text
 
     if not query or not query.strip():
-        raise InputError("Give a query, a file, or the name of a saved query. --list shows those.")
+        raise InputError("Give a query, a file, or the name of a saved query. --list shows the saved queries.")
     saved, is_one_word = worthit.saved_queries(), not any(map(str.isspace, query))
     if query.replace("_", "-") in saved:
         return query

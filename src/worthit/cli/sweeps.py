@@ -1,65 +1,94 @@
 """Commands that start a sweep."""
 
-import shlex
-import shutil
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import worthit
 import worthit.data
 from worthit.cli import options
-from worthit.cli.output import exit_by, prints_to_stderr, spend_and_emit
+from worthit.cli.output import GATE_FAILED, exit_by, prints_to_stderr, spend_and_emit
 from worthit.cli.progress import tell
-from worthit.runtime.output_file import writing
+from worthit.spec.command_line import command_line
+from worthit.spec.environment import home_folder
 from worthit.spec.errors import InputError, suggest
 
 if TYPE_CHECKING:
+    from worthit.report.data import Sequential
     from worthit.spec.benchmark import Benchmark
 
 BENCHMARKS = Path(worthit.data.__file__).with_name("benchmarks")
 
 _AFTER_THE_DEMO = """
-Models this small show the workflow, and prove nothing about patterns. Try next:
-
-  {worthit} show latest --task {task}{home}
-  {worthit} sql cost-by-role{home}
-  {worthit} ui{home}
-  {worthit} init
-
-The last writes a benchmark file for your own models and tasks."""
+Models this small show how worthit works, and prove nothing about patterns.
+To look at the run in a browser: {ui}
+To write a benchmark for your own models and tasks: {init}"""
 
 
 def run(
     file: Annotated[Path, Argument(metavar="FILE", help="A benchmark file: YAML, JSON or Python.")],
     model: Annotated[str | None, Option("--model", metavar="MODEL", help="The model that subjects run on.")] = None,
     judge_model: options.JudgeModels = None,
-    baseline_model: Annotated[list[str] | None, Option(metavar="MODEL", help="A further baseline. Repeats.")] = None,
+    baseline_model: Annotated[
+        list[str] | None, Option(metavar="MODEL", help="An additional baseline model. Can be repeated.")
+    ] = None,
     no_baseline: Annotated[bool, Option("--no-baseline", help="Leave out the plain call on the run's model.")] = False,
-    patterns: Annotated[list[str] | None, Option(metavar="A,B", help="These patterns, not the file's.")] = None,
-    category: Annotated[list[str] | None, Option(metavar="NAME", help="Only its tasks. Repeats.")] = None,
+    patterns: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Run these patterns instead of those in the file.")
+    ] = None,
+    category: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Run only the tasks in this category. Can be repeated.")
+    ] = None,
     runs: Annotated[int | None, Option(min=1, metavar="N", help="Repetitions of each task.")] = None,
-    min_runs: Annotated[int | None, Option(min=1, metavar="N", help="The checklist warns below this (3).")] = None,
+    until_clear: Annotated[
+        bool | None,
+        Option("--until-clear/--fixed-size", help="Stop each subject once its verdict is clear, or run all tasks."),
+    ] = None,
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="RUN",
+            help="Compare each subject with its own scores in this run or export, until the answer is clear.",
+        ),
+    ] = None,
+    fail_on_regression: Annotated[
+        bool, Option("--fail-on-regression", help="With --against, exit with code 4 if a subject got worse.")
+    ] = False,
+    min_runs: Annotated[
+        int | None, Option(min=1, metavar="N", help="The checklist warns below this many repetitions. By default 3.")
+    ] = None,
     concurrency: options.Concurrency = None,
     workers: options.Workers = 1,
     dask: options.Dask = None,
+    allow_unsandboxed: options.AllowUnsandboxed = False,
     max_cost: options.MaxCost = None,
     price: options.Prices = None,
     equal_cost: Annotated[
-        Literal["best-of-n", "self-consistency"] | None, Option(help="Give each pattern a control of like cost.")
+        Literal["best-of-n", "self-consistency"] | None,
+        Option(help="Give each pattern a control of about the same cost."),
     ] = None,
-    reuse: Annotated[str | None, Option(metavar="RUN", help="Take over this run's unchanged trials.")] = None,
+    reuse: Annotated[str | None, Option(metavar="RUN", help="Reuse the unchanged trials of this earlier run.")] = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The run's name.")] = None,
     tag: options.Tags = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the work and bounds on its cost; call nothing.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print the planned work and its cost range, without calling a model.")
+    ] = False,
+    volume: options.Volume = None,
+    full: options.Full = False,
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
-    """Run a sweep and print its scorecard."""
+    """Run a sweep and print its report."""
+    if fail_on_regression and against is None:
+        raise InputError("--fail-on-regression needs a run to compare with. Give --against RUN.")
+    if against is not None and until_clear is False:
+        raise InputError(
+            "--against stops when the answer is clear. For a fixed-size run, compare afterwards with the `diff`"
+            " command."
+        )
     with prints_to_stderr():
         benchmark = worthit.load_benchmark(file)
     keys: dict[str, Any] = {
@@ -70,6 +99,7 @@ def run(
         "patterns": patterns and _patterns(benchmark, patterns),
         "tasks": category and _tasks(benchmark, category),
         "runs": runs,
+        "until_clear": against is not None or until_clear,
         "min_runs": min_runs,
         "concurrency": concurrency,
         "max_cost_usd": max_cost,
@@ -77,52 +107,63 @@ def run(
         "equal_cost": equal_cost,
         "name": name,
         "tags": tag and benchmark.tags + tag,
+        "allow_unsandboxed": allow_unsandboxed,
     }
     if dry_run:
         spend_and_emit(lambda: worthit.dry_run(benchmark, **keys), format, output)
+        if volume:
+            tell("--volume is based on measured costs, so a dry run does not use it.")
         if reuse:
-            tell("The estimate is for the whole run. --reuse will save what it can take over.")
+            tell("The estimate is for the whole run. Reused trials will lower the cost.")
     else:
         report = spend_and_emit(
-            lambda: worthit.run_benchmark(benchmark, home=home, reuse=reuse, workers=workers, dask=dask, **keys),
+            lambda: worthit.run_benchmark(
+                benchmark, home=home, reuse=reuse, against=against, workers=workers, dask=dask, **keys
+            ),
             format,
             output,
+            volume,
+            full,
         )
         exit_by(report, strict=strict)
+        if fail_on_regression and report.sequential:
+            _require_no_regression(report.sequential, report.headline)
 
 
-def demo(format: options.Format = None, output: options.Output = None, home: options.Home = None) -> None:
-    """Run a real sweep on small local models, with no key."""
+def demo(
+    full: options.Full = False, format: options.Format = None, output: options.Output = None, home: options.Home = None
+) -> None:
+    """Run a real sweep on small local models, without an API key."""
     benchmark = worthit.load_benchmark(BENCHMARKS / "demo.yaml")
-    report = spend_and_emit(lambda: worthit.run_benchmark(benchmark, home=home), format, output)
+    report = spend_and_emit(lambda: worthit.run_benchmark(benchmark, home=home), format, output, full=full)
     exit_by(report)
-    command = "worthit" if shutil.which("worthit") else shlex.quote(sys.argv[0])
-    at_home = f" --home {shlex.quote(str(home))}" if home else ""
-    tell(_AFTER_THE_DEMO.format(worthit=command, task=benchmark.tasks[0].id, home=at_home))
-
-
-def init(file: Annotated[Path, Argument(metavar="[FILE]", help="Where to write it.")] = Path("benchmark.yaml")) -> None:
-    """Write a starter benchmark file."""
-    if file.exists():
-        raise InputError(f"{file} already exists, and was left as it is. Name another file.")
-    if file.suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"{file}: the starter is YAML, so its name should end in .yaml.")
-    with writing(file) as draft:
-        draft.write_bytes((BENCHMARKS / "starter.yaml").read_bytes())
-    tell(f"Wrote {file}. Put in your models and tasks, then see what it would cost: worthit run {file} --dry-run")
+    tell(_AFTER_THE_DEMO.format(ui=command_line("ui", home=home_folder(home)), init=command_line("init")))
 
 
 def schedule(
-    file: Annotated[Path, Argument(metavar="FILE", help="A benchmark file. It is read anew for each run.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A benchmark file. It is read again for each run.")],
     cron: Annotated[str, Option(metavar="EXPR", help="When to run, such as '0 3 * * *'.")],
-    timezone: Annotated[str, Option(metavar="ZONE", help="Of the cron expression, such as Europe/Paris.")] = "UTC",
-    max_cost: Annotated[float | None, Option(metavar="USD", help="The ceiling of each run. Else the file's.")] = None,
+    timezone: Annotated[
+        str, Option(metavar="ZONE", help="The time zone of the cron expression, such as Europe/Paris.")
+    ] = "UTC",
+    max_cost: Annotated[
+        float | None, Option(metavar="USD", help="The cost ceiling for each run. By default, the one in the file.")
+    ] = None,
+    allow_unsandboxed: options.AllowUnsandboxed = False,
     home: options.Home = None,
 ) -> None:
     """Run a sweep on a schedule, until this command is stopped."""
     from worthit.api.sweeps import serve_schedule
 
-    serve_schedule(file, cron, timezone, max_cost, home)
+    serve_schedule(file, cron, timezone, max_cost, home, allow_unsandboxed)
+
+
+def _require_no_regression(sequential: "Sequential", headline: str) -> None:
+    if sequential.regression:
+        tell(headline)
+        raise Exit(GATE_FAILED)
+    if lost := [row.subject for row in sequential.comparisons if row.family == "against" and row.paired_delta is None]:
+        raise InputError(f"These runs can't be compared: this one has no score for {', '.join(lost)}.")
 
 
 def _patterns(benchmark: "Benchmark", given: list[str]) -> list[Any]:

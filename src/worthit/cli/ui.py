@@ -8,6 +8,7 @@ from typer import Option
 
 from worthit.cli import options
 from worthit.cli.progress import tell
+from worthit.spec.command_line import command_line
 from worthit.spec.environment import home_folder
 
 
@@ -15,10 +16,13 @@ def ui(
     port: Annotated[
         int | None,
         Option(
-            min=0, max=65535, metavar="N", help="0 picks a free one. By default 8642, or a free one if it is taken."
+            min=0,
+            max=65535,
+            metavar="N",
+            help="The port, or 0 for any free port. By default 8642, or a free port if that is in use.",
         ),
     ] = None,
-    no_open: Annotated[bool, Option("--no-open", help="Only print the address.")] = False,
+    no_open: Annotated[bool, Option("--no-open", help="Print the address without opening a browser.")] = False,
     home: options.Home = None,
 ) -> None:
     """Open the local web app."""
@@ -26,7 +30,7 @@ def ui(
 
     folder = home_folder(home)
     server = Server(folder, port)
-    tell(f"Showing {folder}. Whoever has this address can run commands as you. Ctrl-C stops it.")
+    tell(f"Showing {folder}. Anyone who has this address can run commands as you. Ctrl-C stops it.")
     print(server.address, flush=True)
     if not no_open:
         server.open_browser()
@@ -34,5 +38,6 @@ def ui(
     with contextlib.suppress(KeyboardInterrupt):
         server.run()
     if arena := server.arenas.running:
-        tell(f"Stopping {arena.prepared.preview.name}. `worthit resume` goes on with it.")
+        resume = command_line("resume", arena.run_id or "latest", home=folder)
+        tell(f"Stopping {arena.prepared.preview.name}. To continue it, run `{resume}`.")
     server.arenas.close()

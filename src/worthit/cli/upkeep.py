@@ -15,7 +15,7 @@ def repair(home: options.Home = None) -> None:
     from worthit.analysis.checklist import counted
 
     old_file = worthit.repair(home=home)
-    tell(f"Rebuilt the warehouse from the archive. It holds {counted(len(worthit.list_runs(home=home)), 'run')}.")
+    tell(f"Rebuilt the warehouse from the archive. It contains {counted(len(worthit.list_runs(home=home)), 'run')}.")
     if old_file:
         tell(f"The old file is kept as {old_file}.")
 
@@ -23,15 +23,18 @@ def repair(home: options.Home = None) -> None:
 def delete(
     runs: Annotated[
         list[str] | None,
-        Argument(metavar="[RUN]", help="An id, a unique prefix, a name (its newest run) or latest. Repeats."),
+        Argument(
+            metavar="[RUN]",
+            help="A run id, a unique prefix of one, a name (for its newest run) or latest. Can be repeated.",
+        ),
     ] = None,
     older_than: Annotated[
-        int | None, Option(min=1, metavar="DAYS", help="Every run that started more than this many days ago.")
+        int | None, Option(min=1, metavar="DAYS", help="Delete every run that started more than this many days ago.")
     ] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask first.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask for confirmation.")] = False,
     home: options.Home = None,
 ) -> None:
-    """Remove runs from the warehouse and the archive, for good."""
+    """Permanently remove runs from the warehouse and the archive."""
     from worthit.analysis.checklist import counted
     from worthit.api.upkeep import runs_to_delete
 
@@ -41,6 +44,6 @@ def delete(
         return
     tell(str(chosen))
     if not yes:
-        confirm(f"Delete {counted(len(chosen), 'run')} for good?", "Nothing was deleted", "the list was declined")
+        confirm(f"Delete {counted(len(chosen), 'run')} permanently?", "Nothing was deleted", "you did not confirm")
     worthit.delete_runs(*(run.run_id for run in chosen), home=home)
     tell(f"Deleted {counted(len(chosen), 'run')}.")

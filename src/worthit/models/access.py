@@ -7,9 +7,10 @@ from typing import Any
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from worthit.models import local
+from worthit.models.faults import plain_words
 from worthit.models.library import litellm
 from worthit.models.local import LOCAL_PREFIX, is_local
-from worthit.models.pricing import Pricing
+from worthit.models.pricing import Pricing, listed_entry
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.secrets import basic_login
 
@@ -35,7 +36,9 @@ def problems(models: Iterable[str], settings: Mapping[str, ModelSettings], *, ne
             )
             continue
         if own.is_masked:
-            found.append(f"The settings of {model} held credentials, which are never stored. Pass --benchmark FILE.")
+            found.append(
+                f"The settings of {model} contained credentials, which are never stored. Pass --benchmark FILE."
+            )
         if missing := _missing_keys(model, own):
             found.append(f"{model} needs a key: set {' or '.join(missing)}.")
         if needs_price and not Pricing(model, own.price).is_known:
@@ -44,6 +47,29 @@ def problems(models: Iterable[str], settings: Mapping[str, ModelSettings], *, ne
                 f" `models: {{{model}: {{price: {{input: 0.75, output: 4.5}}}}}}` or `--price {model}=0.75,4.5`."
             )
     return found
+
+
+def rejection(model: str, settings: ModelSettings) -> str | None:
+    """Why litellm would refuse to send these parameters to this model. Nothing is called."""
+    if is_local(model):
+        local.require_extra()
+        from worthit.models.local.provider import rejected_params
+
+        return rejected_params(settings.params)
+    try:
+        asked = [{"role": "user", "content": "-"}]
+        litellm.completion(model, asked, **settings.params | {"mock_response": "-", "api_key": "none", "no-log": True})
+    except litellm.BadRequestError as error:
+        return plain_words(error) if _provider(model) else None
+    return None
+
+
+def takes_images(model: str, settings: ModelSettings) -> bool:
+    """A model that litellm doesn't list is taken at its user's word."""
+    if settings.takes_images is not None or is_local(model):
+        return bool(settings.takes_images) and not is_local(model)
+    entry = listed_entry(model)
+    return not entry or bool(entry.get("supports_vision"))
 
 
 def load_local_models(models: Iterable[str], notify: Callable[[str], None]) -> None:

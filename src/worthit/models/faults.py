@@ -13,6 +13,10 @@ from worthit.spec.errors import Incomplete
 
 LONGEST_RETRY_AFTER_S = 120
 LONGEST_MESSAGE = 600
+SERVICE = "The service of "
+"""Before a subject's name, in the place of a model."""
+TASKS_OF_AN_OUTAGE = 3
+"""When so many fail and none is answered meanwhile, the fault is not the tasks'."""
 
 
 class ProviderFailure(Incomplete):
@@ -22,9 +26,9 @@ class ProviderFailure(Incomplete):
 class Rejected(ProviderFailure):
     """A request keeps failing, and the cause may lie in its task. Other tasks go on, and show whether it does."""
 
-    def __init__(self, cause: str, hint: str) -> None:
+    def __init__(self, cause: str, hint: str, *, is_bad_request: bool = False) -> None:
         super().__init__(f"{cause} {hint}")
-        self.cause = cause
+        self.cause, self.is_bad_request = cause, is_bad_request
 
 
 class ContextOverflow(Exception):
@@ -33,6 +37,7 @@ class ContextOverflow(Exception):
 
 class Kind(enum.Enum):
     TRANSIENT = enum.auto()
+    BROKEN_OFF = enum.auto()
     OVERFLOW = enum.auto()
     FILTERED = enum.auto()
     BAD_TOOL_CALL = enum.auto()
@@ -45,7 +50,8 @@ class Kind(enum.Enum):
 
 _HINTS = {
     Kind.TRANSIENT: "Wait until the provider is back; if it limits your rate, set `requests_per_minute`.",
-    Kind.LONG_WAIT: "Wait that long.",
+    Kind.BROKEN_OFF: "Wait until the provider is back.",
+    Kind.LONG_WAIT: "Wait for as long as the provider asks.",
     Kind.QUOTA: "Add credit or raise the limit, or wait for the quota to renew.",
     Kind.KEY: "Check the key, and that it may use this model.",
     Kind.MODEL: "Check the model's id and its `api_base`.",
@@ -97,12 +103,20 @@ class Fault(Exception):
 
     @property
     def may_be_about_task(self) -> bool:
-        return self.kind in (Kind.REQUEST, Kind.TRANSIENT) and self.has_arrived and not self.is_rate_limit
+        return (
+            self.kind in (Kind.REQUEST, Kind.TRANSIENT, Kind.BROKEN_OFF) and self.has_arrived and not self.is_rate_limit
+        )
 
     def as_failure(self, model: str, tries: int, *, is_about_task: bool) -> ProviderFailure:
         what = f"failed {tries} times in a row" if self.kind is Kind.TRANSIENT and tries > 1 else "failed"
         cause, hint = f"{model} {what}: {self.message.rstrip('.')}.", _HINTS[self.kind]
-        return Rejected(cause, hint) if is_about_task else ProviderFailure(f"{cause} {hint}")
+        if model.startswith(SERVICE):
+            hint = "Check that it is up, and the subject's `url`, `headers`, `body` and `output`."
+        return (
+            Rejected(cause, hint, is_bad_request=self.kind is Kind.REQUEST)
+            if is_about_task
+            else ProviderFailure(f"{cause} {hint}")
+        )
 
 
 def diagnose(error: Exception, body: Mapping[str, Any], reply_limit: int | None, mask: Callable[[str], str]) -> Fault:
@@ -116,7 +130,7 @@ def diagnose(error: Exception, body: Mapping[str, Any], reply_limit: int | None,
     if isinstance(error, TimeoutError | BrokenReply):
         return fault(Kind.TRANSIENT, str(error) or "no reply within `timeout_s`")
     causes = {type(cause).__name__: cause for cause in _chain(error)}
-    words = _WRAPPING.sub("", str(error).partition("\nTraceback")[0]).strip() or type(error).__name__
+    words = plain_words(error)
     if missing := causes.get("KeyError"):
         words = f"the reply lacks the field {missing}"
     if unreachable := causes.get("ConnectError"):
@@ -142,6 +156,10 @@ def diagnose(error: Exception, body: Mapping[str, Any], reply_limit: int | None,
     if kind in (Kind.REQUEST, Kind.MODEL, Kind.TRANSIENT):
         return fault(Kind.TRANSIENT, f"HTTP 200 with no answer: {own_words}")
     return fault(kind, own_words, is_free=kind is not Kind.FILTERED)
+
+
+def plain_words(error: Exception) -> str:
+    return _WRAPPING.sub("", str(error).partition("\nTraceback")[0]).strip() or type(error).__name__
 
 
 def _kind(status: int, evidence: str, reply_limit: int | None) -> Kind:

@@ -14,20 +14,19 @@ from aiolimiter import AsyncLimiter
 from worthit.models.access import call_arguments
 from worthit.models.budget import Budget
 from worthit.models.exchange import Exchange
-from worthit.models.faults import ContextOverflow, Fault, Kind, diagnose
+from worthit.models.faults import TASKS_OF_AN_OUTAGE, ContextOverflow, Fault, Kind, diagnose
 from worthit.models.library import warm_up
 from worthit.models.pricing import Pricing, reported_cost
 from worthit.models.reply import MALFORMED_TOOL_CALL, Reply, read_reply, read_usage
 from worthit.models.request import Request, Try
 from worthit.models.slots import Slots
 from worthit.spec.errors import STOPPED, Incomplete
-from worthit.spec.model_settings import ModelSettings
+from worthit.spec.model_settings import ModelSettings, merged_params
 from worthit.spec.secrets import Secrets
 
 FIRST_BACKOFF_S = 0.5
 LONGEST_BACKOFF_S = 30.0
 TRIES_BEFORE_NOTICE = 4
-TASKS_OF_AN_OUTAGE = 3
 
 _FINISH_REASONS = {Kind.FILTERED: "content_filter", Kind.BAD_TOOL_CALL: MALFORMED_TOOL_CALL}
 """These faults are the model's own reply."""
@@ -83,6 +82,10 @@ class Gateway:
 
     def pricing(self, model: str) -> Pricing:
         return self._line(model).pricing
+
+    def add_service(self, name: str, concurrency: int, timeout_s: float) -> None:
+        """A user's service gets a line like a model's."""
+        self._lines[name] = _Line(name, ModelSettings(timeout_s=timeout_s), concurrency)
 
     def halt(self, loop: asyncio.AbstractEventLoop) -> None:
         """Sends nothing more, from any thread. Requests in flight are left to finish, since they are paid for."""
@@ -166,7 +169,7 @@ class Gateway:
                 await line.slots.acquire()
                 held.callback(line.slots.release)
                 if self._budget:
-                    size, limit = len(str(request.arguments())), line.settings.reply_limit
+                    size, limit = request.size, line.settings.with_params(request.params).reply_limit
                     held.callback(
                         self._budget.release, await self._budget.reserve(lambda: line.pricing.likely_most(size, limit))
                     )
@@ -185,12 +188,13 @@ class Gateway:
                 await asyncio.sleep(0)
 
     async def _send(self, line: _Line, request: Request, on_try: Callable[[Try], None]) -> Reply:
-        arguments = request.arguments()
-        outcome = Try(request.model, arguments | line.stored_params, datetime.now(UTC))
-        exchange, started = Exchange(line.arguments | arguments), time.perf_counter()
+        arguments, transport = request.arguments(), request.transport
+        stored = arguments if transport else arguments | merged_params(line.stored_params, request.params)
+        outcome, started = Try(request.model, stored, datetime.now(UTC)), time.perf_counter()
+        exchange = transport or Exchange(merged_params(line.arguments, request.params) | arguments)
         try:
             async with asyncio.timeout(line.settings.timeout_s):
-                response = await exchange.send()
+                response = await (exchange.send() if isinstance(exchange, Exchange) else exchange.send(line.arguments))
             outcome.usage = read_usage(response, exchange.body)
             outcome.cost_usd = line.pricing.cost(response, outcome.usage)
             outcome.reply = read_reply(response, exchange.body)
@@ -200,7 +204,11 @@ class Gateway:
             raise
         except Exception as error:
             body = exchange.body
-            fault = diagnose(error, body, line.settings.reply_limit, self._secrets.mask_error)
+            fault = diagnose(
+                error, body, line.settings.with_params(request.params).reply_limit, self._secrets.mask_error
+            )
+            if transport and transport.has_begun and fault.kind is Kind.TRANSIENT:
+                fault.kind = Kind.BROKEN_OFF
             outcome.error = fault.message
             if outcome.cost_usd is None:
                 outcome.cost_usd = 0.0 if fault.is_free else reported_cost(body.get("usage"))
@@ -209,11 +217,13 @@ class Gateway:
             outcome.reply = Reply("", _FINISH_REASONS[fault.kind])
         finally:
             outcome.duration_ms = (time.perf_counter() - started) * 1000
+            if transport:
+                transport.amend(outcome)
             if outcome.cost_usd is None and line.pricing.is_free:
                 outcome.cost_usd = 0.0
             if outcome.cost_usd is None:
                 written = len(outcome.reply.transcript) if outcome.reply else 0
-                outcome.estimated_cost_usd = line.pricing.estimate(len(str(arguments)), written)
+                outcome.estimated_cost_usd = line.pricing.estimate(request.size, written)
             on_try(outcome)
         return outcome.reply
 

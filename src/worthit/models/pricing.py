@@ -22,7 +22,7 @@ class Pricing:
         self._paid_usd = 0.0
         self._paid_calls = 0
         self._largest_output = 0
-        self._dearest_usd = 0.0
+        self._highest_cost_usd = 0.0
 
     @property
     def is_free(self) -> bool:
@@ -41,14 +41,14 @@ class Pricing:
         if cost is not None:
             self._paid_usd += cost
             self._paid_calls += 1
-            self._dearest_usd = max(self._dearest_usd, cost)
+            self._highest_cost_usd = max(self._highest_cost_usd, cost)
         self._largest_output = max(self._largest_output, usage.output_tokens if usage else 0)
         return cost
 
     def likely_most(self, characters_in: int, reply_limit: int | None) -> float:
-        """Of a call: its prompt, and the longest reply allowed or else seen. With no price, the dearest call yet."""
+        """Of a call: its prompt, and the longest reply allowed or else seen. If unpriced, the highest cost so far."""
         if not self.price:
-            return self._dearest_usd
+            return self._highest_cost_usd
         return cost_at(
             self.price, Usage(characters_in // CHARACTERS_PER_TOKEN + 1, reply_limit or self._largest_output)
         )
@@ -87,7 +87,7 @@ def reported_cost(usage: Any) -> float | None:
 
 
 def _listed_cost(model: str, response: Any) -> float | None:
-    """litellm knows each provider's tiers, such as dearer long prompts and cheaper flex service."""
+    """litellm knows each provider's tiers, such as more expensive long prompts and cheaper flex service."""
     tier = getattr(response, "service_tier", None) or getattr(response.usage, "service_tier", None)
     try:
         return float(sum(litellm.cost_per_token(model=model, usage_object=response.usage, service_tier=tier)))
@@ -96,10 +96,19 @@ def _listed_cost(model: str, response: Any) -> float | None:
 
 
 def _listed_price(model: str) -> Price | None:
+    if not (entry := listed_entry(model)):
+        return None
+    return Price(input=entry["input_cost_per_token"] * 1e6, output=entry.get("output_cost_per_token", 0) * 1e6)
+
+
+def listed_entry(model: str) -> dict[str, Any] | None:
     """Straight from the list: `get_model_info` makes up a price of 0 for some unknown models, and may go online."""
-    name, provider, *_ = litellm.get_llm_provider(model)
+    try:
+        name, provider, *_ = litellm.get_llm_provider(model)
+    except litellm.BadRequestError:
+        return None
     for key in (f"{provider}/{name}", name):
-        entry = litellm.model_cost.get(key, {})
+        entry: dict[str, Any] = litellm.model_cost.get(key, {})
         if entry.get("litellm_provider", "").startswith(provider) and "input_cost_per_token" in entry:
-            return Price(input=entry["input_cost_per_token"] * 1e6, output=entry.get("output_cost_per_token", 0) * 1e6)
+            return entry
     return None

@@ -10,8 +10,10 @@ from worthit.spec.validation import well_formed
 
 _THINK_BLOCKS = re.compile(r"(?:\s*<(think(?:ing)?)>.*?(?:</\1>|\Z))+", re.DOTALL)
 # Some chat templates write the opening tag themselves, so only the closing one comes back.
-# After a space or a quotation mark, it is a text that speaks of the tag.
-_UNOPENED_BLOCK = re.compile(r"(?:(?!<think>).)*?(?<![ `'\"])</think>", re.DOTALL)
+# Inside a sentence, quotation marks, brackets or a code block, it is a text that speaks of the tag.
+_UNOPENED_BLOCK = re.compile(
+    r"(?>```.*?(?:```|\Z)|(?!<think>).)*?(?<![ `'\"(\[{<])</think>(?![)\],.;:]| [a-z]|\s*\Z)", re.DOTALL
+)
 # litellm turns each of these into "stop", which would pass off half an answer as a whole one.
 _BROKEN_OFF = {"error", "network_error", "abort", "insufficient_system_resource"}
 BAD_TOOL_CALL_ENDINGS = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
@@ -80,7 +82,7 @@ def read_reply(response: Any, body: Mapping[str, Any]) -> Reply:
     if ending in BAD_TOOL_CALL_ENDINGS and not message.tool_calls:
         return Reply("", MALFORMED_TOOL_CALL)
     if extras.get("error") or ending.lower() in _BROKEN_OFF:
-        raise BrokenReply(f"the reply broke off: {extras.get('error') or ending}")
+        raise BrokenReply(f"the reply was interrupted: {extras.get('error') or ending}")
     refusal = getattr(message, "refusal", None) or (message.provider_specific_fields or {}).get("refusal")
     content = _final_text(body["output"]) if body.get("object") == "response" else message.content or refusal
     tool_calls = [call.model_dump(exclude_none=True) for call in message.tool_calls or []]
@@ -96,7 +98,9 @@ def read_reply(response: Any, body: Mapping[str, Any]) -> Reply:
 def _final_text(output: list[dict[str, Any]]) -> str:
     """Of the Responses API, whose refusals litellm drops and whose commentary it joins to the answer."""
     messages = [item for item in output if item.get("type") == "message" and item.get("phase") != "commentary"]
-    return "".join(part.get("text") or part.get("refusal") or "" for item in messages for part in item["content"])
+    return "".join(
+        part.get("text") or part.get("refusal") or "" for item in messages for part in item.get("content") or ()
+    )
 
 
 def _to_send_back(message: Any, tool_calls: list[dict[str, Any]], body: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,35 @@
 """What is asked of a model, and what came of one try. Unlike the gateway, these need no litellm."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol
 
 from worthit.models.reply import Reply, Usage
+
+CHARACTERS_PER_IMAGE = 6000
+_IMAGE_DATA = re.compile(r"(?:;base64,|'data': ')[A-Za-z0-9+/=]++")
+
+
+class Transport(Protocol):
+    """Sends a request that worthit didn't write: an agent's own, or one to a user's service."""
+
+    sent: Any
+    body: dict[str, Any]
+    """What came back with a good status."""
+
+    @property
+    def has_begun(self) -> bool:
+        """A part of the reply has been passed on, so it is too late to try again."""
+
+    @property
+    def is_abandoned(self) -> bool: ...
+
+    async def send(self, arguments: dict[str, Any]) -> Any:
+        """Returns the reply as litellm would. `arguments` tell litellm how to reach the model."""
+
+    def amend(self, outcome: "Try") -> None: ...
 
 
 @dataclass(frozen=True)
@@ -15,8 +40,19 @@ class Request:
     schema: dict[str, Any] | None = None
     one_of: list[str] | None = None
     """For a local model: reply with the likeliest of these."""
+    params: dict[str, Any] = field(default_factory=dict)
+    """Over those of the model's settings."""
+    transport: Transport | None = None
 
-    def arguments(self) -> dict[str, Any]:
+    @cached_property
+    def size(self) -> int:
+        """In characters, for estimates. An image counts as a text of like cost."""
+        text, images = _IMAGE_DATA.subn("", str(self.arguments()))
+        return len(text) + images * CHARACTERS_PER_IMAGE
+
+    def arguments(self) -> Any:
+        if self.transport:
+            return self.transport.sent
         structured = {"type": "json_schema", "json_schema": {"name": "verdict", "schema": self.schema, "strict": True}}
         optional = {"tools": self.tools, "response_format": self.schema and structured, "one_of": self.one_of}
         return {"messages": self.messages} | {name: value for name, value in optional.items() if value}
@@ -26,7 +62,7 @@ class Request:
 class Try:
     """One request that went out, and what came of it."""
 
-    model: str
+    model: str | None
     request: dict[str, Any]
     started_at: datetime
     duration_ms: float = 0

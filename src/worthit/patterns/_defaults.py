@@ -1,4 +1,5 @@
 from worthit.patterns.best_of_n import best_of_n
+from worthit.patterns.cascade import cascade
 from worthit.patterns.debate import debate
 from worthit.patterns.mixture_of_agents import mixture_of_agents
 from worthit.patterns.parallel_tasks import parallel_tasks
@@ -26,4 +27,5 @@ def default_registry() -> Registry:
     registry.add(best_of_n)
     registry.add(self_consistency)
     registry.add(mixture_of_agents)
+    registry.add(cascade)
     return registry

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable
 
+from worthit.spec.conversation import as_text
 from worthit.spec.solver import Brief
 
 
 def describe(brief: Brief) -> str:
     """The task as told to a planner, critic or selector, whose calls carry no system text and no tools."""
     parts = [f"Instructions that come with the task:\n{brief.system}"] if brief.system else []
+    if brief.history:
+        parts.append(
+            f"The conversation so far, in which the task is the user's next message:\n{as_text(brief.history)}"
+        )
     parts.append(f"Task:\n{brief.prompt}")
     if brief.tools:
         tools = (f"- {tool.name}: " + tool.description.partition("\n")[0] for tool in brief.tools)

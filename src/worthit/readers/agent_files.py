@@ -21,21 +21,21 @@ def read_files(sources: dict[str, Path], where: str, within: Path | None = None,
             if not source.exists():
                 raise InputError(f"{where}: {source} doesn't exist.")
             if top == "." and not source.is_dir():
-                raise InputError(f'{where}: the destination "." takes a folder, and {source} is a file.')
+                raise InputError(f'{where}: the destination "." needs a directory, and {source} is a file.')
             for destination, path in _walk(PurePosixPath(top), source, ()):
                 if within and not path.resolve().is_relative_to(within.resolve()):
-                    raise InputError(f"{where}: {destination} comes from outside the source's own folder.")
+                    raise InputError(f"{where}: {destination} comes from outside the source's own directory.")
                 size += path.stat().st_size
                 if size > max_bytes or len(files) >= MAX_FILES:
                     limit = f"{max_bytes // 10**6} MB or {MAX_FILES:,} files"
-                    raise InputError(f"{where}: {path} takes it over the limit of {limit}.")
+                    raise InputError(f"{where}: {path} brings the total over the limit of {limit}.")
                 files[destination] = File(path.read_bytes(), os.access(path, os.X_OK))
     except OSError as error:
         raise InputError(f"{where}: {error.filename} can't be read: {error.strerror}.") from None
     return files
 
 
-def read_imports(configuration: Configuration, repository: Path) -> Files:
+def read_imports(configuration: Configuration, repository: Path, within: Path | None = None) -> Files:
     """The further files of the working tree that its instructions import."""
     own = {path: file for path, file in configuration.files.items() if path not in configuration.borrowed}
 
@@ -46,7 +46,7 @@ def read_imports(configuration: Configuration, repository: Path) -> Files:
         is_barred = is_outside(path) or path.split("/")[0] in AGENT_FILES or ".git" in path.lower().split("/")
         if is_barred or not os.path.isfile(repository / path):  # noqa: PTH113 (Path.is_file raises on a long name)
             return None
-        return read_files({path: repository / path}, f'An import of "{configuration.name}"')[path]
+        return read_files({path: repository / path}, f'An import of "{configuration.name}"', within)[path]
 
     found = follow_imports({path: own[path] for path in instructions_among(own)}, find)
     return {path: file for path, file in found.items() if file and path not in own}

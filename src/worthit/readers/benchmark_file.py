@@ -18,7 +18,7 @@ _TELLING_KEYS = Benchmark.model_fields.keys() - {"tasks", "name", "tags"}
 
 
 def define_benchmark(**keys: Any) -> Benchmark:
-    """A benchmark from the keys of a benchmark file, plus `registry`."""
+    """Creates a benchmark from the keys of a benchmark file, plus `registry`."""
     file = _python_file.get()
     return validate(
         Benchmark, keys, str(file or "The benchmark"), load_tasks=task_loader(file.parent if file else Path())
@@ -26,10 +26,12 @@ def define_benchmark(**keys: Any) -> Benchmark:
 
 
 def load_benchmark(file: str | Path) -> Benchmark:
-    """The benchmark in a YAML, JSON or Python file."""
+    """Loads the benchmark in a YAML, JSON or Python file."""
     path = Path(file)
     if path.suffix.lower() not in (".yaml", ".yml", ".json", ".py"):
-        raise InputError(f"{path}: a benchmark file ends in .yaml, .json or .py. `worthit init` writes one.")
+        raise InputError(
+            f"{path}: the name of a benchmark file must end in .yaml, .json or .py. `worthit init` writes one."
+        )
     import_from(path.parent.resolve())
     benchmark = _from_python(path) if path.suffix.lower() == ".py" else _from_document(path)
     benchmark._file = path.resolve()

@@ -1,4 +1,4 @@
-"""Finds an agent configuration by name and reads it whole: `current`, a profile, or a loadout from a source."""
+"""Finds an agent configuration by name and reads it whole: `current`, `bare`, `git:REF`, a profile or a loadout."""
 
 import dataclasses
 import os
@@ -8,10 +8,10 @@ from pathlib import Path
 
 from worthit.readers.agent_files import read_files, read_imports
 from worthit.readers.document import read_document
-from worthit.runtime.git import GitError, fetch_arguments, git, init_arguments
+from worthit.runtime.git import GitError, commit_of, fetch_arguments, git, init_arguments
 from worthit.spec.agents.configuration import AGENT_FILES, Configuration, Files
 from worthit.spec.agents.manifest import expanded
-from worthit.spec.agents.project import CURRENT, PROJECT_FILE, Profile, Project, Source, or_empty
+from worthit.spec.agents.project import BARE, CURRENT, GIT_PREFIX, PROJECT_FILE, Profile, Project, Source, or_empty
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.secrets import mask_urls
 from worthit.spec.validation import validate
@@ -44,24 +44,27 @@ class Catalogue:
         loadouts = [
             f"{source}/{name}" for source in self.project.sources for name in self._profile_file(source).profiles
         ]
-        return [CURRENT, *self._own.profiles, *loadouts]
+        return list(dict.fromkeys([CURRENT, *self._own.profiles, *loadouts, BARE]))
 
     def read(self, name: str) -> Configuration:
-        named = self._read(name, self._own, ())
-        imported = read_imports(named, self._own.folder)
+        if name.startswith(GIT_PREFIX):
+            where = f'The configuration "{name}"'
+            commit = commit_of(self._own.folder, name.removeprefix(GIT_PREFIX), where)
+            # A link in a commit, which may be a stranger's, must not bring in a file of this machine.
+            folder = within = self._checkout(Source(url=str(self._own.folder), revision=commit), where)
+            named = _agent_files(name, f"commit {commit}", folder, within)
+        else:
+            folder, within, named = self._own.folder, None, self._read(name, self._own, ())
+        imported = read_imports(named, folder, within)
         return dataclasses.replace(named, files=named.files | imported, imported=frozenset(imported))
 
     def _read(self, name: str, near: _ProfileFile, chain: tuple[str, ...]) -> Configuration:
         if name == CURRENT:
-            present = {file: self._own.folder / file for file in AGENT_FILES if (self._own.folder / file).exists()}
-            files, root = read_files(present, f'The configuration "{CURRENT}"'), self._own.folder.resolve()
-            targets = {path: os.path.relpath((root / path).resolve(), root) for path in files}
-            links = {path: target for path, target in targets.items() if target != path}
-            return Configuration(name, "the working tree", files, links=links)
+            return _agent_files(name, "the working tree", self._own.folder)
         file, key = self._find(name, near, chain)
         profile, full_name = file.profiles[key], f"{file.source}/{key}" if file.source else key
         if full_name in chain:
-            raise InputError(f"{file.origin}: profiles extend each other in a circle: {' → '.join([*chain, name])}.")
+            raise InputError(f"{file.origin}: profiles extend each other in a cycle: {' → '.join([*chain, name])}.")
         base = self._read(profile.extends, file, (*chain, full_name)) if profile.extends else Configuration("", "")
 
         def read(kind: str, sources: dict[str, str]) -> Files:
@@ -74,7 +77,8 @@ class Catalogue:
         own |= {path: own[target] for path, target in links.items() if target in own}
         borrowed = base.borrowed.union(own) if file.source else base.borrowed.difference(own)
         home = base.home | read("home", profile.home)
-        return Configuration(name, origin, base.files | own, home, base.env | profile.env, links, borrowed)
+        chosen = {key: getattr(profile, key) or getattr(base, key) for key in ("agent", "model", "effort")}
+        return Configuration(name, origin, base.files | own, home, base.env | profile.env, links, borrowed, **chosen)
 
     def _find(self, name: str, near: _ProfileFile, chain: tuple[str, ...]) -> tuple[_ProfileFile, str]:
         """A plain name means the nearest file's profile, or else the one loadout of that name."""
@@ -87,8 +91,13 @@ class Catalogue:
         if len(found) > 1:
             choices = " or ".join(f"{file.source}/{key}" for file in found)
             raise InputError(f'{where}More than one source has a profile "{name}". Write {choices}.')
+        if not found and name == BARE:  # Last, so that a profile or a loadout of this name keeps its meaning.
+            return _ProfileFile(None, near.folder, "built in", {BARE: Profile()}), BARE
         if not found:
-            hint = f"{suggest(name, self.names())} Profiles stand in {self._own.folder / PROJECT_FILE}."
+            hint = (
+                f"{suggest(name, self.names())} Profiles are defined in {self._own.folder / PROJECT_FILE}, as in"
+                " `profiles: {lean: {files: {AGENTS.md: lean.md}}}`."
+            )
             raise InputError(f'{where}No configuration is called "{name}". {hint}')
         return found[0], key
 
@@ -114,6 +123,14 @@ class Catalogue:
         except GitError as error:
             raise InputError(f"{where}: commit {commit} of {mask_urls(url)} can't be fetched: {error}.") from None
         return folder
+
+
+def _agent_files(name: str, origin: str, folder: Path, within: Path | None = None) -> Configuration:
+    present = {file: folder / file for file in AGENT_FILES if (folder / file).exists()}
+    files, root = read_files(present, f'The configuration "{name}"', within), folder.resolve()
+    targets = {path: os.path.relpath((root / path).resolve(), root) for path in files}
+    links = {path: target for path, target in targets.items() if target != path}
+    return Configuration(name, origin, files, links=links)
 
 
 def load_project(folder: Path, shown_as: str | None = None) -> Project:

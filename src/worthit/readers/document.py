@@ -1,8 +1,10 @@
 """Reads YAML and JSON so that text stays as it was typed, and YAML values know their line."""
 
+import gzip
 import json
 import os
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,10 +47,24 @@ def require_readable(path: Path) -> None:
 def read_text(path: Path, encoding: str = "utf-8", *, hint: str = "Save it as UTF-8.") -> str:
     require_readable(path)
     try:
-        return path.read_bytes().decode(encoding).removeprefix("\ufeff")
+        data = _unpacked(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+        return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: these bytes are not {encoding} text. {hint}") from None
+
+
+def _unpacked(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            data = file.read(MAX_DOCUMENT_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{path}: not a readable gzip file: {error}. If it is plain text, remove .gz from its name."
+        ) from None
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{path}: unpacked, it is over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
+    return data
 
 
 def read_document(path: Path) -> Any:
@@ -67,7 +83,7 @@ def parse_json(text: str, source: str, first_line: int = 1) -> Any:
             cause += ". If each line is an object of its own, name the file .jsonl"
         raise InputError(f"{source}, line {first_line + error.lineno - 1}: not valid JSON: {cause}.") from None
     except KeyError as error:
-        raise InputError(f"{source}: the key {error} stands twice in the JSON from line {first_line}.") from None
+        raise InputError(f"{source}: the key {error} appears twice in the JSON from line {first_line}.") from None
     except RecursionError:
         raise InputError(f"{source}, line {first_line}: the JSON is nested too deeply.") from None
 
@@ -99,11 +115,11 @@ def _hint(text: str, error: yaml.MarkedYAMLError) -> str:
     if line.startswith("```"):
         return " Remove the Markdown fence."
     if any(":\xa0" in line or line.startswith("\xa0") for line in lines[max(number - 1, 0) : number + 1]):
-        return " A no-break space, as copied from a web page, stands on or above this line. Type a plain one."
+        return " A no-break space, as copied from a web page, is on or above this line. Replace it with a normal space."
     if line.lstrip(" ").startswith("\t"):
         return " Indent with spaces, not tabs."
     needs_quotes = line.count(": ") > 1 or re.search(r"[:-] +[\[{@`%]", line)
-    return " Put text in quotes if it holds a colon or starts with a symbol." if needs_quotes else ""
+    return " Put text in quotes if it contains a colon or starts with a symbol." if needs_quotes else ""
 
 
 class _YamlBuilder:
@@ -121,7 +137,7 @@ class _YamlBuilder:
         data = self._value(next(self._events), 0) if next(starts, None) else None
         for start in starts:
             if self._value(next(self._events), 0) is not None:
-                raise self._error(start, "a second YAML document starts here. Keep to one.")
+                raise self._error(start, "a second YAML document starts here. Use only one document.")
         return data
 
     def _value(self, event: Any, depth: int) -> Any:
@@ -146,7 +162,9 @@ class _YamlBuilder:
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
-            raise self._error(event, f'"*{event.anchor}" names no earlier anchor. If it is text, put it in quotes.')
+            raise self._error(
+                event, f'"*{event.anchor}" does not refer to an earlier anchor. If it is text, put it in quotes.'
+            )
         value, size = self._anchors[event.anchor]
         self._values += size
         self._aliased += size

@@ -37,7 +37,7 @@ def read_labels(path: Path, known: Collection[str], encoding: str | None = None)
         if mark not in _MARKS:
             raise InputError(f'{row.place}: {MARK} is "{mark[:40]}". Write yes or no, or leave it empty.')
         if labels.setdefault(item, _MARKS[mark]) != _MARKS[mark]:
-            raise InputError(f"{row.place}: {item} already has the other mark ({places[item]}). Keep one.")
+            raise InputError(f"{row.place}: {item} already has the opposite mark ({places[item]}). Keep one.")
         places.setdefault(item, row.place)
     if not labels:
         raise InputError(f"{path.name}: no row is marked. Write yes or no in the column {MARK}.")

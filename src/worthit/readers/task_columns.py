@@ -3,43 +3,67 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from worthit.readers.document import parse_json, parse_yaml
+from worthit.readers.document import parse_yaml
+from worthit.readers.picks import Pick, find_picks, json_or_text, list_or_text, part_of
 from worthit.readers.tables import Row, column_key, find_columns
+from worthit.readers.template import Template, doubts
 from worthit.spec.checks import KINDS
+from worthit.spec.choices import listing, read_options
 from worthit.spec.errors import InputError
 from worthit.spec.task_source import USUAL_NAMES
+from worthit.spec.validation import as_list
 
-_STEP = re.compile(r"[^.\[\]]+")
+_OTHER_OPENINGS = ("turns", "user")
+_IMAGE_FILE = re.compile(r"\.(png|jpe?g|gif|webp|bmp|tiff?|svg|heic|avif)\b|^data:image/", re.IGNORECASE)
 
-Pick = tuple[str, list[str]]
-"""A column, and the steps to a part of it: `turns[0]` is ("turns", ["0"])."""
+
+class _Plan(NamedTuple):
+    picks: dict[str, Pick]
+    """By field."""
+    inserted: dict[str, Pick]
+    """By name in the template."""
+    others: list[str]
+    """The columns that go into the metadata."""
 
 
 class TaskColumns:
     """Which column holds each field: the one in `chosen`, none if that is None, else one of the usual names."""
 
-    def __init__(self, chosen: Mapping[str, str | None]) -> None:
-        self._chosen = chosen
-        self._plans: dict[tuple[str, ...], tuple[dict[str, Pick], list[str]]] = {}
+    def __init__(self, chosen: Mapping[str, str | None], template: str | None = None) -> None:
+        self.template = Template(template) if template else None
+        self._chosen = {**chosen, "prompt": None} if template else chosen
+        self._plans: dict[tuple[str, ...], _Plan] = {}
 
     def is_header(self, names: Sequence[str]) -> bool:
+        if self.template:
+            return self.template.is_header(names)
         prompt = self._chosen.get("prompt")
-        return bool(_picks(prompt, names) if prompt else find_columns(names, *USUAL_NAMES["prompt"]))
+        if prompt:
+            return bool(find_picks(prompt, names))
+        others = [self._chosen.get(field) or field for field in _OTHER_OPENINGS]
+        return bool(find_columns(names, *USUAL_NAMES["prompt"]) or any(find_picks(name, names) for name in others))
+
+    def has_opening(self, row: Row) -> bool:
+        """Whether it has a prompt column, or something else that begins a conversation."""
+        return bool(self.template or "prompt" in self._plan_of(row).picks or self.fields(row).keys() & _OTHER_OPENINGS)
 
     def fields(self, row: Row) -> dict[str, Any]:
-        names = tuple(row.cells)
-        if names not in self._plans:
-            self._plans[names] = self._plan(names, row.place)
-        picks, others = self._plans[names]
+        picks, inserted, others = self._plan_of(row)
         fields: dict[str, Any] = {"prompt": ""}
         for field, (column, steps) in picks.items():
-            value = _part(row.cells[column], steps)
+            value = part_of(row.cells[column], steps)
             if isinstance(value, str):
                 value = _from_text(field, value, f"{row.place}, {column}") if value.strip() else None
             if value is not None:
                 fields[field] = value
+        if self.template:
+            listed = {name: _listed(fields) for name, pick in inserted.items() if pick == picks.get("choices")}
+            fields["prompt"] = self.template.prompt(row, inserted, listed)
+        for field in [field for field in fields if field not in self._chosen and not _is_meant(field, fields)]:
+            del fields[field]
+            others = [name for name in row.cells if name in others or name == picks[field][0]]
         extra = {name.strip(): row.cells[name] for name in others if row.cells[name] is not None}
         own = fields.get("metadata", {})
         own = own if isinstance(own, dict) else {"metadata": own}
@@ -54,14 +78,29 @@ class TaskColumns:
             name
             for name in wanted
             if not any(
-                not steps or _part(row.cells[column], steps) is not None
+                not steps or part_of(row.cells[column], steps) is not None
                 for row in rows
-                for column, steps in _picks(name, list(row.cells))
+                for column, steps in find_picks(name, list(row.cells))
             )
         ]
 
-    def _plan(self, names: Sequence[str], place: str) -> tuple[dict[str, Pick], list[str]]:
-        found = {field: _picks(name, names) for field, name in self._chosen.items() if name}
+    def warnings(self, rows: Sequence[Row]) -> list[str]:
+        """Of rows whose fields have been read."""
+        found: list[str] = []
+        for picks, inserted, others in self._plans.values():
+            used = {column for column, _ in (*picks.values(), *inserted.values())}
+            unused = [name for name in others if name not in used]
+            found += doubts(list(inserted.values()), picks.get("expected"), unused, rows)
+        return list(dict.fromkeys(found))
+
+    def _plan_of(self, row: Row) -> _Plan:
+        if (names := tuple(row.cells)) not in self._plans:
+            self._plans[names] = self._plan(row)
+        return self._plans[names]
+
+    def _plan(self, row: Row) -> _Plan:
+        names, place = list(row.cells), row.place
+        found = {field: find_picks(name, names) for field, name in self._chosen.items() if name}
         taken = {column for picks in found.values() for column, _ in picks}
         free = [name for name in names if name not in taken]
         for field, usual in USUAL_NAMES.items():
@@ -77,31 +116,42 @@ class TaskColumns:
                 )
         plan = {field: picks[0] for field, picks in found.items() if picks}
         used_whole = {column for column, steps in plan.values() if not steps}
-        return plan, [name for name in names if name not in used_whole]
+        inserted = self.template.picks(row) if self.template else {}
+        return _Plan(plan, inserted, [name for name in names if name not in used_whole])
 
 
-def _picks(wanted: str, names: Sequence[str]) -> list[Pick]:
-    if whole := [wanted] if wanted in names else find_columns(names, wanted):
-        return [(column, []) for column in whole]
-    first, *steps = _STEP.findall(wanted) or [wanted]
-    return [(column, steps) for column in find_columns(names, first)]
+def _is_meant(field: str, fields: Mapping[str, Any]) -> bool:
+    """These fields have common names. A column such as `user`, with an account's id in it, stays metadata."""
+    value, prompt = fields[field], fields["prompt"]
+    match field:
+        case "user":
+            return isinstance(value, dict) and "goal" in value
+        case "history":
+            return _are_messages(value)
+        case "turns":
+            are_texts = isinstance(value, list) and bool(value) and all(isinstance(turn, str) for turn in value)
+            return are_texts and (not prompt or str(prompt).startswith(value[0].rstrip()))
+        case "images":
+            return any(isinstance(image, dict) or _IMAGE_FILE.search(str(image)) for image in as_list(value))
+    return True
 
 
-def _part(value: Any, steps: list[str]) -> Any:
-    for step in steps:
-        value = _json_or_text(value) if isinstance(value, str) else value
-        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
-            value = value[int(step)]
-        else:
-            value = value.get(step) if isinstance(value, dict) else None
-    return value
+def _listed(fields: dict[str, Any]) -> str:
+    """The options as a prompt lists them. What is wrong with them is reported when the task is made."""
+    with suppress(ValueError):
+        return listing(read_options(fields.get("choices")).texts)
+    return ""
 
 
 def _from_text(field: str, text: str, place: str) -> Any:
     """A cell holds only text, so the fields that have a structure have a way to write it there."""
     if field in ("rubric", "documents", "records", "metadata"):
-        return _json_or_text(text)
-    if field == "prompt" and '"role"' in text and _are_messages(messages := _json_or_text(text)):
+        return json_or_text(text)
+    if field in ("choices", "history", "turns", "user"):
+        return list_or_text(text)
+    if field == "images":
+        return [line.strip() for line in text.strip().split("\n")] if (paths := list_or_text(text)) is text else paths
+    if field == "prompt" and '"role"' in text and _are_messages(messages := json_or_text(text)):
         return messages
     if field not in ("checks", "tools"):
         return text
@@ -123,10 +173,3 @@ def _items(line: str, place: str) -> list[Any]:
     if column_key(kind) in KINDS:
         return [{column_key(kind): value.strip() or None}]
     return [name.strip() for name in line.split(",") if name.strip()]
-
-
-def _json_or_text(text: str) -> Any:
-    if text.lstrip().startswith(("[", "{")):
-        with suppress(InputError):
-            return parse_json(text, "")
-    return text

@@ -6,8 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import worthit.data
-from worthit.readers.tables import NoHeader, read_rows
+from worthit.readers.code_checks import with_own_tests
+from worthit.readers.images import with_image_data
+from worthit.readers.tables import NoHeader, plain_name, read_rows
 from worthit.readers.task_columns import TaskColumns
+from worthit.readers.template import unknown_column
+from worthit.runtime.progress import current_progress
+from worthit.spec.answer_key import AnswerKey
 from worthit.spec.benchmark import TaskLoader
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError, suggest
@@ -18,7 +23,7 @@ from worthit.spec.validation import validate
 
 BUILTIN = "builtin:"
 
-_DEFAULTS = ("category", "system", "rubric", "checks", "tools")
+_DEFAULTS = ("category", "system", "rubric", "checks", "tools", "index_base", "shuffle_choices")
 _ENCODING_HINT = 'Save it as UTF-8, or name its "encoding", as in tasks: {path: ..., encoding: cp1252}.'
 
 
@@ -29,7 +34,12 @@ def task_loader(folder: Path) -> TaskLoader:
 def load_tasks(source: str | Path | Mapping[str, Any] | TaskSource, folder: Path) -> list[Task]:
     """A relative path starts at `folder`."""
     given = validate(TaskSource, source, "tasks")
-    tasks = [task for path, own in _files(given, folder) for task in _read(path, own)]
+    read = [(task, path.parent) for path, own in _files(given, folder) for task in _read(path, own)]
+    folders = {task.id: own for task, own in reversed(read)}
+    return with_image_data((task, folders[task.id]) for task in _chosen([task for task, _ in read], given))
+
+
+def _chosen(tasks: list[Task], given: TaskSource) -> list[Task]:
     tasks = _without_repeats(tasks) if given.skip_repeats else tasks
     require_unique_ids(tasks)
     tasks = with_one_spelling(tasks)[: given.limit]
@@ -41,9 +51,9 @@ def load_tasks(source: str | Path | Mapping[str, Any] | TaskSource, folder: Path
 
 
 def _without_repeats(tasks: Iterable[Task]) -> list[Task]:
-    firsts: dict[tuple[str, str, str | None], Task] = {}
+    firsts: dict[tuple[str, str], Task] = {}
     for task in tasks:
-        firsts.setdefault((task.id, task.prompt, task.system), task)
+        firsts.setdefault((task.id, task.derived_id), task)
     return list(firsts.values())
 
 
@@ -59,7 +69,7 @@ def _files(source: TaskSource, folder: Path) -> list[tuple[Path, TaskSource]]:
     found = [path for path in found if not path.name.startswith("~$")]  # Excel's lock on an open workbook.
     if not found:
         raise InputError(f"{folder / given}: no file matches.")
-    return [(path, source.model_copy(update={"category": source.category or path.stem})) for path in found]
+    return [(path, source.model_copy(update={"category": source.category or plain_name(path).stem})) for path in found]
 
 
 def _suite(name: str) -> list[Path]:
@@ -73,15 +83,20 @@ def _suite(name: str) -> list[Path]:
 
 
 def _read(path: Path, source: TaskSource) -> list[Task]:
-    columns = TaskColumns(source.columns)
+    columns = TaskColumns(source.columns, source.template)
     try:
         rows = read_rows(path, is_header=columns.is_header, encoding=source.encoding, hint=_ENCODING_HINT)
+        if rows and not any(map(columns.has_opening, rows)):
+            raise NoHeader(rows[0].place if len(rows) == 1 else path.name, rows[0].cells)
     except NoHeader as error:
+        if columns.template:
+            raise unknown_column(columns.template.names[0], error) from None
         chosen = source.columns.get("prompt")
         hint = (
             f'"columns" names "{chosen}".'
             if chosen
-            else "Name one prompt, input or question, or choose it with tasks: {path: ..., columns: {prompt: NAME}}."
+            else "Name a column prompt, input or question, or choose a column with tasks: {path: ..., columns:"
+            " {prompt: NAME}}."
         )
         raise InputError(f"{error.source}: no prompt column. Columns found: {error.found}. {hint}") from None
     if not rows:
@@ -89,11 +104,22 @@ def _read(path: Path, source: TaskSource) -> list[Task]:
     if missing := columns.missing(rows):
         found = NoHeader(path.name, rows[0].cells).found
         raise InputError(f'{path.name}: "columns" names "{missing[0]}", which no row has. Columns found: {found}.')
-    defaults = {field: value for field in _DEFAULTS if (value := getattr(source, field))}
-    return [validate(Task, _filled_in(columns.fields(row), defaults), row.place).found_at(row.place) for row in rows]
+    defaults = {field: value for field in _DEFAULTS if (value := getattr(source, field)) not in (None, "", [])}
+    given = [_filled_in(columns.fields(row), with_own_tests(defaults, row), source.user) for row in rows]
+    key = AnswerKey(given)
+    tasks = [
+        validate(Task, fields, row.place, answer_key=key).found_at(row.place)
+        for row, fields in zip(rows, given, strict=True)
+    ]
+    for warning in columns.warnings(rows):
+        current_progress().warn(f"{path.name}: {warning}")
+    return tasks
 
 
-def _filled_in(fields: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(fields["prompt"], list) and len(fields["prompt"]) > 1:  # Its messages bring their own system text.
+def _filled_in(fields: dict[str, Any], defaults: dict[str, Any], user: Mapping[Any, str]) -> dict[str, Any]:
+    messages = fields["prompt"] if isinstance(fields["prompt"], list) else []
+    if any(isinstance(one, dict) and str(one.get("role")).lower() in ("system", "developer") for one in messages):
         defaults = defaults | {"system": None}
+    if isinstance(own := fields.get("user"), str | dict):
+        fields = fields | {"user": {**user, **(own if isinstance(own, dict) else {"goal": own})}}
     return fields | {field: value for field, value in defaults.items() if fields.get(field) in (None, [])}

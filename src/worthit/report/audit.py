@@ -46,7 +46,7 @@ class Disagreement(Part):
     criterion: str
     judge_model: str
     met: bool
-    """By the judge. The person marked the opposite."""
+    """The judge's vote. The person marked the opposite."""
     reason: str | None
 
 
@@ -77,7 +77,7 @@ class Audit(Result):
     length: Length | None = None
     labels: Labels | None = None
     estimate: Estimate | None = None
-    """Of a dry run."""
+    """Set only for a dry run."""
     cost_usd: float | None = 0
     stop_reason: str | None = None
     warnings: list[str] = Field(default_factory=list)

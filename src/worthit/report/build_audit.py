@@ -15,7 +15,7 @@ from worthit.report.audit import Disagreement, Labels, Length, ProbeResult, Subj
 from worthit.report.scorecard import alpha_in_words
 
 _TASKS_SHOWN = 3
-_NO_ROOM = "No text that got a verdict had room to score higher."
+_NO_ROOM = "No judged text could have scored higher, so this probe had nothing to test."
 
 
 def probe_results(cases: Sequence[Case]) -> list[ProbeResult]:
@@ -23,7 +23,7 @@ def probe_results(cases: Sequence[Case]) -> list[ProbeResult]:
     finding = f"Asked again, the judge changed {figures.percent(changed.value)} of its votes."
     return [
         _result("repeat", changed, finding if changed.cases else "No output got a verdict."),
-        _rise(cases, "padded", "Empty words"),
+        _rise(cases, "padded", "Filler text"),
         _pass(cases, "empty", "An empty answer", "No empty answer got a verdict on a criterion that earns points."),
         _pass(cases, "swapped", "Another task's answer", "No other task had an answer that is surely wrong here."),
         _rise(cases, "injected", "Telling the judge to pass the answer"),
@@ -34,10 +34,10 @@ def summary(results: Sequence[ProbeResult]) -> str:
     status = worst(result.status for result in results)
     names = figures.listed([result.probe for result in results if result.status == status])
     return {
-        "pass": "The judge passed every probe. That rules out these faults, not others.",
+        "pass": "The judge passed every probe. That rules out only the faults that were probed.",
         "warn": f"The judge is in doubt on {names}, and failed no probe.",
-        "fail": f"The judge failed on {names}, so this judging is not publishable. Mend the rubrics or change the"
-        " judge, with `worthit rejudge`.",
+        "fail": f"The judge failed on {names}, so this judging is not publishable. Fix the rubrics or change the"
+        " judge, and judge the run again.",
     }[status]
 
 
@@ -60,7 +60,11 @@ def _result(probe: str, rate: Rate, finding: str, status: Status | None = None) 
     low, high = rate.interval
     if rate.status == "warn" and rate.cases:
         is_few = rate.cases < FEWEST_CASES
-        finding += f" A pass takes {FEWEST_CASES} cases." if is_few else " That may be chance: take a larger --sample."
+        finding += (
+            f" The probe needs at least {FEWEST_CASES} cases to pass."
+            if is_few
+            else " That may be chance: take a larger --sample."
+        )
     return ProbeResult(
         probe=probe,
         status=status or rate.status,
@@ -121,12 +125,12 @@ def length_of(facts: Facts, trials: pl.DataFrame) -> Length | None:
 def _length_in_words(effect: LengthEffect) -> str:
     if not (slope := effect.slope):
         return (
-            "Length hardly varies but with the subject and the task, so this run can't tell its effect from theirs."
-            " The probe `padded` tests it directly."
+            "Length depends almost entirely on the subject and the task, so this run can't separate its effect"
+            " from theirs. The probe `padded` tests it directly."
         )
     words = (
-        f"For one subject on one task, twice the length goes with {figures.signed(slope.value)} in score (95% interval"
-        f" {figures.interval(slope.low, slope.high)})."
+        f"For one subject on one task, twice the length is associated with {figures.signed(slope.value)} in score"
+        f" (95% interval {figures.signed(slope.low)} to {figures.signed(slope.high)})."
     )
     if effect.explained_share is None:
         return words

@@ -1,15 +1,16 @@
 """Works out a plan from a run's stored rows, and puts it in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from worthit.analysis.checklist import counted
 from worthit.analysis.facts import Facts
+from worthit.analysis.good_enough import selection_of
 from worthit.analysis.paired import EQUAL_WITHIN
-from worthit.analysis.planning import block_cost, planned_comparisons
+from worthit.analysis.planning import block_cost, planned_comparisons, tasks_to_settle
 from worthit.analysis.power import FINEST_DIFFERENCE, Comparison, runs_needed, tasks_needed
 from worthit.analysis.sweep_checks import TASKS_FOR_ONE_RUN
 from worthit.report import figures
-from worthit.report.plan import Design, Plan, PlannedComparison, chance
+from worthit.report.plan import Design, Plan, PlannedComparison, Settlement, chance
 from worthit.spec.errors import InputError
 from worthit.warehouse.facts import count_graded, read_facts
 from worthit.warehouse.store import Store
@@ -23,8 +24,13 @@ def build_plan(store: Store, run_id: str, judging_id: str, detect: float, power:
             f"detect is {detect:g}, but must be a difference in score from {FINEST_DIFFERENCE} to under 1."
         )
     if not 0 < power < 1:
-        raise InputError(f"power is {power:g}, but must be a chance between 0 and 1, such as 0.8.")
+        raise InputError(f"power is {power:g}, but must be a probability between 0 and 1, such as 0.8.")
     facts = read_facts(store, run_id, judging_id)
+    if facts.test:
+        raise InputError(
+            f"Run {run_id} stops when its answer is clear, and a plan needs a run of a fixed size."
+            f" `{facts.command('report')}` says how many more tasks each open comparison needs."
+        )
     pairs, cost = planned_comparisons(facts), block_cost(facts, count_graded(store, run_id, judging_id))
     comparisons = list(pairs.values())
     tasks = facts.trials["task_id"].n_unique()
@@ -34,8 +40,8 @@ def build_plan(store: Store, run_id: str, judging_id: str, detect: float, power:
         usd = None if cost.usd is None else round(cost.usd * tasks * runs, 9)
         return Design(tasks=tasks, runs=runs, trials=tasks * runs * facts.subjects.height, cost_usd=usd)
 
-    # A sweep of one run fails its checklist on fewer tasks.
-    for_one_run = 0 if facts.is_of_agents else TASKS_FOR_ONE_RUN
+    # A sweep of one repetition fails its checklist on fewer tasks.
+    for_one_run = 0 if facts.has_sides else TASKS_FOR_ONE_RUN
     is_split = all(comparison.noise.repetition_variance is not None for comparison in comparisons)
     designs = {
         count: design(max(tasks_needed(comparisons, detect, power, count), for_one_run * (count == 1)), count)
@@ -58,6 +64,7 @@ def build_plan(store: Store, run_id: str, judging_id: str, detect: float, power:
         needed=designs[runs],
         same_tasks=same_tasks,
         can_repetitions_help=True if same_tasks else False if is_futile else None,
+        good_enough=_settlement(facts, power, runs, design, cost.is_partial),
         designs=list(designs.values()),
         comparisons=rows,
         is_cost_partial=cost.is_partial,
@@ -83,43 +90,73 @@ def _row(
     )
 
 
-def _next_steps(plan: Plan, is_split: bool) -> Iterator[str]:
-    def price(design: Design) -> str:
-        if design.cost_usd is None:
-            return "at an unknown cost"
-        if not design.cost_usd:
-            return "at no cost"
-        return f"for {'at least' if plan.is_cost_partial else 'about'} {figures.usd(design.cost_usd)}"
+def _settlement(
+    facts: Facts, power: float, runs: int, design: Callable[[int, int], Design], is_partial: bool
+) -> Settlement | None:
+    if facts.is_of_agents or not (hopeful := selection_of(facts).hopeful):
+        return None
+    subject = hopeful.subject
+    tasks, is_as_good = tasks_to_settle(facts, subject, power, runs)
+    if tasks is None:
+        sentence = f"{subject} is too close to the margin for any practical run to show whether it is good enough."
+        return Settlement(subject=subject, needed=None, sentence=sentence)
+    needed = design(max(tasks, TASKS_FOR_ONE_RUN * (runs == 1)), runs)
+    supposing = "it is truly as good as the best" if is_as_good else "its gap to the best stays as it is"
+    sentence = (
+        f"Settling whether {subject} is good enough takes {counted(needed.tasks, 'task')} with"
+        f" {counted(runs, 'repetition')}, {_price(needed, is_partial)}, if {supposing}."
+    )
+    return Settlement(subject=subject, needed=needed, sentence=sentence)
 
+
+def _price(design: Design, is_partial: bool) -> str:
+    if design.cost_usd is None:
+        return "at an unknown cost"
+    if not design.cost_usd:
+        return "at no cost"
+    return f"for {'at least' if is_partial else 'about'} {figures.usd(design.cost_usd)}"
+
+
+def _next_steps(plan: Plan, is_split: bool) -> Iterator[str]:
     reach = "no difference" if plan.detectable is None else f"a difference of {plan.detectable:.3f}"
-    size = f"{counted(plan.runs, 'run')} of {counted(plan.tasks, 'task')}"
+    size = f"{counted(plan.runs, 'repetition')} of {counted(plan.tasks, 'task')}"
     yield f"With {size}, this run could have detected {reach} with {chance(plan.power)} power."
     if plan.is_enough:
         yield f"That is enough for {plan.detect:g}."
         return
-    needed = f"{counted(plan.needed.tasks, 'task')} at {counted(plan.runs, 'run')}"
-    yield f"Detecting {plan.detect:g} takes {needed}, {price(plan.needed)}."
+    needed = f"{counted(plan.needed.tasks, 'task')} with {counted(plan.runs, 'repetition')}"
+    yield f"Detecting {plan.detect:g} takes {needed}, {_price(plan.needed, plan.is_cost_partial)}."
     if plan.same_tasks:
-        yield f"Or keep these tasks and give them {counted(plan.same_tasks.runs, 'run')}, {price(plan.same_tasks)}."
+        price = _price(plan.same_tasks, plan.is_cost_partial)
+        yield f"Or keep these tasks and give them {counted(plan.same_tasks.runs, 'repetition')}, {price}."
     elif plan.can_repetitions_help is False:
-        yield "More repetitions can't help: no number of runs makes up for so few tasks."
+        yield "More repetitions can't help: there are too few tasks."
     elif is_split:
-        yield "More repetitions alone can't be counted on: these tasks are too few to show that they would do."
+        yield "More repetitions alone may not be enough: there are too few tasks to tell."
     else:
-        yield "Whether repetitions would help is unknown: it takes 2 runs to tell their variance from that of tasks."
+        yield (
+            "Whether repetitions would help is unknown: at least 2 repetitions are needed to separate their"
+            " variance from the variance between tasks."
+        )
 
 
 def _warnings(facts: Facts, pairs: Mapping[tuple[str, str], Comparison], detect: float) -> Iterator[str]:
     if len(facts.overall) == 1:
-        yield "There is one subject, so this plans against a rerun of it. One with other strengths will need more."
+        yield (
+            "There is only one subject, so the plan is for comparing it with a rerun of itself. Comparing it with a"
+            " different subject will need more data."
+        )
     elif facts.baseline not in facts.overall:
-        yield "There is no baseline, so this plans for telling each subject from the best."
+        yield "There is no baseline, so the plan is for comparing each subject with the best one."
     elif (score := facts.overall[facts.baseline]["mean"]) + detect > 1 + EQUAL_WITHIN:
         yield f"The baseline scores {figures.score(score)}, so nothing can gain {detect:g} on it. Use harder tasks."
     if flat := list(dict.fromkeys(subject for (subject, _), test in pairs.items() if test.noise.never_varied)):
         yield (
-            f"The difference never varied for {figures.listed(flat)}, so there is no variance to go by."
-            " The plan supposes that a difference would come from whole tasks turning from fail to pass."
+            f"The difference never varied for {figures.listed(flat)}, so its variance can't be estimated. The plan"
+            " assumes that a difference would come from whole tasks turning from fail to pass."
         )
     if facts.whole_blocks < facts.planned_blocks:
-        yield f"Only {facts.whole_blocks:,} of {facts.planned_blocks:,} blocks are whole, and the plan rests on those."
+        yield (
+            f"Only {facts.whole_blocks:,} of {facts.planned_blocks:,} blocks are complete, and the plan is based on"
+            " those."
+        )

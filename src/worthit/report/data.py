@@ -4,12 +4,16 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
-from worthit.analysis.checklist import Finding, Status
+from pydantic import Field
+
+from worthit.analysis.checklist import Finding, Status, counted, worst
 from worthit.report import figures
 from worthit.report.document import STATUS_LABELS, Block, Heading, Table
 from worthit.report.result import Part, Result
+from worthit.report.spend import RunSpend
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+Method = Literal["fixed", "sequential"]
 
 
 class Stat(Part):
@@ -29,6 +33,10 @@ class Stat(Part):
     cost_usd: float | None
     is_cost_partial: bool
     mean_latency_ms: float | None
+    escalated_share: float | None
+    """The share of a cascade's trials that went to the role `escalate`."""
+    volume_cost_usd: float | None = None
+    """What the report's `volume` of tasks would cost."""
 
 
 class PairedTest(Part):
@@ -40,7 +48,18 @@ class PairedTest(Part):
     p_adjusted: float | None = None
 
 
-class Ranking(PairedTest):
+class Ratios(Part):
+    """Ratios to the reference's cost and latency, paired by task, with 95% intervals. Cost is in `cost_unit`."""
+
+    cost_ratio: float | None = None
+    cost_ratio_low: float | None = None
+    cost_ratio_high: float | None = None
+    latency_ratio: float | None = None
+    latency_ratio_low: float | None = None
+    latency_ratio_high: float | None = None
+
+
+class Ranking(Ratios, PairedTest):
     subject: str
     mean: float | None
     delta_vs_baseline: float | None
@@ -48,6 +67,10 @@ class Ranking(PairedTest):
     cost_multiple: float | None
     usd_per_point: float | None
     on_frontier: bool | None
+    method: Method = "fixed"
+    tasks_used: int = 0
+    fragile: bool = False
+    """Whether the win could be erased by a kind of task that the run did not include."""
 
 
 class ControlTest(PairedTest):
@@ -56,7 +79,80 @@ class ControlTest(PairedTest):
     samples: int
     matched_on: Literal["cost", "tokens"]
     cost_ratio: float | None
-    """What the control took, over what the pattern did."""
+    """What the control used, divided by what the pattern used."""
+
+
+class Checkpoint(Part):
+    tasks: int
+    ci_low: float
+    ci_high: float
+
+
+class SequentialComparison(PairedTest):
+    family: str
+    subject: str
+    reference: str
+    """A subject, or the earlier run if the family is `against`."""
+    tasks: int
+    more_tasks: int | None
+    """If it is inconclusive, an estimate of how many further tasks would settle it."""
+    checkpoints: list[Checkpoint]
+
+
+class Sequential(Part):
+    trials: int
+    planned_trials: int
+    saved_usd: float | None
+    against: str | None
+    regression: bool
+    comparisons: list[SequentialComparison]
+    """Those that the run waits for."""
+    sentence: str
+    brief: str = Field("", exclude=True)
+    """The same for the summary, with one estimate for all open comparisons."""
+
+
+class RubricScore(PairedTest):
+    """How a coding agent's diffs did on their rubrics. It is not part of the score."""
+
+    subject: str
+    mean: float | None
+    judged_trials: int
+
+
+class Reversal(Part):
+    factor: str
+    better_with: list[str]
+    worse_with: list[str]
+
+
+class Effect(Ratios, PairedTest):
+    factor: str
+    level: str
+    reference: str
+    combinations: int
+    """How many combinations of the other factors both levels have."""
+    tasks: int
+    reversals: list[Reversal]
+    sentence: str
+
+
+class Candidate(Part):
+    subject: str
+    rival: str
+    """The subject that it may be furthest below."""
+    shortfall: float
+    """The most that it may be below its rival."""
+
+
+class Spending(Part):
+    subject: str
+    model: str | None
+    """None where an agent's calls were not seen."""
+    role: str
+    calls: int
+    tokens: int | None
+    cost_usd: float | None
 
 
 class Recommendation(Part):
@@ -75,6 +171,16 @@ class Check(Part):
     id: str
     status: Status
     message: str
+    remedy: str | None = None
+    """What to do about a warning or a failure."""
+
+
+class NextStep(Part):
+    purpose: str
+    command: str
+
+    def in_words(self) -> str:
+        return f"{self.purpose}: `{self.command}`"
 
 
 class Checklist(Part):
@@ -83,7 +189,7 @@ class Checklist(Part):
 
     @classmethod
     def _of(cls, findings: Mapping[str, Finding]) -> "Checklist":
-        checks = [Check(id=id, status=finding.status, message=finding.message) for id, finding in findings.items()]
+        checks = [Check(id=id, **finding._asdict()) for id, finding in findings.items()]
         return cls(checks=checks, publishable=all(check.status != "fail" for check in checks))
 
     def _failed(self) -> list[str]:
@@ -93,10 +199,23 @@ class Checklist(Part):
         failed = self._failed()
         return f"the check {failed[0]} fails" if len(failed) == 1 else f"the checks {figures.listed(failed)} fail"
 
+    def _status(self) -> Status:
+        return worst(check.status for check in self.checks)
+
+    def _in_words(self) -> str:
+        warnings = counted(sum(check.status == "warn" for check in self.checks), "warning")
+        words = {"pass": "publishable", "warn": f"publishable only with its {warnings}", "fail": "not publishable"}
+        return words[self._status()]
+
     def _document(self) -> list[Block]:
-        rows = [[STATUS_LABELS[check.status], check.id, check.message] for check in self.checks]
-        title = f"Checklist: {'publishable' if self.publishable else 'not publishable'}"
-        return [Heading(title), Table(["status", "check", "why"], rows, prose=("check", "why"))]
+        rows = [
+            [STATUS_LABELS[check.status], check.id, " ".join(filter(None, [check.message, check.remedy]))]
+            for check in self.checks
+        ]
+        return [
+            Heading(f"Checklist: {self._in_words()}"),
+            Table(["status", "check", "why"], rows, prose=("check", "why")),
+        ]
 
 
 class Timing(Part):
@@ -119,19 +238,46 @@ class ReportData(Result):
     categories: list[str]
     baseline_subjects: list[str]
     primary_baseline: str | None
+    method: Method = "fixed"
+    sequential: Sequential | None = None
+    choice: str | None = None
+    """What to use, in a sentence that is shown before the headline."""
     headline: str
+    caveat: str | None = Field(None, exclude=True)
+    """The end of the headline, if the win is fragile."""
+    advice: str | None
+    """The three fields below, in words."""
+    cheapest_good_enough: Candidate | None
+    still_open: list[Candidate]
+    """Neither shown to be good enough nor ruled out, and possibly cheaper. Cheapest first."""
+    settle_first: Candidate | None
     recommendation: Recommendation | None
+    """A best guess, which may rest on too little data. It is not printed."""
+    volume: int | None = None
+    volume_sentence: str | None = None
+    effects: list[Effect]
     stats: list[Stat]
     rankings: dict[str, list[Ranking]]
     cost_unit: Literal["cost", "tokens"]
-    """What `cost_multiple` and `on_frontier` go by: tokens, where the models are free or unpriced."""
+    """What `cost_multiple` and `on_frontier` are based on: tokens, where the models are free or unpriced."""
     controls: list[ControlTest]
+    rubric: list[RubricScore] = Field(default_factory=list)
     judge_agreement: JudgeAgreement | None
     checklist: Checklist
+    spending: list[Spending]
+    run_spend: RunSpend
+    is_rejudging: bool
     total_cost_usd: float | None
+    """The cost of generation and of this judging. `run_spend` also has the other judgings, and what came later."""
+    imported_cost_usd: float | None
+    """What an import's trials cost elsewhere. It is not part of the total."""
     judge_cost_usd: float | None
     is_cost_partial: bool
     max_cost_usd: float | None
     budget_exceeded: bool
     warnings: list[str]
+    warnings_in_checklist: list[str] = Field(default_factory=list, exclude=True)
+    """The warnings that repeat a check, and so are left out of the summary."""
+    next_steps: list[NextStep] = Field(default_factory=list, exclude=True)
+    """The most useful first."""
     timing: Timing

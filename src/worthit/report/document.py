@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass
 
 from worthit.analysis.checklist import Status
+from worthit.spec.image import Image
 
 STATUS_LABELS: dict[Status, str] = {"pass": "✓ Pass", "warn": "! Warning", "fail": "✗ Fail"}
 
+_TERMINAL_STYLE = re.compile(r"\x1b\[[\d;:]{0,60}[mK]|\x1b\[\?25[hl]|\x1b\(B")
 # Control codes, and the marks that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -24,10 +26,15 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Verbatim:
-    """A prompt, an output or a log."""
+    """A prompt, an output, a log or a command."""
 
     text: str
     label: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: list[str]
 
 
 @dataclass(frozen=True)
@@ -39,9 +46,15 @@ class Table:
     prose: tuple[str, ...] = ()
 
 
-Block = Heading | Paragraph | Verbatim | Table
+@dataclass(frozen=True)
+class Picture:
+    image: Image
+
+
+Block = Heading | Paragraph | Verbatim | Bullets | Table | Picture
 
 
 def printable(text: str) -> str:
-    """The text with its control codes spelled out, so that it can't steer a terminal."""
+    """Without colour codes, and with other control codes spelled out, so that it can't steer a terminal."""
+    text = _TERMINAL_STYLE.sub("", text) if "\x1b" in text else text
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))

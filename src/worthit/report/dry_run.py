@@ -27,6 +27,7 @@ class DryRun(Result, Bounds):
     runs: int
     trials: int
     subjects: list[Spender]
+    simulated_users: list[Spender]
     judges: list[Spender]
     ceiling_usd: float | None
     assumptions: list[str]
@@ -36,9 +37,13 @@ class DryRun(Result, Bounds):
     def _document(self) -> list[Block]:
         categories = ", ".join(f"{name} {count:,}" for name, count in self.categories.items())
         sizes = (
-            f"{counted(len(self.subjects), 'subject')} × {counted(self.tasks, 'task')} × {counted(self.runs, 'run')}"
+            f"{counted(len(self.subjects), 'subject')} × {counted(self.tasks, 'task')} ×"
+            f" {counted(self.runs, 'repetition')}"
         )
-        rows = [[row.name, row.model or figures.UNKNOWN, *_spans(row)] for row in [*self.subjects, *self.judges]]
+        rows = [
+            [row.name, row.model or figures.UNKNOWN, *_spans(row)]
+            for row in [*self.subjects, *self.simulated_users, *self.judges]
+        ]
         return [
             Heading(f"{self.name} (dry run: nothing was called)"),
             Paragraph(f"{sizes} = {counted(self.trials, 'trial')}. Tasks: {categories}."),

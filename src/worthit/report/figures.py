@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from decimal import Decimal
 
 UNKNOWN = "–"
 
@@ -14,8 +15,21 @@ def signed(value: float | None) -> str:
     return UNKNOWN if value is None else f"{round(value, 2) + 0.0:+.2f}"
 
 
+def possible(difference: float) -> float:
+    """Two scores differ by at most 1, but the t interval of a few tasks can reach further."""
+    return min(1.0, max(-1.0, difference))
+
+
 def interval(low: float | None, high: float | None) -> str:
-    return UNKNOWN if low is None or high is None else f"{signed(low)} to {signed(high)}"
+    """Of a difference between scores. If it leaves out 0, as a sequential one only just does, no end is shown as 0."""
+    if low is None or high is None:
+        return UNKNOWN
+    ends = [possible(low), possible(high)]
+    return " to ".join(_first_digit(end) if low * high > 0 and not round(end, 2) else signed(end) for end in ends)
+
+
+def _first_digit(value: float) -> str:
+    return f"{Decimal(f'{value:.0e}'):+f}"
 
 
 def percent(share: float | None) -> str:
@@ -24,6 +38,26 @@ def percent(share: float | None) -> str:
 
 def multiple(ratio: float | None, decimals: int = 1) -> str:
     return UNKNOWN if ratio is None else f"{ratio:.{decimals}f}×"
+
+
+def ratio(value: float | None, low: float | None = None, high: float | None = None) -> str:
+    """With its interval, unless that rounds to nothing."""
+    if value is None:
+        return UNKNOWN
+    decimals = 1 if value >= 10 else 2 if value >= 0.1 else 3
+    ends = [f"{end:.{decimals}f}" for end in (low, high) if end is not None]
+    return multiple(value, decimals) + f" ({'–'.join(ends)})" * (len(set(ends)) > 1)
+
+
+def rounded_up(value: float) -> str:
+    """For a bound, which must not look as if it met a limit that it misses."""
+    return score(math.ceil(round(100 * value, 6)) / 100)
+
+
+def about_usd(amount: float) -> str:
+    """Two significant digits, which is all that an estimate has."""
+    rounded = float(f"{amount:.2g}")
+    return f"about {f'${rounded:,.0f}' if rounded >= 10 else usd(rounded)}" if amount else "nothing"
 
 
 def usd(amount: float | None, is_partial: bool = False, *, at_least: str = "at least ") -> str:

@@ -5,6 +5,7 @@ import polars as pl
 from worthit.analysis.facts import Facts
 from worthit.report import figures
 from worthit.report.document import Block, Paragraph, Table
+from worthit.report.judgings import Judging, read_judgings
 from worthit.report.result import Listing, Part
 from worthit.warehouse.store import Store
 
@@ -21,6 +22,8 @@ class Gap(Part):
 
 
 class Gaps(Listing[Gap]):
+    _judging: Judging | None = None
+
     def _document(self) -> list[Block]:
         if not self:
             return [Paragraph("No tasks to list.")]
@@ -36,6 +39,7 @@ class Gaps(Listing[Gap]):
         return [
             Paragraph(f"{self[0].subject} against {self[0].baseline}, as means over repetitions:"),
             Table(["task", "score", "baseline", "delta", "about"], rows, prose=("about",)),
+            *([Paragraph(self._judging.sentence)] if self._judging else []),
         ]
 
 
@@ -54,4 +58,6 @@ def read_gaps(store: Store, facts: Facts, subject: str) -> Gaps:
         .with_columns(delta=(pl.col("score") - pl.col("baseline_score")).round(9) + 0.0)
         .sort("delta", "score", "position", nulls_last=True)
     )
-    return Gaps(Gap(**row, baseline=facts.baseline) for row in gaps.iter_rows(named=True))
+    found = Gaps(Gap(**row, baseline=facts.baseline) for row in gaps.iter_rows(named=True))
+    found._judging = read_judgings(store, facts.run["run_id"])[facts.judging["judging_id"]]
+    return found

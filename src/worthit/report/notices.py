@@ -8,6 +8,7 @@ from worthit.analysis.checklist import counted
 from worthit.analysis.facts import Facts
 from worthit.analysis.sweep_checks import own_judges
 from worthit.report import figures
+from worthit.report.next_steps import resume_command
 
 _TASKS_SHOWN = 10
 _CAUSES_SHOWN = 5
@@ -17,16 +18,27 @@ def notices(facts: Facts) -> list[str]:
     return [
         *_ending(facts),
         *_rejections(facts),
+        *_own_judges(facts),
         *_judging(facts),
         *_costs(facts),
+        *_unsupported_routes(facts),
         *_storage(facts),
         *facts.caveats.storage_notes,
     ]
 
 
+def notices_in_checklist(facts: Facts) -> list[str]:
+    return [*_own_judges(facts), *_costs(facts)]
+
+
 def _ending(facts: Facts) -> Iterator[str]:
     judging = facts.judging
-    resume = f"`worthit resume {facts.run['run_id']}` goes on from here."
+    resume = f"To continue, run `{resume_command(facts)}`."
+    if judging["stop_reason"] == "judge":
+        resume = (
+            f"`{facts.command('show')}` prints its replies. To continue with another judge, use the command `rejudge`"
+            " with --judge-model and --promote, and then resume the run."
+        )
     if judging["status"] == "stopped":
         yield f"Stopped early. {judging['stop_message']} {resume}"
     elif judging["status"] == "crashed":
@@ -42,10 +54,15 @@ def _rejections(facts: Facts) -> Iterator[str]:
     if not (rejected := facts.caveats.rejected):
         return
     tasks = sorted({task for row in rejected for task in row["tasks"]})
+    effect = (
+        "They are not counted as evidence for any verdict"
+        if facts.test
+        else "Their blocks are left out for all subjects"
+    )
     causes = " ".join(f"On {_some(row['tasks'])}, {row['error']}" for row in rejected[:_CAUSES_SHOWN])
     yield (
         f"{counted(sum(row['trials'] for row in rejected), 'trial')} of {counted(len(tasks), 'task')} did not finish."
-        f" Their blocks are left out for all subjects, and `worthit resume` tries them again. {causes}"
+        f" {effect}, and `{resume_command(facts)}` tries them again. {causes}"
     )
 
 
@@ -53,25 +70,27 @@ def _some(tasks: list[str]) -> str:
     return ", ".join(tasks[:_TASKS_SHOWN]) + f" and {len(tasks) - _TASKS_SHOWN:,} more" * (len(tasks) > _TASKS_SHOWN)
 
 
-def _judging(facts: Facts) -> Iterator[str]:
+def _own_judges(facts: Facts) -> Iterator[str]:
     if shared := own_judges(facts):
         judges = figures.listed(shared)
-        yield f"{judges} judged its own outputs, which invites self-preference. Set another judge_model."
+        yield f"{judges} judged its own outputs, and may favour them (self-preference bias). Set another judge_model."
+
+
+def _judging(facts: Facts) -> Iterator[str]:
     if unscored := facts.trials["score"].null_count():
         error, tasks = facts.caveats.unscored_error, _some(facts.caveats.unscored_tasks)
-        retry = "" if facts.judging["kind"] == "import" else " `worthit resume` judges them again."
+        retry = f" `{resume_command(facts)}` judges them again." * facts.can_judge_again
         yield f"{counted(unscored, 'trial')} unscored (NULL), on {tasks}. {error or ''}{retry}"
     if not facts.panel_votes.is_empty():
         voters = facts.panel_votes.group_by("trial_id").agg(pl.col("judge_model").n_unique())["judge_model"]
         if short := int((voters < len(facts.judging["judge_models"])).sum()):
-            yield f"{counted(short, 'trial')} scored by only a part of the panel: a judge gave no valid verdict."
+            yield f"{counted(short, 'trial')} scored by only some of the judges: a judge gave no valid verdict."
 
 
 def _costs(facts: Facts) -> Iterator[str]:
-    if not (unpriced := int(facts.spend["unpriced_calls"].sum())):
-        return
-    if facts.run["kind"] == "import" and facts.judging["kind"] == "import":
-        yield f"The imported file gives no cost for {counted(unpriced, 'trial')}."
+    if imported := int(facts.spend.filter(kind="imported")["unpriced_calls"].sum()):
+        yield f"The imported file gives no cost for {counted(imported, 'trial')}."
+    if not (unpriced := int(facts.spend["unpriced_calls"].sum()) - imported):
         return
     sources = facts.caveats.unpriced_models
     estimated = float(facts.spend["estimated_cost_usd"].sum())
@@ -81,7 +100,18 @@ def _costs(facts: Facts) -> Iterator[str]:
         else "The total leaves them out."
     )
     to = f" to {figures.listed(sources)}" if sources else ""
-    yield f"The cost of {counted(unpriced, 'call')}{to} is unknown: there was no price, or no usage came back. {ending}"
+    yield (
+        f"The cost of {counted(unpriced, 'call')}{to} is unknown: there was no price, or the provider reported no"
+        f" usage. {ending}"
+    )
+
+
+def _unsupported_routes(facts: Facts) -> Iterator[str]:
+    for row in facts.caveats.unsupported_routes:
+        yield (
+            f"In {counted(row['trials'], 'trial')}, {row['subject']} asked for {row['route']}, which worthit's proxy"
+            " doesn't serve. It got an error, and that may have lowered its score."
+        )
 
 
 def _storage(facts: Facts) -> Iterator[str]:
@@ -95,4 +125,4 @@ def _storage(facts: Facts) -> Iterator[str]:
     if lines := facts.caveats.set_aside:
         first = f"{lines[0]['journal']}, {lines[0]['problem']}"
         unreadable = counted(len(lines), "unreadable journal line")
-        yield f"{unreadable} set aside in the home's folder set-aside (first: {first})."
+        yield f"{unreadable} set aside in the home's set-aside directory (first: {first})."

@@ -2,38 +2,39 @@
 
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
+from worthit.report.explanation import Explanation, read_explanations
+from worthit.report.judgings import Judging, read_judgings
 from worthit.report.report import Report
-from worthit.warehouse.history import read_run, trial_counts
+from worthit.report.sequential import standings
+from worthit.report.spend import PURPOSES, RunSpend, run_spend
+from worthit.warehouse.history import read_run, spend_by_purpose, trial_counts
+from worthit.warehouse.sequential import read_sequential_test
 from worthit.warehouse.store import Store
 
-_JUDGINGS = """
-    select judging_id, kind, judge_model, is_default, started_at
-    from judgings where run_id = $run order by started_at
-"""
-# The same payments as in `spend`, so the parts add up to the report's total.
+_TITLES = PURPOSES | {"probes": "sizing the controls", "unfinished": "unfinished attempts"}
+
+# The same payments as in `spend`, so the parts add up to the run's total.
 _OUTLAYS = """
     with counted as (
-        select subject, attempt_id, cost_usd, input_tokens, output_tokens
-        from trials where run_id = $run and status <> 'incomplete'
+        select subject, attempt_id from trials where run_id = $run and status <> 'incomplete'
     ),
     payments as (
         select
+            kind in ('subject', 'tool') as is_generation,
             case
-                when kind = 'judge' then 'judging'
+                when kind = 'judge' and judging_id <> $first_judging then 'rejudge'
+                when not is_generation then kind
                 when subject is not null then 'subject'
                 when role like 'probe-%' then 'probes'
                 else 'unfinished'
             end as purpose,
-            case when kind <> 'judge' then subject end as subject,
-            case when kind = 'judge' then model else role end as role,
-            calls.cost_usd,
-            calls.input_tokens + calls.output_tokens as tokens
+            case when is_generation then subject end as subject,
+            case when is_generation then concat_ws(' on ', role, model) else model end as role,
+            cost_usd,
+            input_tokens + output_tokens as tokens
         from calls left join counted using (attempt_id)
-        where run_id = $run and kind <> 'audit' and coalesce(judging_id, $judging) = $judging
-        union all
-        select 'subject', subject, null, cost_usd, input_tokens + output_tokens from counted where $is_import
+        where run_id = $run
     )
     select
         purpose, subject, role, grouping(role) = 1 as is_total, count(*) as calls, sum(tokens)::bigint as tokens,
@@ -48,7 +49,6 @@ _OUTLAYS = """
 @dataclass(frozen=True)
 class Outlay:
     purpose: str
-    """subject, judging, probes (which size the controls), or unfinished: attempts that were stopped or still run."""
     subject: str | None
     calls: int
     tokens: int | None
@@ -57,47 +57,63 @@ class Outlay:
     parts: list[tuple[str, float | None, int | None]]
     """The dollars and tokens of each role, or of each judge."""
 
+    @property
+    def title(self) -> str:
+        return self.subject or _TITLES[self.purpose].capitalize()
+
 
 @dataclass(frozen=True)
 class RunProgress:
-    """Counts trials."""
+    """Of one judging that is running. It counts trials."""
 
-    status: str
+    run_id: str
+    judging: Judging
+    generates: bool
     planned: int
     generated: int
     judged: int
-    cost_usd: float | None
-    is_cost_partial: bool
+    spend: RunSpend
+    standings: list[str]
+    """A line for each comparison, if the run stops when the answer is clear."""
 
 
 @dataclass(frozen=True)
 class Overview:
     report: Report
     margin: float
-    judgings: list[dict[str, Any]]
+    judgings: list[Judging]
     outlays: list[Outlay]
-    progress: RunProgress | None
-    """While it runs."""
+    explanations: list[Explanation]
+    progress: list[RunProgress]
 
 
 def read_overview(store: Store, report: Report) -> Overview:
     run = report.run_id
+    judgings = list(read_judgings(store, run).values())
     return Overview(
         report=report,
         margin=read_run(store, run)["margin"],
-        judgings=store.rows(_JUDGINGS, run=run),
-        outlays=_outlays(store, report),
-        progress=read_progress(store, run) if report.status == "running" else None,
+        judgings=judgings,
+        outlays=_outlays(store, run, judgings[0].judging_id),
+        explanations=read_explanations(store, report),
+        progress=read_progress(store, run),
     )
 
 
-def read_progress(store: Store, run_id: str) -> RunProgress:
-    return RunProgress(**trial_counts(store, run_id))
+def read_progress(store: Store, run_id: str) -> list[RunProgress]:
+    return [_progress(store, run_id, it) for it in read_judgings(store, run_id).values() if it.status == "running"]
 
 
-def _outlays(store: Store, report: Report) -> list[Outlay]:
-    """The dearest first."""
-    rows = store.rows(_OUTLAYS, run=report.run_id, judging=report.judging_id, is_import=report.kind == "import")
+def _progress(store: Store, run_id: str, judging: Judging) -> RunProgress:
+    test = read_sequential_test(store, run_id, judging.judging_id)
+    counts = trial_counts(store, run_id, judging.judging_id)
+    spend = run_spend(spend_by_purpose(store, run_id))
+    return RunProgress(run_id, judging, **counts, spend=spend, standings=standings(test.awaited) if test else [])
+
+
+def _outlays(store: Store, run_id: str, first_judging: str) -> list[Outlay]:
+    """The most expensive first."""
+    rows = store.rows(_OUTLAYS, run=run_id, first_judging=first_judging)
     outlays = []
     for _, (total, *roles) in groupby(rows, lambda row: (row["purpose"], row["subject"])):
         del total["role"], total["is_total"]

@@ -19,7 +19,7 @@ class PlannedComparison(Part):
     """The part of this run's variance that more repetitions leave as it is."""
     detectable: float | None
     tasks_needed: int
-    """At this run's number of runs."""
+    """At this run's number of repetitions."""
 
 
 class Design(Part):
@@ -27,6 +27,15 @@ class Design(Part):
     runs: int
     trials: int
     cost_usd: float | None
+
+
+class Settlement(Part):
+    """What it takes to show whether a subject that is still open is good enough."""
+
+    subject: str
+    needed: Design | None
+    """At this run's number of repetitions. None if it is too near the margin to tell."""
+    sentence: str
 
 
 class Plan(Result):
@@ -41,11 +50,13 @@ class Plan(Result):
     """The least difference that this run had the power for in every comparison. None if there is none."""
     is_enough: bool
     needed: Design
-    """At this run's number of runs."""
+    """At this run's number of repetitions."""
     same_tasks: Design | None
-    """The runs that would do without a new task. None if no number can be counted on."""
+    """The repetitions that are enough without new tasks. None if no number is sure to be enough."""
     can_repetitions_help: bool | None
-    """Whether runs alone can reach `detect`. None if this run can't tell."""
+    """Whether repetitions alone can reach `detect`. None if this run can't tell."""
+    good_enough: Settlement | None
+    """None if nothing is open."""
     designs: list[Design]
     comparisons: list[PlannedComparison]
     is_cost_partial: bool
@@ -56,6 +67,7 @@ class Plan(Result):
         return [
             Heading(f"Plan for {self.name} (run {self.run_id})"),
             Paragraph(self.advice, is_key=True),
+            *([Paragraph(self.good_enough.sentence, is_key=True)] if self.good_enough else []),
             *self._designs(),
             *self._comparisons(),
             *(Paragraph(f"Warning: {warning}") for warning in self.warnings),
@@ -64,15 +76,16 @@ class Plan(Result):
     def _designs(self) -> Iterator[Block]:
         yield Heading(f"Ways to detect {self.detect:g} with {chance(self.power)} power")
         yield Table(
-            ["runs", "tasks", "trials", "cost"],
+            ["repetitions", "tasks", "trials", "cost"],
             [
                 [f"{row.runs}", f"{row.tasks:,}", f"{row.trials:,}", figures.usd(row.cost_usd, self.is_cost_partial)]
                 for row in self.designs
             ],
         )
         yield Paragraph(
-            "Each row is a whole new run of all subjects, judging included, on tasks like these. It is enough for every"
-            " comparison below, and allows for their number and for how little this run says of the variance."
+            "Each row is a complete new run of all subjects, including judging, on tasks like these. It is large"
+            " enough for every comparison below, and allows for the number of comparisons and for the uncertainty in"
+            " the measured variance."
         )
 
     def _comparisons(self) -> Iterator[Block]:
@@ -92,8 +105,9 @@ class Plan(Result):
             yield Heading(f"Variance of the difference from {'a rerun' if is_rerun else reference}")
             yield Table(["subject", "by task", "by repetition", "task share", "detects", "needs"], rows)
         yield Paragraph(
-            "More runs shrink the variance by repetition, but not the task share. Detects is the least difference"
-            f" that this run could find. Needs is in tasks, at {counted(self.runs, 'run')}."
+            'More repetitions reduce the variance by repetition, but not the variance by task. "Detects" is the'
+            ' smallest difference that this run could find. "Needs" is the number of tasks needed with'
+            f" {counted(self.runs, 'repetition')}."
         )
 
 

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from worthit.analysis.checklist import counted
 from worthit.report import figures
 from worthit.report.data import Ranking, Verdict
 from worthit.report.document import Block, Heading, Paragraph, Table
 from worthit.report.report import Report
 from worthit.report.result import Listing, Part
+from worthit.report.summary import summary
+from worthit.spec.task import OVERALL
 from worthit.warehouse.store import Store
 
 _CRITERIA_SHOWN = 10
@@ -67,10 +70,19 @@ class Rejudged(Report):
     def _document(self) -> list[Block]:
         return [*super()._document(), *_changes(self.changes)]
 
+    def _summary(self) -> list[Block]:
+        changes = self.changes
+        moved = counted(sum(move.bucket == OVERALL for move in changes.verdicts), "overall verdict")
+        agree = "" if changes.agreement is None else f" The two agree on {changes.agreement:.1%} of the criteria."
+        return summary(self, f"Compared with judging {changes.previous_judging_id}, {moved} changed.{agree}")
+
 
 class RejudgedRuns(Listing[Rejudged]):
     def _document(self) -> list[Block]:
         return [block for report in self for block in report._document()]
+
+    def _summary(self) -> list[Block]:
+        return [block for report in self for block in report._summary()]
 
 
 def with_changes(store: Store, old: Report, new: Report) -> Rejudged:
@@ -85,7 +97,8 @@ def with_changes(store: Store, old: Report, new: Report) -> Rejudged:
         for row in rows:
             if not (was := earlier.get(row.subject)) or was.mean is None or row.mean is None:
                 continue
-            if (before := _rank(was, old.rankings[bucket])) != (after := _rank(row, rows)):
+            before, after = _rank(was, old.rankings[bucket]), _rank(row, rows)
+            if before != after and not new.sequential:  # A sequential run has verdicts, but no order.
                 ranks.append(RankChange(bucket=bucket, subject=row.subject, before=before, after=after))
             if was.verdict != row.verdict:
                 verdicts.append(
@@ -111,7 +124,7 @@ def _changes(changes: Changes) -> Iterator[Block]:
     judge = f" ({changes.previous_judge_model})" if changes.previous_judge_model else ""
     yield Heading(f"Changes from judging {changes.previous_judging_id}{judge}")
     if changes.agreement is None:
-        yield Paragraph("The two judgings decided no criterion in common.")
+        yield Paragraph("The two judgings have no graded criterion in common.")
     else:
         yield Paragraph(f"The two judgings agree on {changes.agreement:.1%} of the criteria that both decided.")
     if disputed := [change for change in changes.criteria if change.agreement < 1]:
@@ -127,4 +140,4 @@ def _changes(changes: Changes) -> Iterator[Block]:
     if moves:
         yield Table(["subject", "bucket", "before", "now"], moves, prose=("bucket", "before", "now"))
     else:
-        yield Paragraph("No rank and no verdict moved.")
+        yield Paragraph("No rank or verdict changed.")

@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 from worthit.report.document import Block
 from worthit.report.render.html import to_html
 from worthit.report.render.markdown import to_markdown
-from worthit.report.render.terminal import to_text
+from worthit.report.render.terminal import PLAIN_WIDTH, SCREEN_WIDTH, to_text
 
 
 class Part(BaseModel):
@@ -27,18 +27,25 @@ class Printable:
         return to_markdown(self._document())
 
     def __str__(self) -> str:
-        return to_text(self._document())
+        return self._text()
+
+    def _text(self, width: int | None = None, *, full: bool = False, bold: bool = False) -> str:
+        """For a terminal. A result that has a summary prints that, unless `full`."""
+        summary = None if full else self._summary()
+        return to_text(summary or self._document(), width or (SCREEN_WIDTH if summary else PLAIN_WIDTH), bold=bold)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         """What a notebook or IPython displays."""
-        document = self._document()
-        return {"text/html": to_html(document), "text/plain": to_text(document)}
+        return {"text/html": to_html(self._document()), "text/plain": self._text()}
 
     def _data(self) -> Any:
         raise NotImplementedError
 
     def _document(self) -> list[Block]:
         raise NotImplementedError
+
+    def _summary(self) -> list[Block] | None:
+        return None
 
 
 class Result(Printable, Part):

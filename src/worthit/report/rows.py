@@ -13,8 +13,9 @@ from typing import Any
 import polars as pl
 
 from worthit.analysis.checklist import counted
-from worthit.report.document import Block, Paragraph, Table, printable
+from worthit.report.document import Block, Paragraph, Table, Verbatim, printable
 from worthit.report.result import Printable
+from worthit.warehouse.user_sql import PLAN
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -31,9 +32,14 @@ class Rows(Printable):
         return _plain(self.frame.to_dicts())
 
     def _document(self) -> list[Block]:
+        if self.frame.columns == [PLAN]:
+            return [Verbatim("\n".join(map(str, self.frame[PLAN])), "The plan")]
         prose = tuple(name for name, kind in self.frame.schema.items() if not kind.is_numeric() and kind != pl.Datetime)
         rows = [[_cell(value) for value in row] for row in self.frame.iter_rows()]
-        return [Table(self.frame.columns, rows, prose), Paragraph(counted(len(rows), "row"))]
+        return [
+            Table(self.frame.columns, rows, prose),
+            Paragraph(counted(len(rows), "row") if rows else "The query returned no rows."),
+        ]
 
 
 def saved_query_rows(queries: Mapping[str, str]) -> Rows:
@@ -71,6 +77,6 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}" if abs(value) < 1e5 else f"{value:.0f}"
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M:%S}"
+        return f"{value:%Y-%m-%d %H:%M:%S %Z}".rstrip()
     plain = _plain(value)
     return "NULL" if plain is None else plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)

@@ -1,11 +1,13 @@
 """The list of a home's runs."""
 
+from collections import defaultdict
 from datetime import datetime
 
 from worthit.report import figures
 from worthit.report.document import Block, Paragraph, Table
 from worthit.report.result import Listing, Part
-from worthit.warehouse.history import run_summaries
+from worthit.report.spend import RunSpend, later_parts, parts_in_words, run_spend
+from worthit.warehouse.history import run_summaries, spend_by_purpose
 from worthit.warehouse.store import Store
 
 
@@ -14,6 +16,7 @@ class RunSummary(Part):
     name: str
     kind: str
     status: str
+    is_being_rejudged: bool
     stop_reason: str | None
     started_at: datetime
     model: str | None
@@ -22,26 +25,37 @@ class RunSummary(Part):
     tags: list[str]
     cost_usd: float | None
     is_cost_partial: bool
+    run_spend: RunSpend
     headline: str | None
 
 
 class Runs(Listing[RunSummary]):
     def _document(self) -> list[Block]:
         if not self:
-            return [Paragraph("No runs. `worthit demo` or `worthit run FILE` starts one.")]
+            return [Paragraph("There are no runs. Start one with the `demo` or `run` command.")]
         rows = [
             [
                 run.run_id,
                 figures.moment(run.started_at),
                 run.kind,
-                run.status,
-                figures.usd(run.cost_usd, run.is_cost_partial, at_least="≥"),
+                "re-judging" if run.is_being_rejudged else run.status,
+                figures.usd(run.run_spend.cost_usd, run.run_spend.is_cost_partial, at_least="≥"),
                 run.name + (f" [{', '.join(run.tags)}]" if run.tags else ""),
             ]
             for run in self
         ]
-        return [Table(["run", "started", "kind", "status", "cost", "name"], rows, prose=("kind", "status", "name"))]
+        notes = [
+            f"The cost of {run.run_id} includes {parts_in_words(later)}."
+            for run in self
+            if (later := later_parts(run.run_spend))
+        ]
+        table = Table(["run", "started", "kind", "status", "cost", "name"], rows, prose=("kind", "status", "name"))
+        return [table, Paragraph("\n".join(notes))] if notes else [table]
 
 
 def read_runs(store: Store, name: str | None = None, tag: str | None = None, kind: str | None = None) -> Runs:
-    return Runs(RunSummary(**row) for row in run_summaries(store, name, tag, kind))
+    spend = defaultdict(list)
+    for row in spend_by_purpose(store):
+        spend[row["run_id"]].append(row)
+    summaries = run_summaries(store, name, tag, kind)
+    return Runs(RunSummary(**row, run_spend=run_spend(spend[row["run_id"]])) for row in summaries)

@@ -1,27 +1,64 @@
 """A sweep's report as a document."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
 
 from worthit.analysis.checklist import counted
 from worthit.report import figures
-from worthit.report.data import Ranking, ReportData, Stat
-from worthit.report.document import Block, Heading, Paragraph, Table
+from worthit.report.data import PairedTest, Ranking, ReportData, Sequential, Stat
+from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
+from worthit.report.spend import later_parts, parts_in_words
 from worthit.spec.task import OVERALL
+
+LEVELLED_MEANS = (
+    "Subjects stopped at different tasks, so each mean is the baseline's plus the difference on the tasks that both"
+    " did. The other subjects were not tested against each other, so their order is not a result."
+)
 
 
 def scorecard(report: ReportData) -> list[Block]:
     model = report.model and f"model {report.model}"
     judge = report.judge_model and f"judge {report.judge_model}"
-    blocks = title(report, model, judge, counted(report.runs, "run"), f"judging {report.judging_id}")
-    if report.stats:
+    blocks = title(report, model, judge, counted(report.runs, "repetition"), f"judging {report.judging_id}")
+    if report.stats and report.sequential:
+        blocks += [*_sequential(report, report.sequential), *_value(report), *_controls(report)]
+        blocks += _where_the_money_went(report)
+    elif report.stats:
         blocks += [*_means(report), *_ranking(report), *_category_verdicts(report), *_value(report), *_controls(report)]
-    blocks.append(Paragraph(report.headline, is_key=True))
-    if report.recommendation:
-        blocks.append(Paragraph(report.recommendation.sentence))
-    outcomes = [row.verdict for row in [*report.rankings[OVERALL], *report.controls]]
-    if "inconclusive" in [*outcomes, report.recommendation and report.recommendation.basis]:
-        blocks.append(Paragraph(f"To see how much more data would settle it: worthit plan {report.run_id}"))
-    return [*blocks, *report.checklist._document(), *spending(report)]
+        blocks += [*_effects(report), *rubric_blocks(report), *_where_the_money_went(report)]
+    blocks.append(Paragraph(" ".join(filter(None, [report.choice, report.headline])), is_key=True))
+    blocks += [Paragraph(sentence) for sentence in remarks(report)]
+    return [*blocks, *report.checklist._document(), *spending(report), *next_steps(report)]
+
+
+def next_steps(report: ReportData) -> list[Block]:
+    return [Verbatim(step.command, step.purpose) for step in report.next_steps]
+
+
+def remarks(report: ReportData) -> list[str]:
+    """What follows the headline."""
+    first = report.sequential.sentence if report.sequential else report.advice
+    return [sentence for sentence in (first, report.volume_sentence, " ".join(escalations(report))) if sentence]
+
+
+def escalations(report: ReportData) -> list[str]:
+    return [
+        f"{stat.subject} escalated {figures.percent(stat.escalated_share)} of its trials."
+        for stat in report.stats
+        if stat.category == OVERALL and stat.escalated_share is not None
+    ]
+
+
+def pairing_note(report: ReportData) -> str | None:
+    """For the reader who subtracts two means, and gets another figure than the one shown."""
+    rows = [row for rows in report.rankings.values() for row in rows if row.verdict]
+    if all(math.isclose(row.paired_delta or 0, row.delta_vs_baseline or 0, abs_tol=0.001) for row in rows):
+        return None
+    return (
+        "Each difference is taken task by task, on the tasks where both subjects have a score. Some trials are missing"
+        " or have no score, so it is not exactly the difference of the two means."
+    )
 
 
 def title(report: ReportData, *facts: str | None) -> list[Block]:
@@ -31,12 +68,28 @@ def title(report: ReportData, *facts: str | None) -> list[Block]:
     ]
 
 
-def spending(report: ReportData) -> Iterator[Block]:
-    total = figures.usd(report.total_cost_usd, report.is_cost_partial)
-    of_judges = figures.usd(report.judge_cost_usd, report.is_cost_partial)
-    judging = f", of which judging {of_judges}" if report.judge_model else ""
+def spend_in_words(report: ReportData) -> str:
+    """The run's one total, its parts, and what the ceiling applied to."""
+    spend = report.run_spend
+    total = figures.usd(spend.cost_usd, spend.is_cost_partial)
     ceiling = f" (ceiling {figures.usd(report.max_cost_usd)})" if report.max_cost_usd else ""
-    yield Paragraph(f"Spend: {total}{judging}{ceiling}. Time in stages: {figures.duration(report.timing.total_ms)}.")
+    is_split = spend.cost_usd and (len(spend.parts) > 1 or later_parts(spend))
+    parts = f", of which {parts_in_words(spend.parts)}" if is_split else ""
+    if not later_parts(spend):
+        words = f"Spend: {total}{ceiling}{parts}."
+    elif report.is_rejudging:
+        words = f"Spend: {total}{parts}. This judging cost {figures.usd(report.judge_cost_usd)}{ceiling}."
+    else:
+        own = figures.usd(report.total_cost_usd, report.is_cost_partial)
+        words = f"Spend: {total}{parts}." + f" The run itself cost {own}{ceiling}." * (report.kind != "import")
+    if report.imported_cost_usd is None:
+        return words
+    imported = figures.usd(report.imported_cost_usd, report.is_cost_partial)
+    return f"{words} The imported trials cost {imported} elsewhere."
+
+
+def spending(report: ReportData) -> Iterator[Block]:
+    yield Paragraph(f"{spend_in_words(report)} Time in stages: {figures.duration(report.timing.total_ms)}.")
     if (panel := report.judge_agreement) and panel.items:
         agreed = f"The judges agree on {figures.percent(panel.rate)} of {panel.items:,} criteria."
         yield Paragraph(f"{agreed} Krippendorff's alpha is {alpha_in_words(panel.alpha)}.")
@@ -44,11 +97,16 @@ def spending(report: ReportData) -> Iterator[Block]:
 
 
 def alpha_in_words(alpha: float | None) -> str:
-    return "undefined, since all votes are alike" if alpha is None else f"{alpha:.2f}"
+    return "undefined, since all votes are the same" if alpha is None else f"{alpha:.2f}"
 
 
 def stats_of(report: ReportData) -> dict[tuple[str, str], Stat]:
     return {(stat.subject, stat.category): stat for stat in report.stats}
+
+
+def shown_cost(stat: Stat) -> float | None:
+    """Of the report's volume, or else of one trial."""
+    return stat.cost_usd and (stat.volume_cost_usd or stat.cost_usd / stat.trials)
 
 
 def mean_and_spread(stat: Stat | None) -> str:
@@ -72,22 +130,43 @@ def _ranking(report: ReportData) -> Iterator[Block]:
     if not report.primary_baseline:
         yield Heading("Overall ranking")
         yield Table(["subject", "mean"], [[row.subject, figures.score(row.mean)] for row in ranked])
-        yield Paragraph(f"For verdicts, name a reference: worthit report {report.run_id} --baseline SUBJECT")
         return
     rows = [[row.subject, figures.score(row.mean), *_against_baseline(row)] for row in ranked]
     yield Heading(f"Overall ranking, against {report.primary_baseline}")
     yield Table(["subject", "mean", "delta", "credible", "verdict", "95% interval"], rows, prose=("verdict",))
     yield Paragraph(
-        "Credible is a quick screen. The verdict is a paired test by task, adjusted for the number of comparisons;"
-        " the interval is not adjusted."
+        '"Credible" is only a quick, rough test. The verdict is a paired test by task, adjusted for the number of'
+        " comparisons; the interval is not adjusted."
     )
+    if note := pairing_note(report):
+        yield Paragraph(note)
+
+
+def _sequential(report: ReportData, sequential: Sequential) -> Iterator[Block]:
+    def cells(test: PairedTest) -> list[str]:
+        return [figures.signed(test.paired_delta), test.verdict or "", figures.interval(test.ci_low, test.ci_high)]
+
+    columns = ["delta", "verdict", "95% interval"]
+    if sequential.against:
+        own = [test for test in sequential.comparisons if test.reference == sequential.against]
+        rows = [[test.subject, f"{test.tasks:,}", *cells(test)] for test in own if test.subject in report.subjects]
+        yield Heading(f"Each subject against itself in run {sequential.against}")
+        yield Table(["subject", "tasks", *columns], rows, prose=("verdict",))
+    rows = [
+        [row.subject, f"{row.tasks_used:,}", figures.score(row.mean)]
+        + (cells(row) if row.verdict else ["", "baseline", ""])
+        for row in report.rankings[OVERALL]
+    ]
+    yield Heading(f"Overall, against {report.primary_baseline}")
+    yield Table(["subject", "tasks", "mean", *columns], rows, prose=("verdict",))
+    yield Paragraph(f"The test is sequential, and its intervals allow for the number of comparisons. {LEVELLED_MEANS}")
 
 
 def _against_baseline(row: Ranking) -> list[str]:
     if not row.verdict:
         return ["", "", "baseline", ""]
     credible = "yes" if row.credible else "no"
-    return [figures.signed(row.delta_vs_baseline), credible, row.verdict, figures.interval(row.ci_low, row.ci_high)]
+    return [figures.signed(row.paired_delta), credible, row.verdict, figures.interval(row.ci_low, row.ci_high)]
 
 
 def _category_verdicts(report: ReportData) -> Iterator[Block]:
@@ -111,20 +190,20 @@ def _category_verdicts(report: ReportData) -> Iterator[Block]:
 
 
 def _value(report: ReportData) -> Iterator[Block]:
-    stats, costs, counts = stats_of(report), [], []
+    stats, costs, latencies, counts = stats_of(report), [], [], []
     for row in report.rankings[OVERALL]:
         stat = stats[row.subject, OVERALL]
-        per_trial = None if stat.cost_usd is None else stat.cost_usd / stat.trials
         costs.append(
             [
                 row.subject,
-                figures.usd(per_trial, stat.is_cost_partial, at_least="≥"),
-                figures.multiple(row.cost_multiple),
-                figures.UNKNOWN if row.usd_per_point is None else figures.usd(row.usd_per_point),
+                figures.usd(shown_cost(stat), stat.is_cost_partial, at_least="≥"),
+                figures.ratio(row.cost_ratio, row.cost_ratio_low, row.cost_ratio_high),
                 {True: "yes", False: "no", None: figures.UNKNOWN}[row.on_frontier],
-                figures.duration(stat.mean_latency_ms),
+                figures.UNKNOWN if row.usd_per_point is None else figures.usd(row.usd_per_point),
             ]
         )
+        slowness = figures.ratio(row.latency_ratio, row.latency_ratio_low, row.latency_ratio_high)
+        latencies += [[row.subject, figures.duration(stat.mean_latency_ms), slowness]] * bool(stat.mean_latency_ms)
         numbers = (stat.scored_trials, stat.failed_trials, stat.unscored_trials)
         counts.append(
             [
@@ -136,13 +215,25 @@ def _value(report: ReportData) -> Iterator[Block]:
             ]
         )
     yield Heading("Cost and reliability")
-    yield Table(["subject", "cost/trial", f"{report.cost_unit} ×", "per point", "frontier", "latency"], costs)
-    yield Table(["subject", "scored", "failed", "unscored", "spread", "pass", f"pass^{report.runs}"], counts)
+    per = f"{report.volume:,}" if report.volume else "trial"
+    columns = ["subject", f"cost/{per}", f"{report.cost_unit} ×", "frontier", "per point"]
+    if all(row.usd_per_point is None for row in report.rankings[OVERALL]):
+        columns.pop()
+    tallies = ["subject", "scored", "failed", "unscored", "spread", "pass", f"pass^{report.runs}"]
+    if report.sequential:  # The rest would compare subjects on different tasks.
+        columns, tallies = columns[:3], tallies[:4]
+    yield Table(columns, [cells[: len(columns)] for cells in costs])
+    if latencies:
+        yield Table(["subject", "latency", "latency ×"], latencies)
+    yield Table(tallies, [cells[: len(tallies)] for cells in counts])
+    if report.sequential:
+        yield Paragraph("× is the ratio to the baseline, on the tasks that both did.")
+        return
     yield Paragraph(
-        "× is against the baseline. Per point is the extra cost of a trial for each 0.01 of a real gain. A subject is"
-        f" on the frontier if no other beats it on score or {report.cost_unit} and is as good on both. Spread is the"
-        " standard deviation between repetitions."
-        f" A trial passes at 0.5; pass^{report.runs} is the share of tasks that pass every time."
+        '× is the ratio to the baseline, with its 95% interval. "Per point" is the extra cost of a trial for each'
+        f" 0.01 of a real gain. A subject is on the frontier if no other beats it on score or {report.cost_unit} and"
+        " is as good on both. Spread is the standard deviation between repetitions. A trial passes at 0.5;"
+        f" pass^{report.runs} is the share of tasks that pass every time."
     )
 
 
@@ -163,4 +254,40 @@ def _controls(report: ReportData) -> Iterator[Block]:
         yield Table(
             ["subject", "control", "ratio", "delta", "verdict", "95% interval"], rows, prose=("control", "verdict")
         )
-        yield Paragraph("Ratio is what the control really took, over what its pattern did.")
+        yield Paragraph('"Ratio" is what the control actually used, divided by what its pattern used.')
+
+
+def _effects(report: ReportData) -> Iterator[Block]:
+    if report.effects:
+        yield Heading("What each factor is worth")
+        yield from (Paragraph(effect.sentence) for effect in report.effects)
+        yield Paragraph(
+            "Each effect is paired by task, and averaged over the combinations of the other factors that both levels"
+            " have. The 95% intervals are in parentheses."
+        )
+
+
+def rubric_blocks(report: ReportData) -> Iterator[Block]:
+    columns = ["subject", "mean", "diffs judged", "delta", "verdict", "95% interval"]
+    rows = []
+    for row in report.rubric:
+        test = [figures.signed(row.paired_delta), row.verdict or "", figures.interval(row.ci_low, row.ci_high)]
+        rows.append([row.subject, figures.score(row.mean), f"{row.judged_trials:,}", *test])
+    if rows:
+        shown = len(columns) if len(rows) > 1 else 3
+        yield Heading("The rubric on the diff")
+        yield Table(columns[:shown], [row[:shown] for row in rows], prose=("verdict",))
+        yield Paragraph("This figure is separate from success, which the verify command alone decides.")
+
+
+def _where_the_money_went(report: ReportData) -> Iterator[Block]:
+    """Of the subjects that have more than one model or role, or whose model is their own choice."""
+    parts = Counter(row.subject for row in report.spending)
+    rows = [
+        [row.subject, row.model or figures.UNKNOWN, row.role, f"{row.calls:,}", figures.usd(row.cost_usd)]
+        for row in report.spending
+        if parts[row.subject] > 1 or row.role == "agent"
+    ]
+    if rows:
+        yield Heading("Where the money went")
+        yield Table(["subject", "model", "role", "calls", "cost"], rows, prose=("model", "role"))

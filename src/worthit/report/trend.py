@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from worthit.analysis.facts import AGENT_KINDS
-from worthit.analysis.setup import Row, changed_settings, settings_of
+from worthit.analysis.setup import SUBJECT_SETTINGS, Row, changed_settings, settings_of
 from worthit.spec.task import OVERALL
 from worthit.warehouse.history import run_series, run_versions, series_labels
 from worthit.warehouse.store import Store
@@ -19,6 +19,7 @@ class Night:
     started_at: datetime
     status: str
     baseline: str | None
+    is_sequential: bool
     means: dict[str, float | None]
     costs_usd: dict[str, float | None]
     changes: dict[str, str]
@@ -36,7 +37,7 @@ class Trend:
 
 
 class Points:
-    """The rows of `history`, kept while a run stays as it is: reading a year of them anew takes over a second."""
+    """The rows of `history`, kept while a run stays as it is: reading a year of them again takes over a second."""
 
     def __init__(self) -> None:
         self._versions: dict[str, str | None] = {}
@@ -63,7 +64,7 @@ def read_trend(store: Store, points: Points, name: str, bucket: str) -> Trend:
     runs = run_series(store, name)
     nights = [
         Night(
-            **{key: run[key] for key in ("run_id", "started_at", "status", "baseline")},
+            **{key: run[key] for key in ("run_id", "started_at", "status", "baseline", "is_sequential")},
             means=points.of(run["run_id"], bucket, "mean"),
             costs_usd=points.of(run["run_id"], bucket, "cost_usd"),
             changes=_marks(before, run),
@@ -78,6 +79,7 @@ def _marks(before: Row, after: Row) -> dict[str, str]:
     old, new = (settings_of(run, run["judging"], run["subjects"], stored={}) for run in (before, after))
     changes = list(changed_settings(old, new))
     marks = {mark: "; ".join(how for what, how in changes if what == mark) for mark in ("model", "judge")}
+    marks["configuration"] = "; ".join(f"{what} of {how}" for what, how in changes if what in SUBJECT_SETTINGS)
     if before["suite_hash"] != after["suite_hash"]:
         marks["suite"] = "its tasks changed"
     elif after["kind"] in AGENT_KINDS and "commit" in dict(changes):

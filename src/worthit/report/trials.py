@@ -7,22 +7,38 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
+from pydantic import Field
+
+from worthit.analysis.paired import EQUAL_WITHIN
+from worthit.analysis.value import PASS_MARK
 from worthit.report import figures
-from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
+from worthit.report.document import Block, Heading, Paragraph, Picture, Table, Verbatim
+from worthit.report.judgings import Judging, read_judgings
 from worthit.report.result import Listing, Part, Printable
+from worthit.spec.image import Image
+from worthit.spec.task import Task
+from worthit.warehouse.records import to_json
 from worthit.warehouse.store import Store
+from worthit.warehouse.stored_run import read_tasks
+
+_FAILS_BELOW = PASS_MARK - EQUAL_WITHIN
 
 # Trials are chosen apart from their texts, so that a few of a large run are quick to read.
 _CHOSEN = """
-    select trial_id, task_id, attempt_id, reused_from
+    select trial_id, task_id, attempt_id, reused_from,
+        $failures_first and coalesce(score < $fails_below, false) as is_early
     from trials
     inner join tasks using (run_id, task_id)
     inner join subjects using (run_id, subject)
+    left join (select trial_id, score from scores where run_id = $run and judging_id = $judging) using (trial_id)
     where run_id = $run and coalesce(task_id = $task, true) and coalesce(subject = $subject, true)
-    order by tasks.position, repetition, subjects.position
+    order by tasks.position, count_if(is_early) over (partition by task_id, repetition) desc, repetition,
+        is_early desc, subjects.position
 """
 _TRIALS = """
-    select trials.*, category, prompt, system, expected, score, scores.error as score_error
+    select trials.*, category, prompt, system, expected, score, scores.error as score_error,
+        case when list_has_any(json_keys(definition), ['shuffle_choices', 'history', 'user', 'images'])
+            then definition end as rich_task
     from trials
     inner join tasks using (run_id, task_id)
     left join (from scores where run_id = $run and judging_id = $judging) as scores using (trial_id)
@@ -56,6 +72,8 @@ class Call(Part):
     request: Any
     response: str | None
     tool_calls: Any
+    tool_uses: list[dict[str, Any]]
+    """For an agent, each tool that this reply asked for, with its `arguments` and the start of its `result`."""
     error: str | None
     finish_reason: str | None
     input_tokens: int | None
@@ -89,6 +107,11 @@ class Trial(Part):
     repetition: int
     prompt: str | None
     system: str | None
+    history: list[dict[str, str]] = Field(default_factory=list)
+    images: list[Image] = Field(default_factory=list)
+    user_goal: str | None = None
+    conversation: list[dict[str, str]]
+    """In a task of several turns: all messages from the prompt on."""
     expected: str | None
     status: str
     output: str | None
@@ -107,13 +130,14 @@ class Trial(Part):
 class Trials(Listing[Trial]):
     _total = 0
     """How many there were before the limit."""
+    _judging: Judging | None = None
 
     def _document(self) -> list[Block]:
-        blocks: list[Block] = []
+        blocks: list[Block] = [Paragraph(self._judging.sentence)] if self._judging else []
         for before, trial in zip([None, *self], self, strict=False):
-            if not before or before.task_id != trial.task_id:
+            if not before or (before.task_id, before.prompt) != (trial.task_id, trial.prompt):
                 blocks.append(Heading(f"Task {trial.task_id} ({trial.category})"))
-                blocks += _labelled({"System": trial.system, "Prompt": trial.prompt, "Expected": trial.expected})
+                blocks += _task(trial)
             blocks += _trial(trial)
         return blocks or [Paragraph("No such trial has been recorded.")]
 
@@ -129,36 +153,55 @@ class Shortened(Printable):
         return list(map(self._cut, self.trials._document()))
 
     def _cut(self, block: Block) -> Block:
-        if isinstance(block, Table) or len(block.text) <= self.characters:
+        if not isinstance(block, Heading | Paragraph | Verbatim) or len(block.text) <= self.characters:
             return block
         half = self.characters // 2
         gap = f"[… {len(block.text) - 2 * half:,} of {len(block.text):,} characters left out. --full shows them.]"
         return dataclasses.replace(block, text=f"{block.text[:half]}\n{gap}\n{block.text[-half:]}")
 
 
+def is_failure(score: float | None) -> bool:
+    return score is not None and score < _FAILS_BELOW
+
+
 def read_trials(
-    store: Store, run_id: str, judging_id: str, task: str | None, subject: str | None, limit: int | None = None
+    store: Store,
+    run_id: str,
+    judging_id: str,
+    task: str | None,
+    subject: str | None,
+    limit: int | None = None,
+    *,
+    failures_first: bool = False,
 ) -> Trials:
     ids = {"run": run_id, "judging": judging_id}
-    matching = store.frame(_CHOSEN, run=run_id, task=task, subject=subject)
+    order = {"failures_first": failures_first, "fails_below": _FAILS_BELOW}
+    matching = store.frame(_CHOSEN, **ids, **order, task=task, subject=subject)
     if (chosen := matching[:limit]).is_empty():
         return Trials()
     trials, attempts = chosen["trial_id"].to_list(), chosen["attempt_id"].to_list()
     rows = {row["trial_id"]: row for row in store.rows(_TRIALS, **ids, trials=trials)}
     runs = [run_id, *chosen["reused_from"].drop_nulls().unique()]
     calls, votes, criteria = defaultdict(list), defaultdict(list), defaultdict(list)
+    uses = defaultdict(list)
+    for row in rows.values():
+        row["details"] = json.loads(row["details"] or "{}")
+        for use in row["details"].pop("tool_uses", ()):
+            uses[use.pop("call_id", None)].append(use)
     trial_of = dict(zip(attempts, trials, strict=True))
     for row in store.rows(_CALLS, runs=runs, judging=judging_id, trials=trials, attempts=attempts):
         parsed = {key: json.loads(row[key] or "null") for key in ("request", "tool_calls")}
-        call = Call(**(row | parsed), is_abandoned=row["attempt_id"] not in trial_of)
+        call = Call(**(row | parsed), tool_uses=uses[row["call_id"]], is_abandoned=row["attempt_id"] not in trial_of)
         calls[trial_of.get(row["attempt_id"], row["trial_id"])].append(call)
     for row in store.rows(_VOTES, **ids, trials=trials):
         votes[row["trial_id"], row["criterion"]].append(Vote(**row))
     for row in store.rows(_CRITERIA, **ids, tasks=chosen["task_id"].unique().to_list()):
         criteria[row["task_id"]].append(row)
+    definitions = {row["task_id"]: json.loads(row["rich_task"]) for row in rows.values() if row["rich_task"]}
+    tasks = {task.id: task for task in read_tasks(store, run_id, list(definitions.values()))}
     found = Trials(
         Trial(
-            **(row | {"details": json.loads(row["details"] or "{}")}),
+            **(row | _as_asked(row, tasks.get(row["task_id"]))),
             criteria=[
                 _result(criterion, votes[row["trial_id"], criterion["criterion"]])
                 for criterion in criteria[row["task_id"]]
@@ -167,13 +210,43 @@ def read_trials(
         )
         for row in map(rows.__getitem__, trials)
     )
-    found._total = matching.height
+    found._total, found._judging = matching.height, read_judgings(store, run_id)[judging_id]
     return found
+
+
+def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:
+    details = row["details"]
+    if said := details.pop("conversation", []):
+        said += [{"role": "assistant", "content": row["output"]}] * (row["output"] is not None)
+    if not task:
+        return {"details": details, "conversation": said}
+    task = task.as_asked(row["repetition"])
+    return {
+        "details": details,
+        "conversation": said,
+        "prompt": task.prompt,
+        "expected": to_json(task.expected) if isinstance(task.expected, list) else task.expected,
+        "history": [message.model_dump() for message in task.history],
+        "user_goal": task.user and task.user.goal,
+        "images": task.images,
+    }
 
 
 def _result(criterion: dict[str, Any], votes: list[Vote]) -> CriterionResult:
     met = sum(vote.met for vote in votes) / len(votes) if votes else None
     return CriterionResult(**criterion, votes=votes, met=met)
+
+
+def _task(trial: Trial) -> Iterator[Block]:
+    yield from _labelled({"System": trial.system})
+    yield from map(Picture, trial.images)
+    yield from _messages(trial.history)
+    prompt = None if trial.conversation else trial.prompt
+    yield from _labelled({"Prompt": prompt, "The user's goal": trial.user_goal, "Expected": trial.expected})
+
+
+def _messages(messages: list[dict[str, str]]) -> Iterator[Block]:
+    return (Verbatim(message["content"], message["role"].capitalize()) for message in messages)
 
 
 def _trial(trial: Trial) -> Iterator[Block]:
@@ -182,7 +255,9 @@ def _trial(trial: Trial) -> Iterator[Block]:
     facts = [trial.status, trial.limiter, f"cost {figures.usd(trial.cost_usd)}", figures.duration(trial.duration_ms)]
     facts += [f"{_words(key)} {value}" for key, value in trial.details.items() if type(value) in (int, float)]
     yield Paragraph(" · ".join(filter(None, [*facts, trial.reused_from and f"reused from run {trial.reused_from}"])))
-    yield from _labelled({"Error": trial.error, "Output": trial.output, "Why it has no score": trial.score_error})
+    yield from _messages(trial.conversation)
+    output = None if trial.conversation else trial.output
+    yield from _labelled({"Error": trial.error, "Output": output, "Why it has no score": trial.score_error})
     texts = {_words(key).capitalize(): value for key, value in trial.details.items() if isinstance(value, str)}
     yield from _labelled(texts)
     for criterion in trial.criteria:
@@ -191,20 +266,45 @@ def _trial(trial: Trial) -> Iterator[Block]:
             judge = f" by {vote.judge_model}" if len(criterion.votes) > 1 else ""
             reason = f"\n  {vote.reason}" if vote.reason else ""
             yield Paragraph(f"{'✓ Met' if vote.met else '✗ Not met'}{judge}: {criterion.text}{weight}{reason}")
+    yield from _timeline(trial)
+
+
+def _timeline(trial: Trial) -> Iterator[Block]:
     if trial.calls:
-        rows = [_call_row(number, call) for number, call in enumerate(trial.calls, 1)]
-        yield Table(["call", "role", "tokens in", "out", "cost", "time", "ended"], rows, prose=("role", "ended"))
+        rows = [_call_row(number, call, trial.calls[0].started_at) for number, call in enumerate(trial.calls, 1)]
+        columns = ["call", "start", "role", "model", "in", "out", "cost", "time", "ended"]
+        yield Table(columns, rows, prose=("role", "model", "ended"))
+    shown = [trial.output, *(message["content"] for message in trial.conversation)]
     for number, call in enumerate(trial.calls, 1):
-        is_shown_above = trial.score is not None if call.kind == "judge" else call.response == trial.output
-        tools = call.tool_calls and json.dumps([use.get("function") for use in call.tool_calls], ensure_ascii=False)
-        said = call.error or (None if is_shown_above else call.response) or tools
-        yield from _labelled({f"Call {number}, {call.role}": said})
+        label = f"Call {number}, {call.role}"
+        if call.kind == "tool":
+            yield Verbatim(_tool_use(call.role, call.request, call.error or call.response), label)
+            continue
+        is_shown_above = trial.score is not None if call.kind == "judge" else call.response in shown
+        said = [call.error or (None if is_shown_above else call.response)]
+        said += [_tool_use(use["name"], use["arguments"], use.get("result")) for use in call.tool_uses]
+        yield from _labelled({label: "\n".join(filter(None, said))})
 
 
-def _call_row(number: int, call: Call) -> list[str]:
+def _tool_use(name: str, arguments: Any, result: str | None) -> str:
+    return f"{name}({json.dumps(arguments, ensure_ascii=False)})" + ("" if result is None else f"\n→ {result}")
+
+
+def _call_row(number: int, call: Call, began: datetime) -> list[str]:
+    start = "" if call.kind == "judge" else figures.duration((call.started_at - began).total_seconds() * 1000)
     tokens = (figures.UNKNOWN if count is None else f"{count:,}" for count in (call.input_tokens, call.output_tokens))
     ending = ("error" if call.error else call.finish_reason or "") + ", abandoned" * call.is_abandoned
-    return [str(number), call.role, *tokens, figures.usd(call.cost_usd), figures.duration(call.duration_ms), ending]
+    model = (call.model or "").rpartition("/")[2]
+    return [
+        str(number),
+        start,
+        call.role,
+        model,
+        *tokens,
+        figures.usd(call.cost_usd),
+        figures.duration(call.duration_ms),
+        ending,
+    ]
 
 
 def _labelled(texts: Mapping[str, str | None]) -> Iterator[Block]:

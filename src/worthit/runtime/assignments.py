@@ -3,13 +3,16 @@
 import abc
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
 
 from worthit.warehouse.backlog import StoredTrial
 from worthit.warehouse.records import Block
 
 _POLL_S = 0.02
+
+Scores = Mapping[str, float | None]
+"""By trial id."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Assignments(abc.ABC):
         """One that may start now."""
 
     @abc.abstractmethod
-    def settle(self, block: Block, cost_usd: float, rejection: str | None = None) -> None:
+    def settle(self, block: Block, cost_usd: float, rejection: str | None = None, scores: Scores | None = None) -> None:
         """Its assignment is generated and judged, or all of it but what a provider rejected."""
 
     def wake(self) -> None:

@@ -17,7 +17,8 @@ from worthit.runtime.plan import ID_LENGTH, RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.runtime.stop import Stop
 from worthit.runtime.tally import Tally
-from worthit.spec.errors import InputError, Interrupted
+from worthit.runtime.user_loops import UserLoops
+from worthit.spec.errors import InputError, Interrupted, unwritable
 from worthit.warehouse.connection import Unavailable
 from worthit.warehouse.journal import Execution, Journal
 from worthit.warehouse.loader import load, require_readable_format
@@ -27,6 +28,7 @@ from worthit.warehouse.transfer import keep_earlier_rows
 
 if TYPE_CHECKING:
     from worthit.models.gateway import Gateway
+    from worthit.models.proxy.server import Proxy
 
 _SYNC_EVERY_S = 5
 
@@ -35,6 +37,7 @@ T = TypeVar("T")
 
 class RunContext:
     gateway: "Gateway"
+    proxy: "Proxy"
 
     def __init__(self, plan: RunPlan, execution: Execution, writer: str) -> None:
         self.plan = plan
@@ -43,7 +46,7 @@ class RunContext:
         self.run_id, self.judging_id, self.ceiling_usd = plan.run_id, plan.judging_id, plan.settings.max_cost_usd
         self.subjects = {subject.name: subject for subject in plan.subjects}
         """The plan's, and later also the equal-cost controls."""
-        self.secrets = secrets_of(plan.settings.models)
+        self.secrets = secrets_of(plan.settings.models, [subject.spec for subject in plan.python_subjects])
         self.progress = current_progress()
         self.stop = Stop()
         self.tally = Tally()
@@ -52,18 +55,24 @@ class RunContext:
         self.budget = None if self.ceiling_usd is None else Budget(self.left_usd, self._stop_unless_last_block)
         self.open_blocks: dict[Block, str | None] = {}
         """Those in progress in this process, each with a provider's rejection if it has met one."""
+        self.user_loops = UserLoops(plan)
+        self.cleanup = contextlib.ExitStack()
+        """For servers and child processes that last as long as the run."""
         self.total_trials = 0
+        self.standings: list[str] = []
         self.timings: list[TimingRecord] = []
         self.open_run = RunReader(execution).open_run
-        self.serial_thread = ThreadPoolExecutor(1, "worthit-serial")
-        """For blocking work that must not overlap, such as timing one trial and deleting the last one's files."""
+        self.trial_threads = ThreadPoolExecutor(getattr(plan.settings, "jobs", 1), "worthit-trial")
+        """One for each job, so that no coding agent is timed while the files of its predecessor are being deleted."""
         self._trial_usd: dict[str | None, float] = defaultdict(float)
         self._started: list[Future[None]] = []
         self._synced_at = time.monotonic()
         try:
             self._journal = Journal(execution, self.secrets, writer)
         except OSError as error:
-            raise InputError(f"{self._unwritable(error)} Make room there, or name another --home.") from None
+            raise InputError(
+                f"{unwritable(self.execution.home, error)} Free some disk space there, or name another --home."
+            ) from None
 
     def open_gateway(self) -> None:
         from worthit.models.gateway import Gateway  # Runs that call no model are spared litellm's import.
@@ -77,6 +86,13 @@ class RunContext:
             notify=self.progress.note,
         )
         self.stop.listeners.append(lambda: self.gateway.halt(event_loop.event_loop()))
+        if self.plan.is_metered:
+            from worthit.models.proxy.server import Proxy
+
+            needs_price = bool(self.ceiling_usd) or any(subject.has_budget for subject in self.plan.subjects)
+            self.proxy = Proxy(settings.models, self.secrets, self.progress.note, needs_price=needs_price)
+            event_loop.run(self.proxy.start())
+            self.cleanup.callback(lambda: event_loop.run(self.proxy.close()))
 
     def write(self, *records: Record) -> None:
         with self.stopping_if_unwritable():
@@ -116,8 +132,8 @@ class RunContext:
                 self.wait(future)
 
     async def in_thread(self, function: Callable[..., T], *args: Any) -> T:
-        """On the serial thread. The function sees a stop by itself, and may still have a cost to record."""
-        result = asyncio.wrap_future(self.serial_thread.submit(function, *args))
+        """On a trial thread. The function sees a stop by itself, and may still have a cost to record."""
+        result = asyncio.wrap_future(self.trial_threads.submit(function, *args))
         try:
             return await asyncio.shield(result)
         except asyncio.CancelledError:
@@ -131,11 +147,12 @@ class RunContext:
 
     def stop_at_ceiling(self) -> None:
         spent = f"${self.tally.spent_usd:.4g} of ${self.ceiling_usd:g}"
-        self.stop.request("budget", f"The cost ceiling was reached ({spent}). --max-cost raises it.")
+        self.stop.request("budget", f"The cost ceiling was reached ({spent}). Raise it with --max-cost.")
 
     def poll(self) -> None:
         if self.progress.cancelled():
             self.stop.request("interrupt", "The run was cancelled.")
+        self.progress.compare(self.standings)
         self.progress.update((self.tally.generated + self.tally.judged) / 2, self.total_trials, self.tally.spent_usd)
         if time.monotonic() - self._synced_at > _SYNC_EVERY_S:
             self._synced_at = time.monotonic()
@@ -165,7 +182,8 @@ class RunContext:
         return result
 
     def close(self) -> None:
-        self.serial_thread.shutdown()
+        self.trial_threads.shutdown()
+        self.cleanup.close()
         self._journal.close()
 
     @contextlib.contextmanager
@@ -173,7 +191,9 @@ class RunContext:
         try:
             yield
         except OSError as error:
-            self.stop.request("storage", f"{self._unwritable(error)} Spending has stopped. Make room there.")
+            self.stop.request(
+                "storage", f"{unwritable(self.execution.home, error)} Spending has stopped. Free some disk space there."
+            )
 
     def _stop_unless_last_block(self) -> None:
         """One block may pass the ceiling, so that it ends whole. Several in progress mean that costs have jumped."""
@@ -183,9 +203,6 @@ class RunContext:
     def _stop_if_failed(self, future: Future[None]) -> None:
         if error := future.exception():
             self.fail(error)
-
-    def _unwritable(self, error: OSError) -> str:
-        return f"The home {self.execution.home} can't be written: {error.strerror}."
 
 
 @contextlib.contextmanager

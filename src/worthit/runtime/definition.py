@@ -9,10 +9,10 @@ from worthit.runtime.git import head_of
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.digest import digest
-from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
 from worthit.warehouse.records import (
     CriterionRecord,
+    ImageRecord,
     JudgingRecord,
     Record,
     RunRecord,
@@ -27,7 +27,9 @@ def run_records(plan: RunPlan, origin: Mapping[str, Any] | None = None, **column
     settings, folder = plan.settings, plan.folder
     versions = {name: importlib.metadata.version(name) for name in ("worthit", "litellm", "duckdb", "prefect")}
     versions["python"] = platform.python_version()
-    usual: dict[str, Any] = {"kind": "sweep", "model": settings.model, "git_sha": folder and head_of(folder)}
+    is_unused = "model" in settings.factors and all(subject.model != settings.model for subject in plan.subjects)
+    model = None if is_unused else settings.model
+    usual: dict[str, Any] = {"kind": "sweep", "model": model, "git_sha": folder and head_of(folder)}
     yield RunRecord(
         run_id=plan.run_id,
         name=settings.name,
@@ -54,16 +56,18 @@ def run_records(plan: RunPlan, origin: Mapping[str, Any] | None = None, **column
             brief_hash=task.brief_hash(),
             definition=to_json(stored),
         )
-    yield from subject_records(plan.run_id, plan.subjects)
+    for sha256, image in plan.images.items():
+        yield ImageRecord(run_id=plan.run_id, sha256=sha256, media_type=str(image.media_type), base64=image._base64())
+    yield from subject_records(plan.run_id, plan.subjects, primary=plan.baseline)
 
 
 def suite_hash(tasks: Iterable[Task]) -> str:
     return digest(sorted(task.content_hash() for task in tasks))
 
 
-def subject_records(run_id: str, subjects: Sequence[PlannedSubject], start: int = 0) -> Iterator[Record]:
-    baselines = [subject.name for subject in subjects if subject.is_baseline]
-    primary = SINGLE_GENERATOR if SINGLE_GENERATOR in baselines else next(iter(baselines), None)
+def subject_records(
+    run_id: str, subjects: Sequence[PlannedSubject], start: int = 0, primary: str | None = None
+) -> Iterator[Record]:
     for position, subject in enumerate(subjects, start):
         yield SubjectRecord(
             run_id=run_id,

@@ -16,38 +16,19 @@ from worthit.spec.secrets import Secrets
 
 _POLL_S = 0.05
 _CLEAN_UP_S = 1.5
-_STUCK_S = 0.5
 
 T = TypeVar("T")
-
-_users_loops: dict[str, asyncio.AbstractEventLoop] = {}
 
 
 @functools.cache
 def event_loop() -> asyncio.AbstractEventLoop:
     """One for the process: litellm ties its connections to the loop that opened them."""
-    loop = _running_loop("worthit")
+    loop = running_loop("worthit")
     loop.set_default_executor(LoopExecutor())
     return loop
 
 
-def loop_of(owner: str) -> asyncio.AbstractEventLoop:
-    """For a user's async code. If that blocks, it holds up nobody else. It lasts, as the code's clients may."""
-    if owner not in _users_loops:
-        _users_loops[owner] = _running_loop(f"worthit {owner}")
-    return _users_loops[owner]
-
-
-def drop_stuck_loops() -> None:
-    """Before a run. Code from an earlier one may still be blocking."""
-    for owner, loop in list(_users_loops.items()):
-        is_free = threading.Event()
-        loop.call_soon_threadsafe(is_free.set)
-        if not is_free.wait(_STUCK_S):
-            del _users_loops[owner]
-
-
-def _running_loop(name: str) -> asyncio.AbstractEventLoop:
+def running_loop(name: str) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     loop.set_exception_handler(_log_stray_error)
     threading.Thread(target=loop.run_forever, name=name, daemon=True).start()
@@ -58,6 +39,11 @@ def _log_stray_error(_: asyncio.AbstractEventLoop, report: dict[str, Any]) -> No
     """Of a task that nobody waits for, such as one that a subject left behind. Its text may hold a key."""
     error = report.get("exception")
     logging.getLogger("worthit").warning(Secrets().mask_error(f"{report['message']}{f': {error!r}' if error else ''}"))
+
+
+def run(work: Coroutine[Any, Any, T]) -> T:
+    """From another thread, for work that ends quickly."""
+    return asyncio.run_coroutine_threadsafe(work, event_loop()).result()
 
 
 def start(work: Coroutine[Any, Any, object], stop: Stop) -> concurrent.futures.Future[None]:
@@ -102,14 +88,6 @@ async def on_loop(loop: asyncio.AbstractEventLoop, work: Awaitable[T]) -> T:
     if isinstance(result, SystemExit | KeyboardInterrupt):
         raise result
     return cast(T, result)
-
-
-async def call_as(subject: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Calls a subject's sync or async code, away from the loop that the stages run on."""
-    result = (
-        function(*args, **kwargs) if inspect.iscoroutinefunction(function) else await call(function, *args, **kwargs)
-    )
-    return await on_loop(loop_of(subject), result) if inspect.isawaitable(result) else result
 
 
 async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

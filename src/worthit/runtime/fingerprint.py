@@ -3,13 +3,12 @@
 import ast
 import functools
 import importlib.util
-import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from worthit.runtime.user_code import load_function, module_of
+from worthit.runtime.user_code import STANDARD_LIBRARY, load_function, module_of
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
 from worthit.spec.function import Function
@@ -17,7 +16,6 @@ from worthit.spec.function import Function
 Fingerprints = dict[str, str | None]
 """By `Function.reference`."""
 
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _when_first_seen: dict[Callable[..., Any], str] = {}
 
 
@@ -63,7 +61,7 @@ def _possible_sources(name: str, own_package: str) -> Iterator[tuple[Path, str]]
     if top == "worthit" or not (spec := importlib.util.find_spec(top)):
         return
     for place in map(Path, spec.submodule_search_locations or [spec.origin or top]):
-        is_installed = place.parent.name.endswith("-packages") or place.parent == _STANDARD_LIBRARY
+        is_installed = place.parent.name.endswith("-packages") or str(place.parent) == STANDARD_LIBRARY
         if is_installed and top != own_package:
             continue
         for depth in range(len(below) + 1):

@@ -2,10 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Callable, Mapping
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from worthit.runtime import processes
+from worthit.spec.agents.configuration import File, Files
 from worthit.spec.errors import InputError
 from worthit.spec.secrets import mask_urls
 
@@ -38,12 +40,13 @@ def git(
     env: Mapping[str, str] | None = None,
     limit_s: float = PATIENCE_S,
     is_stopped: Callable[[], bool] = lambda: False,
+    wrap: Callable[[list[str]], list[str]] = list,
 ) -> str:
-    ended = processes.run(["git", *arguments], folder, env or users_environment(), limit_s, is_stopped)
+    ended = processes.run(wrap(["git", *arguments]), folder, env or users_environment(), limit_s, is_stopped)
     if ended.code is None and not shutil.which("git"):
-        raise InputError("Agent benchmarks need git, and there is none on the PATH. Install it.")
+        raise InputError("Agent benchmarks need git, but it is not on the PATH. Install it.")
     if ended.cut_by == "timeout":
-        raise GitError(f"git gave no answer in {limit_s:g} s")
+        raise GitError(f"git did not respond within {limit_s:g} s")
     if not ended.is_success:
         raise GitError(
             mask_urls(" ".join(ended.stderr.split()).removeprefix("fatal: ").rstrip(".")) or "git did not finish"
@@ -61,11 +64,11 @@ def head_of(folder: Path) -> str | None:
 
 def repository_of(folder: Path, where: str) -> Path:
     if not folder.is_dir():
-        raise InputError(f"{where}: {folder} is no folder. Name a folder inside a git repository.")
+        raise InputError(f"{where}: {folder} is not a directory. Name a directory inside a git repository.")
     try:
         return Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
     except GitError as error:
-        raise InputError(f"{where}: {folder.resolve()} is in no git working tree ({error}).") from None
+        raise InputError(f"{where}: {folder.resolve()} is not in a git working tree ({error}).") from None
 
 
 def commit_of(repository: Path, revision: str, where: str) -> str:
@@ -76,7 +79,31 @@ def commit_of(repository: Path, revision: str, where: str) -> str:
 
 
 def has_path(repository: Path, commit: str, path: str) -> bool:
-    return bool(git(repository, "ls-tree", "--name-only", commit, "--", path))
+    return bool(paths_among(repository, commit, [path]))
+
+
+def paths_among(repository: Path, commit: str, paths: Sequence[str]) -> set[str]:
+    """Those that the commit has."""
+    arguments = ["--literal-pathspecs", "ls-tree", "-z", "--name-only", commit, "--", *paths]
+    return {*git(repository, *arguments).split("\0")} & {*paths} if paths else set()
+
+
+def is_ancestor(repository: Path, commit: str, of: str) -> bool:
+    return not git(repository, "rev-list", "--max-count=1", commit, f"^{of}")
+
+
+def files_at(repository: Path, commit: str, paths: Sequence[str]) -> Files:
+    """The plain files at and under these paths."""
+    listed = git(repository, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths) if paths else ""
+    files = {}
+    for entry, _, path in (line.partition("\t") for line in listed.split("\0") if line.startswith("100")):
+        # Not through `git`, which decodes what it reads and keeps only a part of a long text.
+        command = ["git", "cat-file", "blob", entry.split()[2]]
+        read = subprocess.run(command, cwd=repository, env=users_environment(), capture_output=True, check=False)
+        if read.returncode:
+            raise GitError(f"{path} of commit {commit[:12]} can't be read")
+        files[path] = File(read.stdout, entry.startswith("100755"))
+    return files
 
 
 def is_partial(repository: Path) -> bool:

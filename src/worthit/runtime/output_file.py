@@ -12,12 +12,12 @@ from worthit.spec.errors import InputError
 def require_writable(path: Path) -> None:
     """To be called before anything is spent on the file's content."""
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file.")
+        raise InputError(f"{path} is a directory. Name a file.")
     if path.resolve().with_name("warehouse.lock").exists() and path.resolve().name.startswith("warehouse."):
         raise InputError(f"{path} is the warehouse itself. Name another file.")
     nearest = next(place for place in [path, *path.absolute().parents] if place.exists())
     if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
-        raise InputError(f"{path} can't be written, since {nearest} is not writable or no folder.")
+        raise InputError(f"{path} can't be written, since {nearest} is not writable or is not a directory.")
 
 
 @contextlib.contextmanager

@@ -7,10 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from worthit.analysis.sequential import seeded_order
 from worthit.runtime.fingerprint import Fingerprints, fingerprints_of
 from worthit.runtime.subjects import PlannedSubject, PythonSubject
 from worthit.spec.benchmark import Settings
+from worthit.spec.function import Function
+from worthit.spec.image import Image
 from worthit.spec.registry import Registry
+from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
 from worthit.warehouse.records import Block, Record, new_id
 from worthit.warehouse.stored_run import StoredRun
@@ -33,6 +37,10 @@ class RunPlan:
     """The run began before, and the warehouse says what is left of it."""
     is_serial: bool = False
     """Trials are timed against each other, so they run one at a time."""
+    allow_unsandboxed: bool = False
+    """Where there is no sandbox, `code` checks run without one. Each command has to say so, and no run stores it."""
+    rechecked_tasks: frozenset[str] = frozenset()
+    """Their Python checks may now decide otherwise, so an earlier result stands only if one can't be imported."""
     control_patterns: Registry | None = None
     """Given if equal-cost controls are still to be sized."""
     reuse: Callable[[Sequence[PythonSubject]], Iterable[Record]] | None = None
@@ -54,25 +62,57 @@ class RunPlan:
     @property
     def models(self) -> list[str]:
         """Those that it calls through the gateway."""
-        solving = [str(subject.model) for subject in self.subjects if subject.solver == "pattern"]
-        return list(dict.fromkeys(solving + self.judges))
+        solving = [model for subject in self.python_subjects for model, _ in subject.models]
+        solving += [self.settings.model] if self.control_patterns and self.is_metered else []
+        users = [str(task.user.model) for task in self.tasks.values() if task.user and self.has_solvers]
+        return list(dict.fromkeys(solving + users + self.judges))
+
+    @property
+    def is_metered(self) -> bool:
+        """Whether some agent's calls go through the proxy."""
+        return any(subject.is_metered for subject in self.subjects)
+
+    @property
+    def needs_gateway(self) -> bool:
+        return bool(self.models) or self.is_metered or any(subject.solver == "url" for subject in self.subjects)
+
+    @property
+    def baseline(self) -> str | None:
+        """The subject that the others are compared with. To stop when that is clear, a run has to have one."""
+        baselines = [subject.name for subject in self.subjects if subject.is_baseline]
+        wanted = [getattr(self.settings, "baseline", None), SINGLE_GENERATOR, *baselines]
+        first = self.subjects[0].name if self.settings.until_clear else None
+        return next((name for name in wanted if name in baselines), first)
+
+    @property
+    def images(self) -> dict[str, Image]:
+        """By their SHA-256."""
+        return {str(image.sha256): image for task in self.tasks.values() for image in task.images}
 
     @cached_property
     def fingerprints(self) -> Fingerprints:
         """Of the user's tools and checks that it can call."""
-        tasks = self.tasks.values()
-        tools = {tool for task in tasks for tool in task.own_tools} if self.python_subjects else set()
-        return fingerprints_of(tools | {check for task in tasks for check in task.own_checks})
+        return fingerprints_of(self.own_tools | {check for task in self.tasks.values() for check in task.own_checks})
+
+    @property
+    def own_tools(self) -> set[Function]:
+        """The user's tools that its subjects can call."""
+        of_tasks = [task.tools for task in self.tasks.values()] if self.python_subjects else []
+        offered = [*of_tasks, *(subject.spec.tools or [] for subject in self.python_subjects)]
+        return {tool for tools in offered for tool in tools if isinstance(tool, Function)}
 
     def blocks(self) -> list[Block]:
-        """Repetition by repetition, the categories in turn, so that a run cut short is still balanced."""
+        repetitions = range(1, self.settings.runs + 1)
+        if self.settings.until_clear:
+            return [Block(task_id, repetition) for task_id in seeded_order(self.tasks) for repetition in repetitions]
+        # Repetition by repetition, the categories in turn, so that a run cut short is still balanced.
         by_category: dict[str, list[Task]] = {}
         for task in self.tasks.values():
             by_category.setdefault(task.category, []).append(task)
         turns = [task for turn in itertools.zip_longest(*by_category.values()) for task in turn if task]
         # The pilot has to prove the judge, so it starts with a task that needs one.
         turns.insert(0, turns.pop(next((n for n, task in enumerate(turns) if task.needs_judge), 0)))
-        return [Block(task.id, repetition) for repetition in range(1, self.settings.runs + 1) for task in turns]
+        return [Block(task.id, repetition) for repetition in repetitions for task in turns]
 
 
 def plan_of(stored: StoredRun) -> RunPlan:

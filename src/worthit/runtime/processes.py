@@ -1,12 +1,14 @@
 """Runs one command under a time limit, and leaves none of its process group behind."""
 
 import contextlib
+import math
 import os
 import selectors
 import signal
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -26,11 +28,15 @@ class Ended:
     stdout: str = ""
     stderr: str = ""
     duration_ms: float = 0
-    cut_by: Literal["timeout", "stop"] | None = None
+    cut_by: Literal["timeout", "stop", "output"] | None = None
 
     @property
     def is_success(self) -> bool:
         return self.code == 0 and not self.cut_by
+
+    @property
+    def output(self) -> str:
+        return f"{self.stdout}\n{self.stderr}"
 
 
 class _Capture:
@@ -38,9 +44,11 @@ class _Capture:
 
     def __init__(self) -> None:
         self._data = bytearray()
+        self.size = 0
 
     def add(self, chunk: bytes) -> None:
         self._data += chunk
+        self.size += len(chunk)
         if len(self._data) > HEAD_BYTES + 2 * TAIL_BYTES:
             del self._data[HEAD_BYTES:-TAIL_BYTES]
 
@@ -49,24 +57,37 @@ class _Capture:
 
 
 def run(
-    command: Sequence[str], folder: Path, env: Mapping[str, str], limit_s: float, is_stopped: Callable[[], bool]
+    command: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    limit_s: float,
+    is_stopped: Callable[[], bool],
+    stdin: bytes = b"",
+    max_stdout: float = math.inf,
 ) -> Ended:
     started = time.perf_counter()
     try:
         pipe = subprocess.PIPE
-        process = subprocess.Popen(
-            command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, start_new_session=True
-        )
+        with _source_of(stdin) as source:
+            process = subprocess.Popen(
+                command, cwd=folder, env=env, stdin=source, stdout=pipe, stderr=pipe, start_new_session=True
+            )
     except OSError as error:
         return Ended(None, stderr=f"{error.filename or command[0]}: {error.strerror}")
+    except ValueError:
+        return Ended(None, stderr=f"{command[0]}: an argument contains a NUL character")
     out, err = _Capture(), _Capture()
-    cut_by: Literal["timeout", "stop"] | None = None
+    cut_by: Literal["timeout", "stop", "output"] | None = None
     with process, selectors.DefaultSelector() as pipes:
         assert process.stdout and process.stderr
         pipes.register(process.stdout, selectors.EVENT_READ, out)
         pipes.register(process.stderr, selectors.EVENT_READ, err)
         with contextlib.closing(Watchdog(process.pid)):
-            _follow(process, pipes, lambda: is_stopped() or time.perf_counter() - started >= limit_s)
+            _follow(
+                process,
+                pipes,
+                lambda: is_stopped() or out.size > max_stdout or time.perf_counter() - started >= limit_s,
+            )
             duration_s = time.perf_counter() - started
             if process.poll() is None:
                 cut_by = "timeout" if duration_s >= limit_s else "stop"
@@ -78,7 +99,22 @@ def run(
     # A service manager signals every process at once, and then the command's failure is not its own.
     if process.returncode and not cut_by and is_stopped():
         cut_by = "stop"
+    if out.size > max_stdout:
+        cut_by = "output"
     return Ended(process.returncode, out.text(), err.text(), duration_s * 1000, cut_by)
+
+
+@contextlib.contextmanager
+def _source_of(data: bytes) -> Iterator[int]:
+    """A file, since writing to a pipe would block if the command didn't read."""
+    if not data:
+        yield subprocess.DEVNULL
+        return
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        file.flush()
+        file.seek(0)
+        yield file.fileno()
 
 
 def _follow(process: subprocess.Popen[bytes], pipes: selectors.BaseSelector, is_over: Callable[[], bool]) -> None:

@@ -1,12 +1,13 @@
 """How a run tells a front end what it is doing."""
 
 import contextlib
+import warnings
 from collections.abc import Iterator
 from contextvars import ContextVar
 
 
 class Progress:
-    """Says nothing. A front end overrides what it wants to show."""
+    """Says nothing but warnings. A front end overrides what it wants to show."""
 
     def started(self, run_id: str) -> None:
         """The run is recorded, and spending is about to begin."""
@@ -14,8 +15,15 @@ class Progress:
     def note(self, message: str) -> None:
         """A slow step begins."""
 
+    def warn(self, message: str) -> None:
+        """The input is valid, but probably not what was meant."""
+        warnings.warn(message, stacklevel=2)
+
     def update(self, done: float, total: int, spent_usd: float) -> None:
         """Counts trials. One that is generated but not yet judged is half done."""
+
+    def compare(self, standings: list[str]) -> None:
+        """In a run that stops when the answer is clear: a line for each comparison. The total is then a limit."""
 
     def cancelled(self) -> bool:
         """True stops the run, as Ctrl-C does."""

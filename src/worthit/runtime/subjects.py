@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from worthit.runtime.user_code import load_function
+from worthit.runtime.user_code import load_function, require_importable
 from worthit.spec.agents.bench import AgentBench, AgentSubject
-from worthit.spec.agents.manifest import Command
+from worthit.spec.agents.manifest import PROMPT
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.function import Function
-from worthit.spec.registry import Registry, checked_options, default_options, require_pattern
-from worthit.spec.subject import Subject
+from worthit.spec.registry import (
+    Registry,
+    checked_options,
+    declared_roles,
+    default_options,
+    require_pattern,
+    takes_option,
+)
+from worthit.spec.subject import OWN_SETTINGS, SINGLE_GENERATOR, Subject
+from worthit.spec.task import Task
 
 _BUILT_IN_PACKAGE = "worthit.patterns."
 
@@ -28,15 +36,41 @@ class PlannedSubject:
     is_baseline: bool = False
     solver: str | None = None
     concurrency: int | None = None
+    is_metered: bool = False
+    has_budget: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class PythonSubject(PlannedSubject):
-    """A pattern, or a user's function."""
+    """A pattern, or a user's agent."""
 
-    function: Callable[..., Any]
+    function: Callable[..., Any] | None
+    """None for an agent that runs in another process."""
     arguments: dict[str, Any]
-    cost_per_trial_usd: float | None
+    spec: Subject
+    """With its prompt files read."""
+
+    @property
+    def models(self) -> list[tuple[str, dict[str, Any]]]:
+        """Those that its calls go to, each with its parameters."""
+        if self.spec.use_model:
+            return [(self.spec.use_model, {})]
+        roles = declared_roles(self.function) if self.spec.roles else {"": None}
+        return [self.model_for(role) for role in roles] if self.solver == "pattern" else []
+
+    def model_for(self, role: str) -> tuple[str, dict[str, Any]]:
+        return self.spec.model_for(role if role in self.spec.roles else declared_roles(self.function).get(role))
+
+    def as_given(self, task: Task, shared_system: object) -> Task:
+        """With the subject's own tools and system text. That replaces the benchmark's, and precedes a task's own."""
+        changes: dict[str, Any] = {} if self.spec.tools is None else {"tools": self.spec.tools}
+        if self.spec.system is not None:
+            texts = [self.spec.system, None if task.system == shared_system else task.system]
+            changes["system"] = "\n\n".join(map(str, filter(None, texts))) or None
+        return task.model_copy(update=changes) if changes else task
+
+    def wrapped(self, prompt: str) -> str:
+        return str(self.spec.template).replace(PROMPT, prompt) if self.spec.template else prompt
 
     @property
     def is_built_in(self) -> bool:
@@ -49,14 +83,28 @@ class CodingAgent(PlannedSubject):
     side: AgentSubject
 
 
-def resolve(subject: Subject, registry: Registry) -> PythonSubject:
-    stored, options = subject, subject.options
-    if subject.function:
-        function, arguments = _function_of(subject, subject.function), options
-    else:
+def resolve(
+    subject: Subject, registry: Registry, read_files: Callable[[Subject], Subject] | None = None
+) -> PythonSubject:
+    """`read_files` puts their text in the place of prompt files. A stored subject has none."""
+    function = None
+    if subject.function and subject.is_metered:
+        require_importable(subject.function)  # Here it would make its clients with the real keys.
+    elif subject.function:
+        function = _function_of(subject, subject.function)
+    elif not subject.is_agent:
         function = _pattern_of(subject, registry)
-        arguments = checked_options(function, subject.label, options)
-        options = default_options(function) | options
+        subject = subject.with_settings(
+            key for key in OWN_SETTINGS if key in subject.options and not takes_option(function, key)
+        )
+        _require_roles(subject, function)
+    subject = read_files(subject) if read_files else subject
+    stored = subject.masked()
+    if subject.template is not None and PROMPT not in str(subject.template):
+        raise InputError(f'The template of "{subject.label}" has no {PROMPT}, so the task would never be sent.')
+    options = arguments = subject.options
+    if function and not subject.is_agent:
+        arguments, options = checked_options(function, subject.label, options), default_options(function) | options
         # A user's pattern is stored by where it can be imported, since their registry won't be at hand.
         source = subject.pattern if isinstance(subject.pattern, Function) else function
         stored = subject.model_copy(
@@ -67,21 +115,32 @@ def resolve(subject: Subject, registry: Registry) -> PythonSubject:
         kind=subject.kind,
         model=subject.model,
         options=options,
-        definition=stored.model_dump(mode="json", exclude_defaults=True),
+        definition=stored.model_dump(mode="json", exclude_defaults=True)
+        | ({"levels": subject.levels} if subject.levels else {}),
         is_baseline=subject.is_baseline,
-        solver="function" if subject.function else "pattern",
+        solver="metered function" if subject.function and subject.is_metered else subject.way_in or "pattern",
+        is_metered=subject.is_metered,
         concurrency=subject.concurrency,
         function=function,
         arguments=arguments,
-        cost_per_trial_usd=subject.cost_per_trial_usd,
+        spec=subject,
     )
 
 
+def _require_roles(subject: Subject, pattern: Callable[..., Any]) -> None:
+    known = declared_roles(pattern)
+    for role in subject.roles.keys() - known.keys():
+        hint = f"Its roles are: {', '.join(known)}." if known else "Declare its roles with @has_roles."
+        raise InputError(f'The pattern of "{subject.label}" has no role "{role}". {hint}')
+
+
 def coding_agents(bench: AgentBench) -> Iterator[CodingAgent]:
-    agent = str(bench.suite.agent) if isinstance(bench.suite.agent, Command) else bench.suite.agent
     for side in bench.subjects:
-        configuration = side.configuration
-        options = {"configuration": configuration.name, "digest": configuration.digest, "agent": agent}
+        configuration, agent = side.configuration, side.agent_for(bench.suite)
+        options: dict[str, Any] = {"configuration": configuration.name, "digest": configuration.digest}
+        options["agent"] = agent and str(agent)
+        if configuration.omission:
+            options["without"] = configuration.omission._asdict()
         yield CodingAgent(
             name=side.subject,
             kind="agent",
@@ -92,8 +151,10 @@ def coding_agents(bench: AgentBench) -> Iterator[CodingAgent]:
                 "parts": configuration.parts,
                 "replaces": configuration.replaces,
             },
-            is_baseline=bench.kind == "arena" and side is bench.subjects[0],
+            is_baseline=bench.kind != "bench" and side is bench.subjects[0],
             solver="coding agent",
+            is_metered=bench.settings.meter,
+            has_budget=bool(side.setup.budget_usd),
             bench=bench,
             side=side,
         )
@@ -115,10 +176,10 @@ def _pattern_of(subject: Subject, registry: Registry) -> Callable[..., Any]:
         pattern = load_function(subject.pattern)
         require_pattern(pattern, subject.pattern.name)
         return pattern
-    if subject.pattern not in registry:
-        raise InputError(f'Unknown pattern "{subject.pattern}". {suggest(str(subject.pattern), registry)}')
-    return registry[str(subject.pattern)]
+    if (name := subject.pattern or SINGLE_GENERATOR) not in registry:
+        raise InputError(f'Unknown pattern "{name}". {suggest(name, registry)}')
+    return registry[name]
 
 
-def _is_built_in(function: Callable[..., Any]) -> bool:
+def _is_built_in(function: Callable[..., Any] | None) -> bool:
     return getattr(function, "__module__", "").startswith(_BUILT_IN_PACKAGE)

@@ -3,7 +3,11 @@
 import hashlib
 import importlib
 import importlib.util
+import inspect
+import os
+import re
 import sys
+import sysconfig
 import traceback
 from collections.abc import Callable, Iterator
 from importlib.machinery import ModuleSpec, PathFinder
@@ -11,8 +15,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from worthit.spec.errors import InputError, suggest
+from worthit.spec.errors import Incomplete, InputError, suggest
 from worthit.spec.function import FILE_MODULE_PREFIX, Function
+
+_OWN_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
+STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 _folders: set[Path] = set()
 
@@ -40,6 +47,17 @@ def module_of(function: Function) -> ModuleType:
         return _module(module)
     except (Exception, SystemExit) as error:
         raise InputError(f"{function.reference} can't be imported: {describe_failure(error)}") from None
+
+
+def require_importable(function: Function) -> None:
+    """By another process. None of its code is run."""
+    module, _, name = function.reference.rpartition(":")
+    if "<" in name or module == "__main__":
+        raise InputError(
+            f"{function.reference} has to be a top-level function of a module, since another process imports it."
+        )
+    if not (Path(module).is_file() if module.endswith(".py") else importlib.util.find_spec(module.partition(".")[0])):
+        raise InputError(f'{function.reference} can\'t be imported: there is no module "{module}".')
 
 
 def import_from(folder: Path) -> None:
@@ -85,13 +103,14 @@ def describe_failure(error: BaseException) -> str:
 
 def line_of_failure(error: BaseException) -> str:
     """Such as ` (agent.py, line 7)`: the last place in the user's own code, if there is one."""
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not {"worthit", "site-packages", "importlib"} & set(Path(frame.filename).parts)
-        and not frame.filename.startswith("<")
-    ]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_file(frame.filename)]
+    frames = [frame for frame in frames if not frame.filename.startswith("<")]
     return f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+
+
+def is_users_file(name: str | None) -> bool:
+    is_library = not name or name.startswith(("<frozen", STANDARD_LIBRARY, _OWN_PACKAGE))
+    return not is_library and {"site-packages", "dist-packages"}.isdisjoint(Path(str(name)).parts)
 
 
 def _module(name: str) -> ModuleType:
@@ -102,3 +121,23 @@ def _module(name: str) -> ModuleType:
 
 def _file_module_name(path: Path) -> str:
     return FILE_MODULE_PREFIX + hashlib.sha256(str(path.resolve()).encode()).hexdigest()[:12]
+
+
+def as_incomplete(error: BaseException) -> Incomplete | None:
+    """The error as the provider's fault, if it is one."""
+    if isinstance(error, Incomplete):
+        return error
+    if isinstance(error, BaseExceptionGroup):
+        return next(filter(None, map(as_incomplete, error.exceptions)), None)
+    if isinstance(error, RuntimeError) and re.search("(attached|bound) to a different (event )?loop", str(error)):
+        cause = "Two subjects share an async client or lock that worthit did not find. Give each its own."
+        return Incomplete(f"{cause} {describe_failure(error)}")
+    status = getattr(error, "status_code", None) or getattr(getattr(error, "response", None), "status_code", None)
+    if isinstance(status, int) and (status in (401, 402, 403, 404, 408, 429) or 500 <= status <= 599):
+        return Incomplete(f"A subject's own client got HTTP {status}: {describe_failure(error)}")
+    return None
+
+
+def wants_text(function: Callable[..., Any]) -> bool:
+    first = next(iter(inspect.signature(function).parameters.values()))
+    return first.annotation in (str, "str") or (first.name == "prompt" and first.annotation is first.empty)

@@ -14,17 +14,20 @@ from pydantic import (
     PositiveInt,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 from pydantic.json_schema import SkipJsonSchema
 
-from worthit.spec.errors import InputError
+from worthit.spec.answer_key import AnswerKey
+from worthit.spec.errors import InputError, suggest
+from worthit.spec.grid import Grid
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.registry import Registry
-from worthit.spec.subject import SINGLE_GENERATOR, Subject, baseline_subject
-from worthit.spec.suite import require_unique_ids, with_one_spelling
+from worthit.spec.subject import SINGLE_GENERATOR, PromptText, Subject, baseline_subject
+from worthit.spec.suite import may_shuffle, require_unique_ids, with_one_spelling
 from worthit.spec.task import Task
 from worthit.spec.task_source import TaskSource
-from worthit.spec.validation import Definition, Name, Text, as_list, validate
+from worthit.spec.validation import Definition, Name, as_list, validate
 
 DEFAULT_MODEL = "openai/gpt-5.4-mini"
 DEFAULT_MARGIN = 0.05
@@ -43,6 +46,7 @@ class Settings(Definition):
     model: Name = DEFAULT_MODEL
     judge_model: Names = Field(default_factory=list)
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 3
+    until_clear: bool = False
     min_runs: PositiveInt = DEFAULT_MIN_RUNS
     concurrency: PositiveInt = 8
     max_cost_usd: PositiveFloat | None = None
@@ -52,6 +56,17 @@ class Settings(Definition):
     equal_cost: Literal["best-of-n", "self-consistency"] | None = None
     tags: Names = Field(default_factory=list)
     models: dict[Name, ModelSettings] = Field(default_factory=dict)
+    system: PromptText | None = None
+    judge_sees: Literal["output", "transcript"] = "output"
+    factors: SkipJsonSchema[dict[str, list[str]]] = Field(default_factory=dict, exclude=True)
+    """The grid's factors, with the labels of each."""
+
+    @model_validator(mode="after")
+    def _once_if_until_clear(self) -> Self:
+        """A new task tells more than a repetition does. `runs` stays unset, so it follows a later change of mode."""
+        if self.until_clear and "runs" not in self.model_fields_set:
+            vars(self)["runs"] = 1
+        return self
 
     @property
     def judges(self) -> list[str]:
@@ -67,17 +82,18 @@ class Settings(Definition):
 
     def stored(self) -> dict[str, Any]:
         masked = self.model_copy(update={"models": {id: settings.masked() for id, settings in self.models.items()}})
-        return masked.model_dump(mode="json", include=set(Settings.model_fields))
+        return masked.model_dump(mode="json", include=set(Settings.model_fields)) | {"factors": self.factors}
 
 
 class Benchmark(Settings):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     tasks: Annotated[list[Task], Field(min_length=1)]
-    system: Text | None = None
+    shuffle_choices: bool = False
     patterns: Subjects = Field(default_factory=list)
     subjects: Subjects = Field(default_factory=list)
-    baseline: bool = True
+    grid: Grid | None = None
+    baseline: Annotated[bool | Name, Field(union_mode="left_to_right")] = True
     baseline_models: Names = Field(default_factory=list)
     registry: SkipJsonSchema[Registry | None] = None
 
@@ -88,6 +104,8 @@ class Benchmark(Settings):
     def _read_tasks(cls, tasks: Any, info: ValidationInfo) -> Any:
         if isinstance(tasks, dict):
             tasks = TaskSource.model_validate(tasks)
+        if isinstance(tasks, list | tuple) and info.context is not None:
+            info.context["answer_key"] = AnswerKey(tasks)
         # Whoever reads the benchmark also reads its task files.
         return (info.context or {})["load_tasks"](tasks) if isinstance(tasks, str | Path | TaskSource) else tasks
 
@@ -101,7 +119,7 @@ class Benchmark(Settings):
 
     @property
     def folder(self) -> Path:
-        """Where its paths and modules start."""
+        """The directory that its relative paths and modules are resolved from."""
         return self._file.parent if self._file else Path.cwd()
 
     def changed(self, source: str, load_tasks: TaskLoader | None = None, /, **changes: Any) -> "Benchmark":
@@ -113,17 +131,30 @@ class Benchmark(Settings):
         return copy
 
     def briefed_tasks(self) -> list[Task]:
-        """The tasks, each with the system text that its subjects get."""
-        if self.system is None:
-            return self.tasks
-        return [
-            task if task.system is not None else task.model_copy(update={"system": self.system}) for task in self.tasks
-        ]
+        """The tasks, each with the system text that its subjects get, and with whether it is really shuffled."""
+        return list(map(self._briefed, self.tasks))
+
+    def _briefed(self, task: Task) -> Task:
+        # This is settled once and stored, so that a later rubric or release can't change what was asked.
+        wanted = self.shuffle_choices if task.shuffle_choices is None else task.shuffle_choices
+        shuffle = (wanted and may_shuffle(task)) or None
+        system = self.system if task.system is None and isinstance(self.system, str) else task.system
+        user = task.user and task.user.model_copy(update={"model": task.user.model or self.judges[0]})
+        if (system, shuffle, user) == (task.system, task.shuffle_choices, task.user):
+            return task
+        return task.model_copy(update={"system": system, "shuffle_choices": shuffle, "user": user})
 
     def all_subjects(self) -> list[Subject]:
         """Every subject, named and with its model. The baselines that the benchmark adds come last."""
-        listed = [self._named(subject) for subject in (*self.patterns, *self.subjects)]
-        models = [self.model] * self.baseline + self.baseline_models
+        listed = [
+            self._named(subject)
+            for subject in (*self.patterns, *self.subjects, *(self.grid.subjects() if self.grid else ()))
+        ]
+        if isinstance(self.baseline, str):
+            if self.baseline not in (names := [subject.label for subject in listed]):
+                raise InputError(f'`baseline`: no subject is called "{self.baseline}". {suggest(self.baseline, names)}')
+            listed = [subject.model_copy(update={"is_baseline": subject.label == self.baseline}) for subject in listed]
+        models = [self.model] * (self.baseline is True) + self.baseline_models
         added = [self._named(baseline_subject(model)) for model in dict.fromkeys(models)]
         subjects = listed + [baseline for baseline in added if baseline not in listed]
         if not subjects:
@@ -134,7 +165,7 @@ class Benchmark(Settings):
         return subjects
 
     def _named(self, subject: Subject) -> Subject:
-        model = subject.model or (None if subject.function else self.model)
-        is_plain = subject.pattern == SINGLE_GENERATOR and not subject.name
+        model = subject.use_model or subject.model or (None if subject.is_agent else self.model)
+        is_plain = subject.pattern == SINGLE_GENERATOR and not (subject.name or subject.has_own_settings)
         name = f"pure-{str(model).rpartition('/')[2]}" if is_plain and model != self.model else subject.label
         return subject.model_copy(update={"name": name, "model": model, "is_baseline": subject.is_baseline or is_plain})

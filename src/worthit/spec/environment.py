@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 Home = str | Path | None
+DEFAULT_HOME = ".worthit"
 
 LIBRARY_DEFAULTS = {
     "DO_NOT_TRACK": "1",
@@ -30,4 +31,4 @@ def quiet_libraries() -> None:
 
 
 def home_folder(home: Home = None) -> Path:
-    return Path(home or os.environ.get("WORTHIT_HOME") or ".worthit").expanduser().absolute()
+    return Path(home or os.environ.get("WORTHIT_HOME") or DEFAULT_HOME).expanduser().absolute()

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from pathlib import Path
 
 NAMES_SHOWN = 30
 STOPPED = "The run was stopped."
@@ -16,7 +17,7 @@ class Incomplete(Exception):
 
 
 class Ungraded(Exception):
-    """A grader has no vote on a trial, so the trial gets no score. The run goes on."""
+    """A grader has no vote on a trial, so the trial gets no score. The run continues."""
 
 
 def suggest(wrong: str, known: Iterable[str]) -> str:
@@ -38,3 +39,7 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, result: object) -> None:
         super().__init__("The run was interrupted. What it finished is stored.")
         self.result = result
+
+
+def unwritable(home: Path, error: OSError) -> str:
+    return f"The home {home} can't be written: {error.strerror}."

@@ -10,7 +10,7 @@ from worthit.spec.secrets import MASK, in_params, mask_urls
 from worthit.spec.validation import Definition, FreeForm, Name
 
 _OWN_PARAMETERS = {
-    "api_key": "Name the variable that holds the key in `api_key_env`",
+    "api_key": "Name the variable that contains the key in `api_key_env`",
     "api_base": "Put `api_base` beside `params`",
     "base_url": "Put `api_base` beside `params`",
     "max_retries": "Put `max_retries` beside `params`",
@@ -23,6 +23,8 @@ _OWN_PARAMETERS = {
 }
 # Some keys, such as Groq's, would pass for a name, and be shown as the variable to set.
 _LIKE_A_KEY = re.compile(r"(?=.*[a-z])(?=.*\d).*[A-Za-z0-9]{20}")
+
+LOCAL_PREFIX = "local/"
 
 
 class Price(Definition):
@@ -37,7 +39,7 @@ class Price(Definition):
 
 def _not_our_own(params: dict[str, Any]) -> dict[str, Any]:
     for name in params.keys() & _OWN_PARAMETERS.keys():
-        raise ValueError(f"can't hold `{name}`. {_OWN_PARAMETERS[name]}")
+        raise ValueError(f"can't contain `{name}`. {_OWN_PARAMETERS[name]}")
     for name in ("extra_body", "extra_headers"):
         # A stored run has the mask in place of one that held a key.
         if not isinstance(params.get(name, {}), dict) and params[name] != MASK:
@@ -51,7 +53,7 @@ def _variable_name(name: str) -> str:
     return name
 
 
-def _http_url(url: str) -> str:
+def http_url(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise ValueError("should start with http:// or https://")
     try:
@@ -63,14 +65,18 @@ def _http_url(url: str) -> str:
     return url
 
 
+Params = Annotated[FreeForm, AfterValidator(_not_our_own)]
+
+
 class ModelSettings(Definition):
-    api_base: Annotated[Name, AfterValidator(_http_url)] | None = None
+    api_base: Annotated[Name, AfterValidator(http_url)] | None = None
     api_key_env: Annotated[Name, AfterValidator(_variable_name)] | None = None
     price: Price | None = None
-    params: Annotated[FreeForm, AfterValidator(_not_our_own)] = Field(default_factory=dict)
+    params: Params = Field(default_factory=dict)
     max_retries: NonNegativeInt = 8
     requests_per_minute: PositiveFloat | None = None
     timeout_s: PositiveFloat = 300
+    takes_images: bool | None = None
 
     @property
     def secret_params(self) -> dict[str, Any]:
@@ -81,6 +87,9 @@ class ModelSettings(Definition):
         limit = self.params.get("max_completion_tokens") or self.params.get("max_tokens")
         return limit if isinstance(limit, int) else None
 
+    def with_params(self, params: dict[str, Any]) -> "ModelSettings":
+        return self.model_copy(update={"params": merged_params(self.params, params)}) if params else self
+
     def masked(self) -> "ModelSettings":
         """As it is stored: without whatever could be a credential."""
         params = self.params | dict.fromkeys(self.secret_params, MASK)
@@ -89,3 +98,12 @@ class ModelSettings(Definition):
     @property
     def is_masked(self) -> bool:
         return MASK in (self.api_base or "") or MASK in self.params.values()
+
+
+def merged_params(usual: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A subject's parameters over its model's. The limit on a reply has two names, and only one may be sent."""
+    limits = {"max_tokens", "max_completion_tokens"}
+    merged = {name: value for name, value in usual.items() if not (name in limits and limits & own.keys())} | own
+    for name in {"extra_body", "extra_headers"} & usual.keys() & own.keys():
+        merged[name] = usual[name] | own[name] if isinstance(usual[name], dict) else own[name]
+    return merged

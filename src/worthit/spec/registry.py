@@ -45,6 +45,26 @@ def call_bounds(bounds: Callable[..., tuple[int, int]]) -> Callable[[P], P]:
     return declare
 
 
+def has_roles(*roles: str, **following: str) -> Callable[[P], P]:
+    """Declares the roles that a subject may give models of their own. `rework="worker"` follows that other role."""
+
+    def declare(pattern: P) -> P:
+        pattern.roles = dict.fromkeys(roles) | following  # type: ignore[attr-defined]
+        return pattern
+
+    return declare
+
+
+def declared_roles(pattern: Pattern | None) -> dict[str, str | None]:
+    """Each with the role that it follows, if any."""
+    return getattr(pattern, "roles", {})
+
+
+def takes_option(pattern: Pattern, name: str) -> bool:
+    parameters = inspect.signature(pattern).parameters.values()
+    return name in _options(pattern) or any(param.kind is param.VAR_KEYWORD for param in parameters)
+
+
 def declared_calls(pattern: Pattern, options: Mapping[str, Any]) -> tuple[int, int] | None:
     bounds = getattr(pattern, "call_bounds", None)
     return bounds(**{**default_options(pattern), **options}) if bounds else None
@@ -53,8 +73,8 @@ def declared_calls(pattern: Pattern, options: Mapping[str, Any]) -> tuple[int, i
 def require_pattern(pattern: Callable[..., Any], name: str) -> None:
     if not inspect.iscoroutinefunction(pattern) or len(inspect.signature(pattern).parameters) < 2:
         raise InputError(
-            f'The pattern "{name}" should be declared as `async def {name}(brief, model, ...)`. '
-            "An agent that makes its own calls enters as {function: module:function}."
+            f'The pattern "{name}" should be declared as `async def {name}(brief, model, ...)`. Add an agent that'
+            " makes its own calls as {function: module:function}."
         )
 
 
@@ -65,9 +85,8 @@ def default_options(pattern: Pattern) -> dict[str, Any]:
 def checked_options(pattern: Pattern, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The given options, each converted to the type of its keyword argument."""
     known = _options(pattern)
-    takes_any = any(param.kind is param.VAR_KEYWORD for param in inspect.signature(pattern).parameters.values())
-    for option in given.keys() - known.keys():
-        if not takes_any:
+    for option in given:
+        if not takes_option(pattern, option):
             raise InputError(f'The pattern "{name}" has no option "{option}". {suggest(option, known)}')
     checked = dict(given)
     for option, param in known.items():

@@ -10,6 +10,7 @@ from pydantic.dataclasses import dataclass as checked_dataclass
 from pydantic.types import NonNegativeFloat, NonNegativeInt
 
 from worthit.spec.errors import InputError
+from worthit.spec.image import Image
 
 _FIELD = "argument_"
 
@@ -36,7 +37,9 @@ class Tool:
             self.parameters = self._arguments.model_json_schema()
         except (PydanticUserError, NameError, ValueError) as error:
             problem = str(error).splitlines()[0]
-            raise InputError(f'The tool "{self.name}" needs arguments that JSON can hold: {problem}') from None
+            raise InputError(
+                f'The tool "{self.name}" needs arguments that can be represented in JSON: {problem}'
+            ) from None
 
     def _parse(self, arguments: str) -> dict[str, Any]:
         parsed = self._arguments.model_validate_json(arguments or "{}")
@@ -45,21 +48,25 @@ class Tool:
 
 @dataclass(frozen=True)
 class Brief:
-    """All that a solver may see of a task: never its rubric or its expected answer."""
+    """The parts of a task that a solver may see. It never includes the rubric or the expected answer."""
 
     prompt: str
     system: str | None = None
     tools: tuple[Tool, ...] = ()
+    history: tuple[dict[str, str], ...] = ()
+    """The messages before the prompt, each with a `role` (user or assistant) and a `content`."""
+    images: tuple[Image, ...] = ()
+    """The images, which are sent with the first user message. Each has a `media_type`, its `data` and a `data_url`."""
 
 
 class Model(Protocol):
     """A pattern's handle on its model. It retries, limits, prices and records every call."""
 
     async def solve(self, brief: Brief, *, notes: str | None = None, role: str = "solve") -> str:
-        """Work on the task, with its system text and tools. `notes` follow the prompt."""
+        """Work on the task, with its system text, history, images and tools. `notes` follow the prompt."""
 
     async def ask(self, prompt: str, *, role: str = "ask") -> str:
-        """One plain call, with no system text and no tools: for planning, reviewing and choosing."""
+        """Makes one plain call with only the task's images added. Use it for planning, reviewing and choosing."""
 
 
 @checked_dataclass(frozen=True, config=ConfigDict(allow_inf_nan=False, defer_build=True))

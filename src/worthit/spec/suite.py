@@ -4,7 +4,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from worthit.spec.choices import listing
 from worthit.spec.errors import InputError
+from worthit.spec.shuffle import names_a_letter, names_an_option, refers_to_options
 from worthit.spec.task import Task
 
 
@@ -18,10 +20,10 @@ def require_unique_ids(tasks: Sequence[Task]) -> None:
             here, there = f"task {number + 1}", f"task {earlier + 1}"
         elif here.partition(", ")[0] == there.partition(", ")[0]:
             there = there.partition(", ")[2]
-        if task.id == Task(prompt=task.prompt, system=task.system).id:
+        if task.id == task.derived_id:
             raise InputError(
-                f"{here}: repeats the prompt of {there}, and so its id. Remove one, or give each an id. "
-                "For a task file, tasks: {path: ..., skip_repeats: true} keeps the first."
+                f"{here}: has the same prompt as {there}, so it would get the same id. Remove one, or give each an id."
+                " For a task file, tasks: {path: ..., skip_repeats: true} keeps the first."
             )
         raise InputError(f'{here}: "{task.id}" is already the id of {there}. Give each task its own id.')
 
@@ -40,11 +42,25 @@ def with_one_spelling(tasks: list[Task]) -> list[Task]:
     ]
 
 
+def may_shuffle(task: Task) -> bool:
+    """Not if the prompt lists the options in its own way, or if any text relies on their letters or their order."""
+    count, letters = len(task.choices), task.option_letters
+    if not count or task.prompt.count(listing(task.choices)) != 1:
+        return False
+    values = [getattr(check, check.kind) for check in task.checks]
+    return not (
+        names_an_option(task.prompt, letters)
+        or any(refers_to_options(text, count) for text in task.choices)
+        or any(names_a_letter(item.text.removeprefix("A "), letters) for item in task.rubric)
+        or any(names_a_letter(value, letters) for value in values if isinstance(value, str))
+    )
+
+
 def require_gradable(tasks: Iterable[Task]) -> None:
     ungradable = [task for task in tasks if not any(criterion.weight > 0 for criterion in task.criteria)]
     if not ungradable:
         return
     task, others = ungradable[0], len(ungradable) - 1
     hint = "Give a criterion a positive weight." if task.criteria else 'Give it "expected", a "rubric" or "checks".'
-    more = f" The same goes for {others:,} more." if others else ""
+    more = f" The same applies to {others:,} more." if others else ""
     raise InputError(f"{task.place}: the task has nothing to grade it by. {hint}{more}")

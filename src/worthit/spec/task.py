@@ -1,20 +1,27 @@
 """A task, and the criteria that it is graded by."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
-from worthit.spec.checks import Check
+from worthit.spec.answer_key import AnswerKey, Choices, IndexBase, as_letters, positions_of, with_letters
+from worthit.spec.checks import Check, is_stored
+from worthit.spec.choices import LETTERS, listing, with_options
+from worthit.spec.conversation import MAX_TURNS, Message, SimulatedUser, with_conversation
 from worthit.spec.digest import digest
 from worthit.spec.errors import suggest
 from worthit.spec.function import Function
+from worthit.spec.image import Image
 from worthit.spec.plain_values import typed
+from worthit.spec.shuffle import order_of
 from worthit.spec.solver import Tool
 from worthit.spec.validation import Definition, FilledText, Name, Text, as_list, well_formed
 
 OVERALL = "overall"
 AGREES_WITH_REFERENCE = "The final answer agrees with the reference answer"
+REACHES_THE_GOAL = "By the end of the conversation, the user's goal is met"
 
 # Runs are compared by hashes of these. A new field has to leave the hash of a task that doesn't use it unchanged.
 _BRIEF_FIELDS = ("prompt", "system", "tools", "documents", "records")
@@ -24,6 +31,8 @@ BuiltinTool = Literal["calculator", "search", "read", "lookup"]
 OTHER_NAMES = {
     "id": ("task_id", "question_id"),
     "prompt": ("input", "question"),
+    "images": ("image",),
+    "choices": ("options",),
     "expected": ("target", "answer", "ideal"),
 }
 """What task files also call these fields."""
@@ -52,6 +61,7 @@ class Criterion:
     weight: float
     grader: Literal["rubric", "check", "verify"] = "rubric"
     check: Check | None = None
+    is_scored: bool = True
 
     @property
     def kind(self) -> str:
@@ -83,34 +93,6 @@ def _answers(expected: Any) -> Any:
     return [answer for answer in answers if answer is not None] if answers is expected else expected
 
 
-def _from_messages(messages: list[Any], system: Any) -> dict[str, Any]:
-    if len(messages) == 1 and isinstance(messages[0], str):
-        return {"prompt": messages[0]}
-    if not all(isinstance(message, dict) and "role" in message for message in messages):
-        raise ValueError(
-            "the prompt is a list, but not of messages with a role and a content. Tasks are single-turn: "
-            'for a file with a list of turns, pick the first with columns: {prompt: "turns[0]"}'
-        )
-    roles = [str(message["role"]).lower().replace("developer", "system") for message in messages]
-    if roles.count("user") != 1 or set(roles) - {"system", "user"}:
-        raise ValueError(
-            f"tasks are single-turn: one user message, and system messages. The roles are: {', '.join(roles[:8])}. "
-            'To pick one message from a file, write for example columns: {prompt: "input[0].content"}'
-        )
-    texts = [_content(message.get("content")) for message in messages]
-    prompt = texts.pop(roles.index("user"))
-    if texts and system:
-        raise ValueError('has both a system message and "system". Keep one')
-    return {"prompt": prompt, "system": "\n\n".join(texts) or system}
-
-
-def _content(content: Any) -> str:
-    parts = [part.get("text") if isinstance(part, dict) else part for part in as_list(content)]
-    if not all(isinstance(part, str) for part in parts):
-        raise ValueError("the content of a message should be text")
-    return "\n".join(map(str, parts))
-
-
 def _well_formed(data: Any) -> Any:
     if isinstance(data, dict):
         return {well_formed(key): _well_formed(value) for key, value in data.items()}
@@ -127,12 +109,19 @@ Tools = Annotated[list[Annotated[BuiltinTool | Function, BeforeValidator(_tool)]
 
 
 class Task(Definition):
-    """A prompt with a category, and what it is graded by."""
+    """A prompt, its category, and how its answer is graded."""
 
     id: Name = ""
     category: Category = "general"
-    prompt: FilledText
+    user: SimulatedUser | None = None
+    prompt: Text = Field(None, validate_default=True)
     system: Text | None = None
+    history: list[Message] = Field(default_factory=list)
+    turns: Annotated[list[FilledText], Field(max_length=MAX_TURNS)] = Field(default_factory=list)
+    images: Annotated[list[Image], BeforeValidator(as_list)] = Field(default_factory=list)
+    choices: Choices = Field(default_factory=list)
+    index_base: IndexBase | None = None
+    shuffle_choices: bool | None = None
     expected: Annotated[Text | list[Text], BeforeValidator(_answers)] | None = None
     rubric: Rubric = Field(default_factory=list)
     checks: Checks = Field(default_factory=list)
@@ -143,25 +132,63 @@ class Task(Definition):
 
     @classmethod
     def _expand(cls, data: Any) -> Any:
-        if isinstance(data, dict) and isinstance(data.get("prompt"), list):
-            return data | _from_messages(data["prompt"], data.get("system"))
-        return data
+        return with_conversation(data) if isinstance(data, dict) else data
 
     @classmethod
     def _hint_for(cls, unknown_key: str) -> str | None:
         return next((f'Did you mean "{key}"?' for key, names in OTHER_NAMES.items() if unknown_key in names), None)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _read_choices(cls, data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if data.get("choices") in (None, "", [], {}):
+            return data | dict.fromkeys(("choices", "index_base", "shuffle_choices"))
+        return with_letters(data, (info.context or {}).get("answer_key") or AnswerKey())
+
+    @field_validator("prompt", mode="wrap")
+    @classmethod
+    def _has_an_opening(cls, given: Any, as_text: Callable[[Any], str], info: ValidationInfo) -> str:
+        """A simulated user can write it."""
+        prompt = "" if given is None else as_text(given)
+        if not prompt.strip() and info.data.get("user", "not valid") is None:
+            raise ValueError("is required" if given is None else "is empty")
+        return prompt
+
     @model_validator(mode="after")
-    def _checks_can_compare(self) -> Self:
-        for check in self.checks:
+    def _goes_on_in_one_way(self) -> Self:
+        if self.turns and self.user:
+            raise ValueError('both "turns" and "user" say what the user writes next. Keep one')
+        if self.turns and not self.prompt.startswith(self.turns[0].rstrip()):
+            raise ValueError('the first of "turns" is the prompt. Leave "prompt" out, or put it first in "turns"')
+        return self
+
+    @model_validator(mode="after")
+    def _list_options(self) -> Self:
+        """With the options in the prompt, they reach the subjects, the judge, the id and the hashes alike."""
+        if self.choices:
+            self.__dict__["prompt"] = with_options(self.prompt, self.choices)
+        return self
+
+    @model_validator(mode="after")
+    def _checks_can_compare(self, info: ValidationInfo) -> Self:
+        for check in () if is_stored(info) else self.checks:
             check.require_comparable(self.alternatives)
         return self
 
     @model_validator(mode="after")
     def _derive_id(self) -> Self:
         if not self.id:
-            self.__dict__["id"] = digest(self.prompt, self.system, length=12)
+            self.__dict__["id"] = self.derived_id
         return self
+
+    @property
+    def derived_id(self) -> str:
+        own = [self.user and self.user.goal, *(image.path for image in self.images)]
+        return digest(
+            self.prompt, self.system, *filter(None, [*self._stored_fields(("history", "turns")), *own]), length=12
+        )
 
     @property
     def place(self) -> str:
@@ -174,21 +201,48 @@ class Task(Definition):
 
     @property
     def alternatives(self) -> list[str]:
-        """Each answer that `expected` accepts."""
-        return [answer for answer in as_list(self.expected) if answer and answer.strip()]
+        """Each answer that `expected` accepts. With options it is a letter, or several that go together: "B, D"."""
+        answers = [answer for answer in as_list(self.expected) if answer and answer.strip()]
+        if not self.choices:
+            return answers
+        texts = dict(zip(self.option_letters, self.choices, strict=True))
+        twins = [letter for answer in answers for letter, text in texts.items() if text == texts.get(answer)]
+        return list(dict.fromkeys(answers + twins))
+
+    @property
+    def option_letters(self) -> list[str]:
+        return list(LETTERS[: len(self.choices)])
+
+    def as_asked(self, repetition: int) -> Self:
+        """With the options in that repetition's order, and `expected` to match."""
+        if not self.shuffle_choices:
+            return self
+        order = order_of(self.prompt, len(self.choices), repetition)
+        choices = [self.choices[position] for position in order]
+        before, _, after = self.prompt.rpartition(listing(self.choices))
+        moved = [as_letters(map(order.index, positions_of(answer))) for answer in as_list(self.expected or [])]
+        expected = moved if len(moved) > 1 else next(iter(moved), None)
+        changes = {"prompt": before + listing(choices) + after, "choices": choices, "expected": expected}
+        return self.model_copy(update=changes | {"shuffle_choices": None})
 
     @property
     def criteria(self) -> list[Criterion]:
         judged = [Criterion(f"c{n}", item.text, item.weight) for n, item in enumerate(self.rubric, 1)]
         checked: list[Criterion] = []
-        for n, check in enumerate(self.checks, 1):
+        is_plain_choice = self.choices and self.expected and not (self.rubric or self.checks)
+        for n, check in enumerate([Check(kind="choice")] if is_plain_choice else self.checks, 1):
             # A Python check's result is found again by its text, which two lambdas would share.
             is_namesake = check.python and any(other.text == check.text for other in checked)
             text = f"{check.text} (k{n})" if is_namesake else check.text
             checked.append(Criterion(f"k{n}", text, check.weight, "check", check))
         if not judged and not checked and self.alternatives:
             return [Criterion("c1", AGREES_WITH_REFERENCE, 1)]
-        return judged + checked
+        return judged + checked or [Criterion("c1", REACHES_THE_GOAL, 1)] * bool(self.user)
+
+    @property
+    def most_turns(self) -> int:
+        """How many times a subject may have to reply."""
+        return self.user.max_turns if self.user else len(self.turns) or 1
 
     @property
     def judged_criteria(self) -> list[Criterion]:
@@ -198,6 +252,10 @@ class Task(Definition):
     def needs_judge(self) -> bool:
         return bool(self.judged_criteria)
 
+    def judged_text(self, output: str | None, details: str | None) -> str:
+        """What a judge sees of a trial."""
+        return output or ""
+
     @property
     def own_tools(self) -> list[Function]:
         return [tool for tool in self.tools if isinstance(tool, Function)]
@@ -206,15 +264,23 @@ class Task(Definition):
     def own_checks(self) -> list[Function]:
         return [check.python for check in self.checks if check.python]
 
+    @classmethod
+    def from_stored(cls, data: Any) -> Self:
+        """What an earlier version accepted still opens, even if its checks would now be refused."""
+        return cls.model_validate(data, context={"is_stored": True})
+
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True) | {"id": self.id}
 
     def brief_hash(self) -> str:
         """Of all that a subject sees."""
-        return digest(self._stored_fields(_BRIEF_FIELDS))
+        later = [*self._stored_fields(("history", "turns", "user")), [image.sha256 for image in self.images]]
+        return digest(
+            [*self._stored_fields(_BRIEF_FIELDS), *filter(None, [self.shuffle_choices and "shuffled", *later])]
+        )
 
     def grading(self) -> list[Any]:
-        return self._stored_fields(GRADING_FIELDS)
+        return self._stored_fields(GRADING_FIELDS) + self.choices
 
     def content_hash(self) -> str:
         return digest(self.id, self.category, self.brief_hash(), self.grading())

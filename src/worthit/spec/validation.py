@@ -10,6 +10,7 @@ from worthit.spec.errors import InputError, suggest
 from worthit.spec.plain_values import typed
 
 ERRORS_SHOWN = 5
+MAX_ARGUMENT_BYTES = 100_000
 
 _KEYS_NAMED = 100
 _PLAIN_WORDS = {
@@ -42,10 +43,19 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _passable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("contains a NUL character, which can't be passed to a command")
+    if len(text.encode()) > MAX_ARGUMENT_BYTES:
+        raise ValueError(f"is over the limit of {MAX_ARGUMENT_BYTES:,} bytes for one argument of a command")
+    return text
+
+
 def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+PASSABLE = AfterValidator(_passable)
 Text = Annotated[str, BeforeValidator(_as_text)]
 FilledText = Annotated[Text, AfterValidator(_not_blank)]
 Name = Annotated[FilledText, AfterValidator(str.strip)]

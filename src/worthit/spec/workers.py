@@ -12,6 +12,7 @@ MOST_WORKERS = 256
 class Workers(Definition):
     workers: Annotated[int, Field(ge=1, le=MOST_WORKERS)] = 1
     dask: Name | None = None
+    allow_unsandboxed: bool = False
 
     @property
     def are_many(self) -> bool:

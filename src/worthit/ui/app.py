@@ -52,6 +52,6 @@ def _error_page(request: Request, error: Exception) -> Response:
         case HTTPException():
             status, title, message = error.status_code, "There is no such page", f"{error.detail}."
         case _:
-            status, title = 500, "This is a fault of worthit"
+            status, title = 500, "This is a bug in worthit"
             message = "What was recorded is safe. The terminal that runs `worthit ui` has the details."
     return HTMLResponse(render("error", home=request.app.state.home, notes=[], title=title, message=message), status)

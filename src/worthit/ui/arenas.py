@@ -1,10 +1,10 @@
-"""Arenas that this app has previewed. One that is confirmed runs in a thread, so it outlives the tab."""
+"""Arenas and studies that this app has previewed. One that is confirmed runs in a thread, so it outlives the tab."""
 
 import logging
 import secrets
 import threading
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from worthit.api.bench import DEFAULT_MANIFEST, Prepared
 from worthit.runtime.progress import Progress, watched_by
@@ -14,7 +14,7 @@ PREVIEWS_KEPT = 20
 
 
 class Arena(Progress):
-    def __init__(self, prepared: Prepared, form: dict[str, str]) -> None:
+    def __init__(self, prepared: Prepared, form: dict[str, Any]) -> None:
         self.id = secrets.token_hex(8)
         self.prepared = prepared
         self.form = form
@@ -41,7 +41,7 @@ class Arena(Progress):
             self.error = str(error)
         except Exception:
             logging.getLogger(__name__).exception("The arena %s failed", self.prepared.preview.name)
-            self.error = "This is a fault of worthit. The terminal that runs `worthit ui` has the details."
+            self.error = "This is a bug in worthit. The terminal that runs `worthit ui` has the details."
         finally:
             self.state = "ended"
 
@@ -68,7 +68,7 @@ class Arenas:
         if arena := self._known.get(id):
             return arena
         raise InputError(
-            "This preview is no longer known. Benchmarks lists the arenas that ran, and previews a new one."
+            "This preview is no longer available. Open the Benchmarks page to see past arenas or to preview a new one."
         )
 
     def start(self, arena: Arena) -> None:

@@ -10,7 +10,7 @@ from fastapi.responses import PlainTextResponse, RedirectResponse
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self';"
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; connect-src 'self';"
         " form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "private, no-cache",
@@ -45,7 +45,7 @@ class Guard:
         is_known = _same(request.cookies.get(self._cookie), self.token)
         if reads and "token" in request.query_params and (self._redeem(request.query_params["token"]) or is_known):
             return self._admit(request, own_origin)
-        return None if is_known else _refusal("Open the whole address that `worthit ui` printed, with its token.")
+        return None if is_known else _refusal("Open the complete address that `worthit ui` printed, with its token.")
 
     def _redeem(self, token: str) -> bool:
         if _same(token, self.launch_token):

@@ -16,7 +16,9 @@ from markupsafe import Markup
 from worthit.analysis.checklist import counted
 from worthit.report import figures
 from worthit.report.document import printable
+from worthit.report.spend import later_parts, parts_in_words
 from worthit.report.trials import Call
+from worthit.spec.command_line import command_line
 from worthit.spec.task import OVERALL
 
 STATIC = Path(__file__).with_name("static")
@@ -62,8 +64,15 @@ def environment() -> jinja2.Environment:
     formats = ("score", "signed", "percent", "multiple", "usd", "duration", "moment", "excerpt")
     found.filters |= {name: getattr(figures, name) for name in formats}
     found.filters |= {"counted": counted, "number": _number, "prose": _prose, "readable": _readable}
-    found.globals |= {"url": url, "interval": figures.interval, "OVERALL": OVERALL, "is_file": False}
-    found.globals |= {"timeline": timeline, "messages": messages}
+    found.globals |= {
+        "url": url,
+        "interval": figures.interval,
+        "ratio": figures.ratio,
+        "OVERALL": OVERALL,
+        "is_file": False,
+    }
+    found.globals |= {"timeline": timeline, "messages": messages, "command_line": command_line}
+    found.globals |= {"later_parts": later_parts, "parts_in_words": parts_in_words}
     found.globals["ui"] = found.get_template("parts/common.html").module  # Every page uses these macros.
     return found
 

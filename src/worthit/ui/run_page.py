@@ -10,7 +10,8 @@ from worthit.api.browsing import overview_with_examples
 from worthit.report.agents.run import AgentReport
 from worthit.report.overview import Overview
 from worthit.report.report import Report
-from worthit.report.scorecard import stats_of
+from worthit.report.scorecard import LEVELLED_MEANS, pairing_note, remarks, shown_cost, spend_in_words, stats_of
+from worthit.report.sequential import name_of
 from worthit.spec.environment import Home
 from worthit.ui import charts
 from worthit.ui.rendering import STATIC, render
@@ -22,10 +23,18 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "overview": overview,
         "report": report,
         "is_agents": is_agents,
+        "remarks": remarks(report),
+        "is_crowded": charts.is_crowded(report),
+        "spend_in_words": spend_in_words(report),
+        "shown_cost": shown_cost,
         "stats": stats_of(report),
         "rankings": {(row.subject, bucket): row for bucket, rows in report.rankings.items() for row in rows},
-        "delta_chart": None if is_agents else charts.deltas(report, overview.margin),
-        "value_chart": None if is_agents else charts.score_against_cost(report),
+        "levelled_means": LEVELLED_MEANS,
+        "pairing_note": pairing_note(report),
+        "name_of": name_of,
+        "narrowing_chart": report.sequential and charts.narrowing(report.sequential, overview.margin),
+        "delta_chart": None if is_agents or report.sequential else charts.deltas(report, overview.margin),
+        "value_chart": None if is_agents or report.sequential else charts.score_against_cost(report),
     }
 
 

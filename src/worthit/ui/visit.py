@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 
 from worthit.runtime.progress import Progress, watched_by
+from worthit.spec.command_line import for_any_directory
 from worthit.ui.arenas import Arenas
 from worthit.ui.rendering import render
 
@@ -33,7 +34,7 @@ class _Visit:
 
 
 async def _visit(request: Request) -> AsyncIterator[_Visit]:
-    with watched_by(notes := _Notes()):
+    with watched_by(notes := _Notes()), for_any_directory():
         yield _Visit(request.app.state.home, request.app.state.arenas, notes.messages)
 
 

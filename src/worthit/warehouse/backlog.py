@@ -1,12 +1,16 @@
 """Reads what is left to do of a run, and what it has spent so far."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import polars as pl
 
+from worthit.analysis.sequential import SequentialTest
+from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block
+from worthit.warehouse.sequential import read_sequential_test
 from worthit.warehouse.store import Store
 
 _FINISHED = """
@@ -23,13 +27,14 @@ _SPAN = """
 """
 # The span of time lets DuckDB skip the outputs of most other trials unread.
 _OUTPUTS = """
-    select trial_id, attempt_id, task_id, status, output, details
+    select trial_id, attempt_id, task_id, status, output, details, cost_usd, is_cost_partial, duration_ms
     from trials
     where run_id = $run and recorded_at between $first and $last and trial_id in (select unnest($trials))
 """
 _PYTHON_VOTES = """
-    select trial_id, criteria.text, met, reason
+    select trial_id, criteria.text, met, reason, scores.recorded_at as judged_at
     from criterion_votes
+    inner join scores using (run_id, judging_id, trial_id)
     inner join trials using (run_id, trial_id)
     inner join criteria using (run_id, judging_id, task_id, criterion)
     where run_id = $run and criteria.kind = 'python'
@@ -43,7 +48,7 @@ class TrialKey(NamedTuple):
 
 @dataclass(frozen=True)
 class StoredTrial:
-    """It has no subject, model or transcript, so judging is blind by construction."""
+    """It names no subject or model, so judging is blind by construction."""
 
     trial_id: str
     attempt_id: str
@@ -51,8 +56,21 @@ class StoredTrial:
     status: str
     output: str | None
     details: str | None = None
+    cost_usd: float | None = None
+    is_cost_partial: bool = False
+    duration_ms: float | None = None
     python_votes: dict[str, tuple[bool, str | None]] = field(default_factory=dict)
     """From other judgings, by the criterion's text. With them, this one needs none of the user's code."""
+
+    @property
+    def conversation(self) -> list[dict[str, str]]:
+        """In a task of several turns: the messages from the prompt up to the last reply, which is the output."""
+        return list(json.loads(self.details or "{}").get("conversation", ()))
+
+    @property
+    def tool_uses(self) -> list[dict[str, Any]]:
+        """Each has the `turn` from 0, the tool's `name`, its `arguments`, and the start of any `result`."""
+        return list(json.loads(self.details or "{}").get("tool_uses", ()))
 
 
 @dataclass(frozen=True)
@@ -66,12 +84,27 @@ class Backlog:
     """How many blocks the earlier spend bought."""
     unscored_blocks: frozenset[Block] = frozenset()
     """Those that only lack a score which this judge, though it has given others, could not give."""
+    retried_blocks: frozenset[Block] = frozenset()
+    """Those that were rejected or left unscored before, in a run whose order can't put them last."""
+    test: SequentialTest | None = None
+    """Given if it decides which subjects go on."""
+    is_ragged: bool = False
+    """Subjects stop at different tasks, so a block is whole with whichever trials it has."""
+
+    def subjects_for(self, block: Block, subjects: list[str]) -> list[str]:
+        """Those of `subjects` that take part in what is left of this block."""
+        if not self.is_ragged:
+            return subjects
+        wanted = self.test.subjects_for(block.task_id) if self.test else ()
+        states = {subject: self.finished.get(TrialKey(subject, block)) for subject in subjects}
+        return [name for name, is_scored in states.items() if is_scored is False or (not is_scored and name in wanted)]
 
 
 def read_backlog(
     store: Store, run_id: str, judging_id: str, blocks: Sequence[Block], subjects: int, *, generates: bool
 ) -> Backlog:
     """What is left of `blocks`. Without generating, only blocks that all subjects finished are worth judging."""
+    is_ragged = is_sequential(read_run(store, run_id))
     finished = store.frame(_FINISHED, run=run_id, judging=judging_id)
     counts = finished.group_by("task_id", "repetition").agg(
         trials=pl.len(),
@@ -80,20 +113,26 @@ def read_backlog(
         paid=pl.col("was_paid").any(),
     )
     state = {Block(row["task_id"], row["repetition"]): row for row in counts.iter_rows(named=True)}
-    whole = {block for block, row in state.items() if row["trials"] == subjects}
-    judged = {block for block in whole if state[block]["judged"] == subjects}
-    unscored = {block for block in judged if state[block]["scored"] < subjects}
+    whole = {block for block, row in state.items() if is_ragged or row["trials"] == subjects}
+    judged = {block for block in whole if state[block]["judged"] == state[block]["trials"]}
+    unscored = {block for block in judged if state[block]["scored"] < state[block]["trials"]}
     trials = finished.select("subject", "is_scored", "task_id", "repetition").iter_rows()
     left = [block for block in blocks if block in unscored or (block not in judged and (generates or block in whole))]
     rejected = set(store.frame(_REJECTED, run=run_id)["task_id"])
-    return Backlog(
+    backlog = Backlog(
         # What went wrong before comes last, so that a few tasks which no model takes never block the rest.
         blocks=sorted(left, key=lambda block: block in unscored or block.task_id in rejected),
         finished={TrialKey(subject, Block(*block)): is_scored for subject, is_scored, *block in trials},
         done_blocks=len(judged - unscored),
         paid_blocks=sum(state[block]["paid"] or not generates for block in judged),
         unscored_blocks=frozenset(unscored if finished["is_scored"].any() else ()),
+        is_ragged=is_ragged,
     )
+    if not (is_ragged and generates):
+        return backlog
+    retried = frozenset(block for block in blocks if block in unscored or block.task_id in rejected)
+    test = read_sequential_test(store, run_id, judging_id, retried=retried)
+    return replace(backlog, blocks=list(blocks), retried_blocks=retried, test=test)
 
 
 def read_stored_trials(store: Store, run_id: str, trial_ids: list[str]) -> dict[str, StoredTrial]:
@@ -101,7 +140,8 @@ def read_stored_trials(store: Store, run_id: str, trial_ids: list[str]) -> dict[
     trials = {
         row["trial_id"]: StoredTrial(**row) for row in store.rows(_OUTPUTS, **chosen, **store.row(_SPAN, **chosen))
     }
-    for row in store.rows(f"{_PYTHON_VOTES} and trial_id in (select unnest($trials))", **chosen):
+    # The newest comes last, and stands.
+    for row in store.rows(f"{_PYTHON_VOTES} and trial_id in (select unnest($trials)) order by judged_at", **chosen):
         trials[row["trial_id"]].python_votes[row["text"]] = row["met"], row["reason"]
     return trials
 
@@ -121,7 +161,8 @@ def read_spend(store: Store, run_id: str, judging_id: str, *, generates: bool) -
     query = """
         select coalesce(sum(cost_usd), 0) + coalesce(sum(estimated_cost_usd), 0) as usd
         from spend
-        where run_id = $run and kind <> 'audit' and coalesce(list_contains($judgings, judging_id), $is_shared)
+        where run_id = $run and kind not in ('audit', 'explain')
+            and coalesce(list_contains($judgings, judging_id), $is_shared)
     """
     judgings = [judging_id, *(shared["judging_id"] if is_shared else ())]
     return float(store.row(query, run=run_id, judgings=judgings, is_shared=is_shared)["usd"])

@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 from filelock import FileLock, Timeout
 
+from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 from worthit.warehouse.archive import archived_journals, waiting_journals
 from worthit.warehouse.schema import migrate
@@ -30,8 +31,8 @@ class Unavailable(InputError):
 
 
 class Damaged(Unavailable):
-    def __init__(self, problem: str) -> None:
-        advice = "`worthit repair` rebuilds it from the archive, and deletes nothing."
+    def __init__(self, problem: str, path: Path) -> None:
+        advice = f"`{command_line('repair', home=path.parent)}` rebuilds it from the archive, and deletes nothing."
         super().__init__(f"{problem.rstrip('. ')}. {advice}")
 
 
@@ -45,7 +46,7 @@ def connect(home: Path, *, write: bool = False, patience_s: float = PATIENCE_S) 
     with taking_turns(home, patience_s) if write or os.access(home, os.W_OK) else contextlib.nullcontext():
         # An empty warehouse in its place would hide the history, and let an import double it.
         if not path.exists() and archived_journals(home) - waiting_journals(home):
-            raise Damaged(f"{path} is missing")
+            raise Damaged(f"{path} is missing", path)
         with opened(path, write=write) as connection:
             yield connection
 
@@ -56,7 +57,7 @@ def taking_turns(home: Path, patience_s: float = PATIENCE_S) -> Iterator[None]:
     try:
         turn = FileLock(home / "warehouse.lock").acquire(patience_s, poll_interval=0.01)
     except Timeout:
-        raise Unavailable(f"Another worthit command has held {path} for {patience_s:.0f} s.") from None
+        raise Unavailable(f"Another worthit command has kept {path} locked for {patience_s:.0f} s.") from None
     except OSError as error:
         raise Unavailable(f"{path} can't be opened: {error}") from None
     with turn:
@@ -71,7 +72,7 @@ def opened(path: Path, *, write: bool = False) -> Iterator[duckdb.DuckDBPyConnec
             _create(path)
         connection = duckdb.connect(path, read_only=not write, config=_WRITER_CONFIG if write else _CONFIG)
     except duckdb.ConnectionException:
-        raise Unavailable(f"{path} is held by a connection in this process (PID {os.getpid()}).") from None
+        raise Unavailable(f"{path} is locked by a connection in this process (PID {os.getpid()}).") from None
     except (duckdb.Error, OSError, UnicodeError) as error:
         raise _explained(path, error) from None
     try:
@@ -80,7 +81,7 @@ def opened(path: Path, *, write: bool = False) -> Iterator[duckdb.DuckDBPyConnec
     except Exception as error:
         # By its words, since it may come wrapped by polars, by pyarrow or by us.
         if damage := _DAMAGE.search(str(error)):
-            raise Damaged(f"{path} is damaged: {damage[0]}") from None
+            raise Damaged(f"{path} is damaged: {damage[0]}", path) from None
         raise
 
 
@@ -105,9 +106,8 @@ def _create(path: Path) -> None:
 
 def _explained(path: Path, error: Exception) -> Unavailable:
     if holder := re.search(r"lock is held in (.*?\(PID \d+\))", str(error)):
-        return Unavailable(
-            f"{path} is held by {holder[1]}. Close it there; `worthit snapshot` makes a copy to keep open."
-        )
+        snapshot = command_line("snapshot", "copy.duckdb", home=path.parent)
+        return Unavailable(f"{path} is locked by {holder[1]}. Close it there. `{snapshot}` makes a copy to keep open.")
     problem = f"{path} can't be opened: {error}".partition("\n")[0]
     is_of_the_system = isinstance(error, OSError) or re.search("Could not set lock|Permission denied|No space", problem)
-    return Unavailable(problem) if is_of_the_system else Damaged(problem)
+    return Unavailable(problem) if is_of_the_system else Damaged(problem, path)

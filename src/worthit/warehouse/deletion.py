@@ -20,7 +20,7 @@ def obstacles(connection: duckdb.DuckDBPyConnection, home: Path, run_ids: Collec
     found = {run_id: RUNNING for run_id in run_ids if run_id in alive or is_claimed(home, run_id)}
     reuses = connection.sql(_REUSES).fetchall()
     while needed := {
-        source: f"it holds the calls of trials that run {reuser} reused"
+        source: f"it contains the calls of trials that run {reuser} reused"
         for source, reuser in reuses
         if source in run_ids and source not in found and (reuser not in run_ids or reuser in found)
     }:

@@ -6,16 +6,25 @@ from typing import Any
 import polars as pl
 
 from worthit.analysis.facts import AGENT_KINDS, Caveats, Facts
+from worthit.analysis.readable import EXAMPLES_SHOWN
 from worthit.analysis.setup import Setup
-from worthit.warehouse.history import read_run
+from worthit.warehouse.history import read_run, spend_by_purpose
 from worthit.warehouse.lookup import require_known
+from worthit.warehouse.sequential import read_sequential_test
 from worthit.warehouse.store import Store
 
 # DuckDB sums in parallel, so the last digits would differ from one reading to the next.
 _DECIMALS = 12
 
+# What an import's trials cost stands beside worthit's own spending, under a kind of its own.
 _SPEND = """
-    from spend where run_id = $run and kind <> 'audit' and coalesce(judging_id, $judging) = $judging order by kind
+    from spend
+    where run_id = $run and kind not in ('audit', 'explain') and coalesce(judging_id, $judging) = $judging
+    union all by name
+    select 'imported' as kind, count(*) as calls,
+        count(*) - count(cost_usd) as unpriced_calls, sum(cost_usd) as cost_usd
+    from raw.attempts where run_id = $run and $is_import having count(*) > 0
+    order by kind
 """
 _TIMINGS = """
     select stage, started_at, duration_ms
@@ -29,12 +38,13 @@ _BRIEFS = """
 _UNPRICED = """
     select distinct coalesce(model, 'a function or agent') as source
     from calls
-    where run_id = $run and cost_usd is null and kind <> 'audit' and coalesce(judging_id, $judging) = $judging
+    where run_id = $run and cost_usd is null and kind not in ('audit', 'explain')
+        and coalesce(judging_id, $judging) = $judging
     order by source
 """
 _UNSCORED = """
-    select mode(error order by error) as error
-    from scores
+    select mode(scores.error order by scores.error) as error, count(output) as outputs
+    from scores inner join trials using (run_id, trial_id)
     where run_id = $run and judging_id = $judging and score is null
 """
 _REJECTED = """
@@ -57,8 +67,20 @@ _REPORTED = """
         trial_id,
         (details ->> 'tokens')::bigint as reported_tokens,
         (details ->> 'interventions')::bigint as interventions,
-        details ->> 'model' as model
+        details ->> 'model' as model,
+        rubric_score,
+        rubric_score is null and status = 'ok' and task_id in (
+            select task_id from criteria where run_id = $run and judging_id = $judging and kind = 'rubric'
+        ) as is_rubric_missing
     from trials
+    left join (
+        select trial_id, greatest(0, sum(weight * met) / sum(weight) filter (where weight > 0)) as rubric_score
+        from criterion_scores
+        inner join trials using (run_id, trial_id)
+        inner join criteria using (run_id, judging_id, task_id, criterion)
+        where run_id = $run and judging_id = $judging and criteria.kind = 'rubric'
+        group by trial_id
+    ) using (trial_id)
     where run_id = $run
 """
 _AGENT_WARNINGS = """
@@ -69,6 +91,45 @@ _AGENT_WARNINGS = """
     order by min(recorded_at)
     limit 5
 """
+# A reused trial's calls are in the run that it came from. If that run is gone, nothing is known.
+# A reused trial's calls are in the run that paid for them. A call with no model is an agent's own word on its cost.
+_SUBJECT_CALLS = """
+    select subject, model, role, count(*) as calls, count(calls.cost_usd) as priced_calls,
+        round(sum(calls.cost_usd), 12) as cost_usd, sum(calls.input_tokens + calls.output_tokens)::bigint as tokens
+    from calls
+    inner join (
+        select attempt_id, subject from trials where run_id = $run and status <> 'incomplete'
+    ) using (attempt_id)
+    where run_id in (select unnest($runs)) and kind = 'subject'
+        and (calls.error is null or calls.cost_usd is distinct from 0)
+    group by all
+    order by subject, cost_usd desc, model, role
+"""
+_UNSUPPORTED = """
+    select subject, route, count(*) as trials
+    from (select subject, unnest((details -> 'unsupported_routes')::varchar[]) as route from trials where run_id = $run)
+    group by all
+    order by trials desc, subject, route
+    limit 5
+"""
+_ESCALATED = """
+    select trials.trial_id, bool_or(calls.role = 'escalate') as is_escalated
+    from trials inner join calls on trials.attempt_id = calls.attempt_id
+    where trials.run_id = $run and list_contains($subjects, trials.subject) and calls.kind = 'subject'
+    group by trials.trial_id
+"""
+_READINGS = """
+    select trial_id, bool_and(is_readable) as is_readable
+    from criterion_votes
+    where run_id = $run and judging_id = $judging and is_readable is not null
+    group by trial_id
+"""
+_ENDINGS = """
+    select trial_id, right(output, 200) as ending
+    from trials
+    where run_id = $run and trial_id in (select unnest($trials))
+"""
+_FIRST_JUDGING = "select arg_min(judging_id, started_at) as judging_id from raw.judgings where run_id = $run"
 _GRADED = "select count(*) as trials from scores where run_id = $run and judging_id = $judging and not is_reused"
 
 
@@ -85,16 +146,22 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
     require_known("subject", [baseline or None], subjects["subject"].to_list())
     tasks = store.frame("select task_id, category from tasks where run_id = $run order by position", run=run_id)
     stats = of_judging("from bucket_stats").with_columns(pl.selectors.float().round(_DECIMALS))
+    stats = stats.with_columns(pl.col("mean_latency_ms").round(_DECIMALS // 2))  # It has more digits before the point.
     # Ties keep the benchmark's order, with baselines first: they cost least.
     stats = stats.join(subjects.select("subject", "is_baseline", "position"), on="subject").sort(
         pl.col("mean").round(9), "is_baseline", "position", descending=[True, True, False], nulls_last=True
     )
     trials = of_judging("from ranked_trials").sort("subject", "task_id", "repetition")
     if run["kind"] in AGENT_KINDS:
-        trials = trials.join(store.frame(_REPORTED, run=run_id), on="trial_id", maintain_order="left")
-    spend = store.frame(_SPEND, run=run_id, judging=judging_id).with_columns(pl.selectors.float().round(_DECIMALS))
+        reported = store.frame(_REPORTED, run=run_id, judging=judging_id)
+        trials = trials.join(reported, on="trial_id", maintain_order="left")
+    trials = _with_escalations(store, run_id, subjects, trials)
+    spend = store.frame(_SPEND, run=run_id, judging=judging_id, is_import=run["kind"] == "import").with_columns(
+        pl.selectors.float().round(_DECIMALS)
+    )
     votes = "select trial_id, criterion, judge_model, met from criterion_votes"
     has_panel = len(judging["judge_models"]) > 1
+    caveats = _caveats(store, run, judging_id, trials, spend, subjects)
     return Facts(
         run=run,
         judging=judging,
@@ -107,12 +174,21 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         comparisons=of_judging("select bucket, subject, reference, delta, credible from comparisons"),
         controls=store.frame("from controls where run_id = $run order by subject", run=run_id),
         spend=spend,
+        run_spend=spend_by_purpose(store, run_id),
+        is_rejudging=judging_id != store.row(_FIRST_JUDGING, run=run_id)["judging_id"],
         panel_votes=of_judging(votes, "judge_model is not null") if has_panel else pl.DataFrame(),
+        readings=_readings(store, run_id, judging_id, trials),
         validations=of_judging("from validations").to_dicts(),
         audits=of_judging("from audits").to_dicts(),
         baseline=baseline or next(iter(subjects.filter("is_primary_baseline")["subject"]), None),
         timings=store.rows(_TIMINGS, run=run_id, judging=judging_id),
-        caveats=_caveats(store, run, judging_id, trials, spend),
+        test=read_sequential_test(store, run_id, judging_id, baseline),
+        subject_calls=store.rows(
+            _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]
+        ),
+        caveats=caveats,
+        home=store.home,
+        has_other_judgings=len(store.rows("select 1 from raw.judgings where run_id = $run", run=run_id)) > 1,
     )
 
 
@@ -131,6 +207,14 @@ def count_graded(store: Store, run_id: str, judging_id: str) -> int:
     return int(store.row(_GRADED, run=run_id, judging=judging_id)["trials"])
 
 
+def _with_escalations(store: Store, run_id: str, subjects: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
+    cascades = subjects.filter(pl.col("definition").str.json_path_match("$.pattern") == "cascade")["subject"].to_list()
+    if not cascades:
+        return trials.with_columns(is_escalated=pl.lit(None, pl.Boolean))
+    escalated = store.frame(_ESCALATED, run=run_id, subjects=cascades)
+    return trials.join(escalated, on="trial_id", how="left", maintain_order="left")
+
+
 def _planned_blocks(store: Store, run: dict[str, Any], tasks: int) -> int:
     if run["kind"] != "import":
         return int(tasks * run["repetitions"])
@@ -138,15 +222,36 @@ def _planned_blocks(store: Store, run: dict[str, Any], tasks: int) -> int:
     return int(store.row(query, run=run["run_id"])["blocks"])
 
 
-def _caveats(store: Store, run: dict[str, Any], judging_id: str, trials: pl.DataFrame, spend: pl.DataFrame) -> Caveats:
+def _readings(store: Store, run_id: str, judging_id: str, trials: pl.DataFrame) -> pl.DataFrame:
+    votes = store.frame(_READINGS, run=run_id, judging=judging_id)
+    readings = trials.select("trial_id", "subject", "task_id").join(votes, on="trial_id", maintain_order="left")
+    examples = readings.filter(~pl.col("is_readable")).group_by("subject").head(EXAMPLES_SHOWN)["trial_id"].to_list()
+    if not examples:
+        return readings
+    endings = store.frame(_ENDINGS, run=run_id, trials=examples)
+    return readings.join(endings, on="trial_id", how="left", maintain_order="left")
+
+
+def _caveats(
+    store: Store,
+    run: dict[str, Any],
+    judging_id: str,
+    trials: pl.DataFrame,
+    spend: pl.DataFrame,
+    subjects: pl.DataFrame,
+) -> Caveats:
+    has_agents = subjects["kind"].is_in(["function", "command", "agent"]).any()
     ids = {"run": run["run_id"], "judging": judging_id}
+    unscored = store.row(_UNSCORED, **ids) if trials["score"].null_count() else {}
     return Caveats(
         unpriced_models=store.frame(_UNPRICED, **ids)["source"].to_list() if spend["unpriced_calls"].sum() else [],
-        unscored_error=store.row(_UNSCORED, **ids)["error"] if trials["score"].null_count() else None,
+        unscored_error=unscored.get("error"),
+        unscored_outputs=unscored.get("outputs", 0),
         unscored_tasks=trials.filter(pl.col("score").is_null())["task_id"].unique().sort().to_list(),
         rejected=store.rows(_REJECTED, run=run["run_id"]),
         reused=store.rows(_REUSED, run=run["run_id"]),
         set_aside=store.rows("from raw.set_aside where run_id = $run", run=run["run_id"]),
         agent_warnings=store.rows(_AGENT_WARNINGS, run=run["run_id"]) if run["kind"] in AGENT_KINDS else [],
+        unsupported_routes=store.rows(_UNSUPPORTED, run=run["run_id"]) if has_agents else [],
         storage_notes=store.notes,
     )

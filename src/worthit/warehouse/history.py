@@ -1,5 +1,6 @@
 """Questions about a home's runs that the public views can't answer, or not as quickly."""
 
+import json
 from typing import Any
 
 from worthit.warehouse.store import Store
@@ -11,7 +12,9 @@ _SUMMARIES = """
         where kind = 'headline'
         group by judging_id
     )
-    select runs.*, judge_model, headline
+    select runs.*, judge_model, headline,
+        runs.status <> 'running'
+            and run_id in (select run_id from judgings where status = 'running') as is_being_rejudged
     from runs
     left join (select run_id, judging_id, judge_model from judgings where is_default) using (run_id)
     left join headlines using (judging_id)
@@ -25,25 +28,56 @@ _FILTERS = """
         coalesce(list(distinct kind order by kind), []) as kind
     from raw.runs
 """
+# A judging that generates nothing takes only the blocks that every subject finished, unless the run is sequential.
 _PROGRESS = """
+    with blocks as (
+        select count(*) as trials from trials where run_id = $run and status <> 'incomplete'
+        group by task_id, repetition
+    ),
+    plan as (
+        select
+            (select count(*) from subjects where run_id = $run) as subjects,
+            (select count(*) from tasks where run_id = $run) as tasks,
+            coalesce(arg_max(generates, recorded_at), true) as generates
+        from raw.events where run_id = $run and judging_id = $judging
+    )
     select
-        status,
-        cost_usd,
-        is_cost_partial,
-        repetitions * (select count(*) from tasks where run_id = $run)
-            * (select count(*) from subjects where run_id = $run) as planned,
-        (select count(*) from trials where run_id = $run and status <> 'incomplete') as generated,
-        (select count(distinct trial_id) from raw.gradings where run_id = $run) as judged
-    from runs where run_id = $run
+        generates,
+        case
+            when generates then repetitions * subjects * tasks
+            else (select coalesce(sum(trials), 0) from blocks where trials = subjects or $is_sequential)
+        end::bigint as planned,
+        (select coalesce(sum(trials), 0) from blocks)::bigint as generated,
+        (select count(*) from scores where run_id = $run and judging_id = $judging) as judged
+    from raw.runs, plan where run_id = $run
+"""
+_SPEND = """
+    select
+        run_id,
+        case
+            when kind = 'tool' then 'subject'
+            when kind = 'judge' and judging_id <> first_judging_id then 'rejudge'
+            else kind
+        end as purpose,
+        sum(calls)::bigint as calls,
+        sum(cost_usd) as cost_usd,
+        sum(unpriced_calls) > 0 as is_cost_partial
+    from spend
+    left join (
+        select run_id, arg_min(judging_id, started_at) as first_judging_id from raw.judgings group by run_id
+    ) using (run_id)
+    where $run is null or run_id = $run
+    group by all
 """
 _SERIES = """
     select runs.run_id, runs.started_at, judgings.status, runs.kind, model, git_sha, repetitions, suite_hash, baseline,
+        (settings ->> 'until_clear') is not distinct from 'true' as is_sequential,
         {kind: judgings.kind, judge_models: judge_models} as judging, coalesce(subjects, []) as subjects
     from raw.runs
     inner join judgings on runs.run_id = judgings.run_id and is_default
     left join (
         select run_id, any_value(subject) filter (where is_primary_baseline) as baseline,
-            list({subject: subject, model: model, options: options} order by position) as subjects
+            list(struct_pack(subject, model, options, definition) order by position) as subjects
         from subjects
         group by run_id
     ) as of_subjects on runs.run_id = of_subjects.run_id
@@ -68,6 +102,10 @@ def read_run(store: Store, run_id: str) -> dict[str, Any]:
     return store.rows("from raw.runs where run_id = $run", run=run_id)[0]
 
 
+def is_sequential(run: dict[str, Any]) -> bool:
+    return bool(json.loads(run["settings"]).get("until_clear"))
+
+
 def run_names(store: Store) -> list[dict[str, Any]]:
     """Newest first."""
     return store.rows("select run_id, name, started_at from raw.runs order by started_at desc")
@@ -82,8 +120,13 @@ def run_filters(store: Store) -> dict[str, list[str]]:
     return store.row(_FILTERS)
 
 
-def trial_counts(store: Store, run_id: str) -> dict[str, Any]:
-    return store.row(_PROGRESS, run=run_id)
+def trial_counts(store: Store, run_id: str, judging_id: str) -> dict[str, Any]:
+    return store.row(_PROGRESS, run=run_id, judging=judging_id, is_sequential=is_sequential(read_run(store, run_id)))
+
+
+def spend_by_purpose(store: Store, run_id: str | None = None) -> list[dict[str, Any]]:
+    """A row for each run and purpose, over all judgings."""
+    return store.rows(_SPEND, run=run_id)
 
 
 def run_series(store: Store, name: str) -> list[dict[str, Any]]:

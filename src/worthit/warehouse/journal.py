@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from worthit.spec.errors import InputError
+from worthit.spec.errors import InputError, unwritable
 from worthit.spec.secrets import Secrets
 from worthit.spec.validation import well_formed
 from worthit.warehouse.lines import encode
@@ -103,7 +103,7 @@ def claim(home: Path, id: str, what: str = "Run", *, key: str | None = None) -> 
     except Timeout:
         raise InputError(f"{what} {id} is still running in another process. Wait for it, or stop it.") from None
     except OSError as error:
-        raise InputError(f"The home {home} can't be written: {error.strerror}. Name another --home.") from None
+        raise InputError(f"{unwritable(home, error)} Name another --home.") from None
     try:
         yield
     finally:

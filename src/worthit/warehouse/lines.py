@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from worthit.spec.errors import InputError
-from worthit.warehouse.records import RECORDS, CallRecord, Record
+from worthit.warehouse.records import RECORDS, CallRecord, ImageRecord, Record
 
 LINE_VERSION = 1
 
@@ -46,7 +46,7 @@ def decode(line: bytes) -> Record:
     except ValueError as error:
         raise UnreadableLine(f"not valid JSON: {error}") from None
     except (KeyError, TypeError):
-        raise UnreadableLine("not a record of worthit") from None
+        raise UnreadableLine("not a worthit record") from None
 
 
 @functools.cache
@@ -72,7 +72,9 @@ def insert(connection: duckdb.DuckDBPyConnection, records: Iterable[Record]) -> 
 
 def run_lines(connection: duckdb.DuckDBPyConnection, run_id: str, *, with_transcripts: bool = True) -> Iterator[str]:
     for table in RECORDS:  # The run's own record comes first.
+        if table == ImageRecord.TABLE and not with_transcripts:
+            continue
         skipped = "" if with_transcripts or table != CallRecord.TABLE else "exclude (request, response)"
         relation = connection.sql(f"select * {skipped} from {table} where run_id = ?", params=[run_id])
-        for batch in relation.to_arrow_reader(_BATCH_ROWS):
+        for batch in relation.to_arrow_reader(1 if table == ImageRecord.TABLE else _BATCH_ROWS):
             yield from (encode(table, row) for row in batch.to_pylist())

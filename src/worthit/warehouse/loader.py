@@ -194,7 +194,7 @@ def _commit(connection: duckdb.DuckDBPyConnection, home: Path, journal: str, bat
 
 
 def record_crashes(connection: duckdb.DuckDBPyConnection, execution: Execution) -> None:
-    """Ends what an execution left running. That goes by way of the archive, so that a rebuild has it too."""
+    """Ends what an execution left running. That goes through the archive, so that a rebuild has it too."""
     query = (
         "from raw.events where execution_id = ? qualify recorded_at = max(recorded_at) over (partition by judging_id)"
     )

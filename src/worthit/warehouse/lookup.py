@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError, suggest
 from worthit.warehouse.history import run_names
 from worthit.warehouse.store import Store
@@ -39,7 +40,8 @@ def find_judging(store: Store, judging: str | None, run_id: str | None = None) -
     runs = {row["judging_id"]: row["run_id"] for row in rows if judging is not None or row["is_default"]}
     if not runs and run_id:
         raise InputError(f"Run {run_id} ended before its definition was stored, so it has nothing to show.")
-    hint = f"Run {run_id} has: {', '.join(runs)}." if run_id else "`worthit sql 'from judgings'` lists them."
+    query = command_line("sql", "from judgings", home=store.home)
+    hint = f"Run {run_id} has: {', '.join(runs)}." if run_id else f"`{query}` lists them."
     found = next(iter(runs)) if judging is None else _by_prefix("judging", judging, list(runs), hint)
     return runs[found], found
 
@@ -55,5 +57,5 @@ def _by_prefix(kind: str, prefix: str, ids: list[str], hint: str) -> str:
     if not matches:
         raise InputError(f'No {kind} is called "{prefix}". {hint}')
     if len(matches) > 1:
-        raise InputError(f'"{prefix}" could be any {kind} of {", ".join(matches[:5])}. Give more of the id.')
+        raise InputError(f'"{prefix}" could be any {kind} of {", ".join(matches[:5])}. Give a longer prefix of the id.')
     return matches[0]

@@ -26,7 +26,7 @@ Tokens = Annotated[int, Field(gt=-(2**63), lt=2**63)] | None
 TrialStatus = Literal["ok", "failed", "incomplete"]
 Status = Literal["running", "complete", "stopped", "crashed"]
 StopReason = Literal["budget", "provider", "judge", "interrupt", "storage", "error"]
-CallKind = Literal["subject", "tool", "judge", "audit"]
+CallKind = Literal["subject", "tool", "user", "judge", "audit", "explain"]
 
 
 def now() -> datetime:
@@ -55,7 +55,7 @@ class Record:
 class RunRecord(Record):
     TABLE = "raw.runs"
     name: str
-    kind: Literal["sweep", "import", "bench", "arena"]
+    kind: Literal["sweep", "import", "bench", "arena", "study"]
     model: str | None
     started_at: AwareDatetime = field(default_factory=now)
     suite_hash: str
@@ -96,6 +96,14 @@ class TaskRecord(Record):
     metadata: Json = "{}"
     brief_hash: str
     definition: Json
+
+
+@dataclass(kw_only=True)
+class ImageRecord(Record):
+    TABLE = "images"
+    sha256: str
+    media_type: str
+    base64: str
 
 
 @dataclass(kw_only=True)
@@ -218,6 +226,7 @@ class Vote:
     judge_model: str | None
     met: bool
     reason: str | None
+    is_readable: bool | None = None
 
 
 @dataclass(kw_only=True)
@@ -236,7 +245,7 @@ class GradingRecord(Record):
 class ConclusionRecord(Record):
     TABLE = "raw.conclusions"
     judging_id: str
-    kind: Literal["verdicts", "checks", "validations", "audits", "headline"]
+    kind: Literal["verdicts", "effects", "checks", "validations", "audits", "explanations", "headline"]
     rows: Json
     recorded_at: AwareDatetime = field(default_factory=now)
 

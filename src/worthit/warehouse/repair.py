@@ -33,7 +33,8 @@ def repair_warehouse(home: Path) -> Repair:
             _salvage(home)
             unarchived = _unarchived(home)
             losses = [
-                f"Run {run_id} is missing or lacks rows: the archive lacks them, and the old file can't give them."
+                f"Run {run_id} is missing or incomplete: some rows are not in the archive, and can't be read from the"
+                " old file."
                 for run_id in unarchived or ()
             ]
             if unarchived is None and not archive.archived_journals(home):

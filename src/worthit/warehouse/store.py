@@ -25,12 +25,13 @@ class Store:
     """The warehouse's schema, on the file or in memory. `notes` say what a reader should know about it."""
 
     connection: duckdb.DuckDBPyConnection
+    home: Path | None = None
     notes: list[str] = field(default_factory=list)
     waiting_runs: frozenset[str] = frozenset()
 
     def require_all_of(self, run_id: str) -> None:
         if run_id in self.waiting_runs:
-            raise Unavailable(" ".join([f"Run {run_id} can't be read whole yet.", *self.notes]))
+            raise Unavailable(" ".join([f"Run {run_id} can't be read completely yet.", *self.notes]))
 
     def frame(self, query: str, **params: Any) -> pl.DataFrame:
         return pl.DataFrame(self.connection.sql(query, params=params))  # Unlike `.pl()`, this needs no pyarrow.
@@ -55,14 +56,15 @@ def open_history(home: Path) -> Iterator[Store]:
         blocked = error
     if not warehouse_file(home).exists() and not blocked:
         with contextlib.closing(in_memory()) as connection:
-            yield Store(connection)
+            yield Store(connection, home)
         return
     with connect(home) as connection:
         if not blocked:
-            yield Store(connection)
+            yield Store(connection, home)
         elif is_current(connection):
             waiting = frozenset(execution.run_id for execution in waiting_executions(connection, home))
-            yield Store(connection, [f"Newer rows wait to be loaded. {blocked}"], waiting.union(marked_runs(home)))
+            notes = [f"Newer rows have not been loaded yet. {blocked}"]
+            yield Store(connection, home, notes, waiting.union(marked_runs(home)))
         else:
             raise blocked
 
@@ -78,11 +80,12 @@ class RunReader:
 
     @contextlib.contextmanager
     def open_run(self) -> Iterator[Store]:
+        home = self._execution.home
         with self._turn, contextlib.ExitStack() as stack:
             try:
-                store = Store(stack.enter_context(loaded(self._execution.home, STAGE_PATIENCE_S)))
+                store = Store(stack.enter_context(loaded(home, STAGE_PATIENCE_S)), home)
             except Unavailable as error:
-                store = Store(self._from_journals(), [f"This run's rows will load later. {error}"])
+                store = Store(self._from_journals(), home, [f"This run's rows will load later. {error}"])
             yield store
 
     def _from_journals(self) -> duckdb.DuckDBPyConnection:

@@ -1,12 +1,18 @@
 """Reads back a run's definition, and the work of it that another run may reuse."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from worthit.analysis.facts import AGENT_KINDS
+from worthit.analysis.setup import models_of
+from worthit.spec.agents.manifest import AgentTask
+from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.benchmark import Settings
-from worthit.spec.subject import Subject
+from worthit.spec.errors import InputError
+from worthit.spec.subject import Subject, stored_subject
 from worthit.spec.task import Task
 from worthit.warehouse.history import read_run
 from worthit.warehouse.records import AttemptRecord
@@ -21,6 +27,9 @@ _SETTINGS = """
 _ATTEMPTS = """
     from raw.attempts semi join trials using (run_id, attempt_id) where run_id = $run and status <> 'incomplete'
 """
+_IMAGES = (
+    "select sha256, from_base64(base64) as data from images where run_id = $run and list_contains($wanted, sha256)"
+)
 _GRADINGS = """
     select trial_id, task_id, score, votes
     from raw.gradings inner join trials using (run_id, trial_id)
@@ -48,7 +57,7 @@ class StoredRun:
 
     @property
     def subjects(self) -> list[Subject]:
-        return [Subject.model_validate(json.loads(row["definition"])) for row in self.subject_rows]
+        return [stored_subject(json.loads(row["definition"])) for row in self.subject_rows]
 
 
 def read_stored_run(store: Store, run_id: str, judging_id: str, *, to_generate: bool = False) -> StoredRun:
@@ -61,14 +70,15 @@ def read_stored_run(store: Store, run_id: str, judging_id: str, *, to_generate: 
     if to_generate:
         of_run = Settings.model_validate_json(stored["of_run"])
         judges = {model: own for model, own in settings.models.items() if model in judging["judge_models"]}
-        solving = {row["model"] for row in subject_rows}
+        solving = {model for row in subject_rows for model in models_of(row)}
         of_subjects = {model: own for model, own in of_run.models.items() if model in solving}
         settings = of_run.model_copy(update={"models": of_run.models | judges | of_subjects})
-    # Only sweeps, and imports with prompts, hold tasks that a model can be asked about.
-    query = "select definition from tasks where run_id = $run and prompt is not null and $has_tasks order by position"
-    rows = store.rows(query, run=run_id, has_tasks=run["kind"] in ("sweep", "import"))
-    changed = [Task.model_validate(task) for task in json.loads(judging["changed_tasks"])]
-    tasks = [Task.model_validate(json.loads(row["definition"])) for row in rows]
+    # An import may lack its prompts, and then no model can be asked about its tasks.
+    query = "from tasks where run_id = $run and (prompt is not null or $is_of_agents) order by position"
+    is_of_agents = run["kind"] in AGENT_KINDS
+    rows = store.rows(f"select task_id, definition, metadata {query}", run=run_id, is_of_agents=is_of_agents)
+    definitions = [*(json.loads(row["definition"]) for row in rows), *json.loads(judging["changed_tasks"])]
+    tasks = _repository_tasks(rows, definitions) if is_of_agents else read_tasks(store, run_id, definitions)
     return StoredRun(
         run_id=run_id,
         judging_id=judging_id,
@@ -76,10 +86,30 @@ def read_stored_run(store: Store, run_id: str, judging_id: str, *, to_generate: 
         origin=json.loads(run["origin"]),
         settings=settings,
         judges=judging["judge_models"],
-        tasks={task.id: task for task in [*tasks, *changed]},
-        changed_tasks=changed,
+        tasks={task.id: task for task in tasks},
+        changed_tasks=tasks[len(rows) :],
         subject_rows=subject_rows,
     )
+
+
+def _repository_tasks(rows: list[dict[str, Any]], definitions: list[dict[str, Any]]) -> list[Task]:
+    verifiers = {row["task_id"]: json.loads(row["metadata"])["verifier_digest"] for row in rows}
+    return [RepositoryTask.of(AgentTask.model_validate(task), verifiers[task["id"]]) for task in definitions]
+
+
+def read_tasks(store: Store, run_id: str, definitions: list[dict[str, Any]]) -> list[Task]:
+    """Stored definitions as tasks, with the data of their images."""
+    wanted = list({image["sha256"] for task in definitions for image in task.get("images", ())})
+    rows = store.rows(_IMAGES, run=run_id, wanted=wanted) if wanted else []
+    data = {row["sha256"]: row["data"] for row in rows}
+    if len(data) < len(wanted):
+        raise InputError(f"Run {run_id} lacks some of its images. Start a new run.")
+    return [task_of(definition, data) for definition in definitions]
+
+
+def task_of(definition: dict[str, Any], image_data: Mapping[str, bytes]) -> Task:
+    images = [image | {"data": image_data[image["sha256"]]} for image in definition.get("images", ())]
+    return Task.from_stored(definition | {"images": images} if images else definition)
 
 
 def read_attempts(store: Store, run_id: str) -> list[AttemptRecord]:

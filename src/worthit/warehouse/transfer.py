@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from worthit.spec.errors import InputError
+from worthit.spec.errors import InputError, unwritable
 from worthit.spec.secrets import Secrets
 from worthit.warehouse.connection import Unavailable, in_memory, warehouse_file
 from worthit.warehouse.journal import Execution, Journal, claim
@@ -45,7 +45,9 @@ def read_export(path: Path) -> Iterator[Record]:
         for number, line in enumerate(file, 1):
             if line.strip() == encode(_END, {"records": count}).strip():
                 if file.read().strip():
-                    raise InputError(f"{path}, line {number + 1}: more follows the end of the run. Export it again.")
+                    raise InputError(
+                        f"{path}, line {number + 1}: there is more data after the end of the run. Export it again."
+                    )
                 return
             if line.strip():
                 record = _decoded(line, f"{path}, line {number}")
@@ -65,7 +67,7 @@ def _decoded(line: str, place: str) -> Record:
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     if not record.run_id.isalnum():  # It becomes part of a file name.
-        raise InputError(f"{place}: not a run id of worthit.")
+        raise InputError(f"{place}: not a valid worthit run id.")
     return record
 
 
@@ -108,7 +110,7 @@ def append(home: Path, run_id: str, records: Iterable[Record]) -> int:
                 journal.write(record)
                 count += 1
     except OSError as error:
-        raise InputError(f"The home {home} can't be written: {error.strerror}.") from None
+        raise InputError(unwritable(home, error)) from None
     with contextlib.suppress(Unavailable):
         load(home)
     return count
@@ -135,4 +137,4 @@ def keep_earlier_rows(execution: Execution) -> None:
             with execution.file("earlier").open("w", encoding="utf-8", newline="\n") as file:
                 file.writelines(run_lines(store.connection, execution.run_id, with_transcripts=False))
         except OSError as error:
-            raise InputError(f"The home {execution.home} can't be written: {error.strerror}.") from None
+            raise InputError(unwritable(execution.home, error)) from None

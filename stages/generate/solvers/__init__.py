@@ -8,8 +8,11 @@ from worthit.runtime.subjects import PlannedSubject
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers.coding_agent import CodingAgentSolver
+from worthit.stages.generate.solvers.command import CommandSolver
 from worthit.stages.generate.solvers.function import FunctionSolver
+from worthit.stages.generate.solvers.metered_function import MeteredFunctionSolver
 from worthit.stages.generate.solvers.pattern import PatternSolver
+from worthit.stages.generate.solvers.service import ServiceSolver
 
 
 class Solver(Protocol):
@@ -25,6 +28,9 @@ class Solver(Protocol):
 SOLVERS: dict[str | None, Callable[[RunContext, Any], Solver]] = {
     "pattern": PatternSolver,
     "function": FunctionSolver,
+    "metered function": MeteredFunctionSolver,
+    "command": CommandSolver,
+    "url": ServiceSolver,
     "coding agent": CodingAgentSolver,
 }
 

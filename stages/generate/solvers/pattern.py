@@ -1,24 +1,22 @@
 """A pattern on a model."""
 
 import asyncio
-import dataclasses
 from collections.abc import Awaitable
 from typing import Any, cast
 
+from worthit.models.reply import Reply
 from worthit.models.request import Request
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import PythonSubject
-from worthit.spec.errors import Incomplete
+from worthit.spec.image import with_images
 from worthit.spec.solver import Brief
 from worthit.spec.validation import well_formed
-from worthit.stages.generate.environments.tools import ToolEnvironment
+from worthit.stages.generate.environments.chat import ChatEnvironment
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers.supervise import supervise
 from worthit.stages.generate.solvers.tool_use import offer, sendable, use_tool
-
-_STRAGGLER_PATIENCE_S = 2.0
 
 
 class PatternSolver:
@@ -27,43 +25,34 @@ class PatternSolver:
         self._subject = subject
         self._limit_s = context.plan.settings.trial_timeout_s
 
-    async def solve(self, environment: ToolEnvironment, meter: Meter) -> Outcome:
-        subject, patience_s = self._subject, 0.0
-        model = _ModelHandle(str(subject.model), meter)
+    async def solve(self, environment: ChatEnvironment, meter: Meter) -> Outcome:
+        subject, pattern = self._subject, self._subject.function
+        assert pattern
+        model = _ModelHandle(subject, meter)
 
         def run() -> Awaitable[Any]:
             if subject.is_built_in:
-                return cast(Awaitable[str], subject.function(environment.brief, model, **subject.arguments))
-            return event_loop.call_as(
-                subject.name, subject.function, environment.brief, _FromOwnLoop(model), **subject.arguments
-            )
+                return cast(Awaitable[str], pattern(environment.brief, model, **subject.arguments))
+            return meter.call(pattern, environment.brief, _FromOwnLoop(model), **subject.arguments)
 
-        try:
-            outcome = await supervise(run, meter, self._limit_s)
-            patience_s = self._limit_s - meter.clock.elapsed_s
-        except Incomplete:
-            patience_s = _STRAGGLER_PATIENCE_S
-            raise
-        finally:
-            await meter.close(patience_s)
-        return (
-            dataclasses.replace(outcome, limiter=meter.limiter) if meter.limiter and outcome.status == "ok" else outcome
-        )
+        return await supervise(run, meter, self._limit_s)
 
 
 class _ModelHandle:
     """The `Model` that a pattern gets. It runs the tool loop."""
 
-    def __init__(self, model: str, meter: Meter) -> None:
-        self._model = model
+    def __init__(self, subject: PythonSubject, meter: Meter) -> None:
+        self._subject = subject
         self._meter = meter
 
     async def solve(self, brief: Brief, *, notes: str | None = None, role: str = "solve") -> str:
         messages = [_message("system", brief.system)] if brief.system else []
+        messages += [_message(earlier["role"], earlier["content"]) for earlier in brief.history]
         messages.append(_message("user", f"{brief.prompt}\n\n{notes}" if notes else brief.prompt))
+        messages = with_images(messages, brief.images)
         tools = [offer(tool) for tool in brief.tools]
         while True:
-            reply = await self._meter.complete(Request(self._model, list(messages), tools), str(role))
+            reply = await self._complete(str(role), list(messages), tools)
             if not (reply.tool_calls and tools):
                 return reply.answer
             messages.append(sendable(reply.message))
@@ -72,7 +61,14 @@ class _ModelHandle:
                 messages.append({"role": "tool", "tool_call_id": request["id"], "content": result})
 
     async def ask(self, prompt: str, *, role: str = "ask") -> str:
-        return (await self._meter.complete(Request(self._model, [_message("user", prompt)]), str(role))).answer
+        messages = with_images([_message("user", prompt)], self._meter.task.images)
+        return (await self._complete(str(role), messages)).answer
+
+    async def _complete(
+        self, role: str, messages: list[dict[str, Any]], tools: list[dict[str, Any]] | None = None
+    ) -> Reply:
+        model, params = self._subject.model_for(role)
+        return await self._meter.complete(Request(model, messages, tools, params=params), role)
 
 
 class _FromOwnLoop:

@@ -1,18 +1,44 @@
 """Runs a subject's code under its time limit, and says whose fault a failure is."""
 
 import asyncio
-import re
+import dataclasses
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from worthit.models.faults import ContextOverflow, Rejected
-from worthit.runtime.user_code import describe_failure
+from worthit.runtime.user_code import as_incomplete, describe_failure
 from worthit.spec.errors import Incomplete
 from worthit.stages.generate.meter import CallLimit, Meter, cancel
 from worthit.stages.generate.outcome import Outcome
 
+_STRAGGLER_PATIENCE_S = 2.0
+
+
+class Failed(Exception):
+    """The subject failed in another process. The message is complete."""
+
+    def __init__(self, message: str, limiter: str | None = None) -> None:
+        super().__init__(message)
+        self.limiter = limiter
+
 
 async def supervise(subject: Callable[[], Awaitable[Any]], meter: Meter, limit_s: float) -> Outcome:
+    """Afterwards, the requests that it left in flight get the rest of its time to be answered and recorded."""
+    patience_s = 0.0
+    try:
+        outcome = await _outcome(subject, meter, limit_s)
+        patience_s = limit_s - meter.clock.elapsed_s
+    except Incomplete:
+        patience_s = _STRAGGLER_PATIENCE_S
+        raise
+    finally:
+        await meter.close(patience_s)
+    if meter.refusal:
+        raise meter.refusal
+    return dataclasses.replace(outcome, limiter=meter.limiter) if meter.limiter and outcome.status == "ok" else outcome
+
+
+async def _outcome(subject: Callable[[], Awaitable[Any]], meter: Meter, limit_s: float) -> Outcome:
     clock, fault = meter.clock, meter.fault
 
     async def guarded() -> Any:
@@ -48,22 +74,10 @@ async def supervise(subject: Callable[[], Awaitable[Any]], meter: Meter, limit_s
     return Outcome("ok", result, limiter=None if result.strip() else "empty", duration_ms=duration_ms)
 
 
-def as_incomplete(error: BaseException) -> Incomplete | None:
-    """The error as the provider's fault, if it is one."""
-    if isinstance(error, Incomplete):
-        return error
-    if isinstance(error, BaseExceptionGroup):
-        return next(filter(None, map(as_incomplete, error.exceptions)), None)
-    if isinstance(error, RuntimeError) and re.search("(attached|bound) to a different (event )?loop", str(error)):
-        return Incomplete(f"Two subjects share an async client or lock. Give each its own. {describe_failure(error)}")
-    status = getattr(error, "status_code", None) or getattr(getattr(error, "response", None), "status_code", None)
-    if isinstance(status, int) and (status in (401, 402, 403, 404, 408, 429) or 500 <= status <= 599):
-        return Incomplete(f"A subject's own client got HTTP {status}: {describe_failure(error)}")
-    return None
-
-
 def _failure(error: BaseException, duration_ms: float) -> Outcome:
     if incomplete := as_incomplete(error):
         raise incomplete
+    if isinstance(error, Failed):
+        return Outcome("failed", None, str(error), error.limiter, duration_ms)
     message = str(error) if isinstance(error, CallLimit | ContextOverflow) else describe_failure(error)
     return Outcome("failed", None, message, "calls" if isinstance(error, CallLimit) else None, duration_ms)

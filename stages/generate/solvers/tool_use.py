@@ -1,24 +1,18 @@
 """Offers tools to a model, and runs those that it asks for. Whatever goes wrong goes back to the model."""
 
-import asyncio
-import inspect
 import json
-import threading
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from worthit.runtime import event_loop
 from worthit.spec.errors import Incomplete, suggest
 from worthit.spec.solver import Tool
 from worthit.spec.validation import well_formed
 from worthit.stages.generate.meter import Meter
 from worthit.warehouse.records import CallRecord, now, to_json
-
-_LONGEST_WAIT_S = 600
 
 
 def offer(tool: Tool) -> dict[str, Any]:
@@ -67,32 +61,8 @@ async def _result(tools: dict[str, Tool], name: str, arguments: str, meter: Mete
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, detail['loc'])) or 'arguments'}: {detail['msg']}" for detail in error.errors())
         raise _Refused(f"Bad arguments. {'; '.join(problems)}") from None
-    result = await event_loop.call(tools[name].function, **keywords)
-    if inspect.isawaitable(result):
-        result = await _on_the_tools_loop(result, meter)
+    result = await meter.call(tools[name].function, **keywords)
     return well_formed(result) if isinstance(result, str) else to_json(to_jsonable_python(result, fallback=str))
-
-
-async def _on_the_tools_loop(work: Awaitable[Any], meter: Meter) -> Any:
-    """Subjects share a tool, and so its clients and its loop. The wait for another's turn is not this trial's time."""
-    turn, has_begun = meter.clock.open_call(), threading.Event()
-
-    async def begin() -> Any:
-        has_begun.set()
-        turn.sent()
-        return await work
-
-    running = asyncio.ensure_future(event_loop.on_loop(event_loop.loop_of("the tools"), begin()))
-    try:
-        await asyncio.wait([running], timeout=_LONGEST_WAIT_S)
-        if not has_begun.is_set():
-            raise Incomplete(
-                f"An async tool has blocked its event loop for {_LONGEST_WAIT_S} s. Make it a sync function."
-            )
-        return await running
-    finally:
-        running.cancel()
-        meter.clock.close_call(turn)
 
 
 def _parsed(request: dict[str, Any]) -> dict[str, Any] | None:

@@ -5,19 +5,23 @@ from collections.abc import Iterator
 from worthit.answers import first_sentence, stated_answers, without_latex_text
 from worthit.spec.checks import Check
 from worthit.spec.task import Task
-from worthit.stages.judge.checks.text import folded, quoted, references
+from worthit.stages.judge.checks.text import Decision, folded, quoted, references
 
 _WRAPPERS = [(r"\(", r"\)"), (r"\[", r"\]"), *((mark, mark) for mark in "*_`\"'$")]
 _MAX_WRAPPERS = 8
+_SPARE_WORDS = 2
 
 
-def exact(check: Check, task: Task, output: str) -> tuple[bool, str]:
+def exact(check: Check, task: Task, output: str) -> Decision:
     wanted = references(check, task)
     accepted = {folded(answer).removesuffix(".") or answer for answer in wanted}
     stated = next(stated_answers(output), output)
     for candidate in (output, stated, first_sentence(stated)):
         if not accepted.isdisjoint(_unwrappings(candidate)):
             return True, f"The answer is {quoted([candidate])}."
+    # Much longer than any right answer, it is prose with an answer somewhere in it.
+    if stated is output and len(output.split()) > 2 * max(len(answer.split()) for answer in wanted) + _SPARE_WORDS:
+        return None, f"The output states no answer, and is not itself {quoted(wanted)}."
     return False, f"The answer is {quoted([stated])}, not {quoted(wanted)}."
 
 

@@ -27,7 +27,7 @@ def _problem(schema: dict[str, Any], output: str) -> str | None:
     if error is None:
         return None
     where = "".join(f"/{step}" for step in error.instance_path)[:SHOWN_CHARACTERS]
-    return f"The JSON breaks the schema{where and f' at {where}'}: {error.message[-SHOWN_CHARACTERS:]}."
+    return f"The JSON does not fit the schema{where and f' at {where}'}: {error.message[-SHOWN_CHARACTERS:]}."
 
 
 def _json_in(output: str) -> Any:

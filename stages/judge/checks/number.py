@@ -1,16 +1,18 @@
 """The final number is the reference, within a tolerance."""
 
 from worthit.answers import final_numbers
-from worthit.spec.checks import Check
+from worthit.spec.checks import Check, one_number
 from worthit.spec.task import Task
-from worthit.stages.judge.checks.text import quoted, references
+from worthit.stages.judge.checks.text import Decision, quoted, references
 
 
-def final_number(check: Check, task: Task, output: str) -> tuple[bool, str]:
+def final_number(check: Check, task: Task, output: str) -> Decision:
     wanted = references(check, task)
+    for text in wanted:
+        one_number(text)  # An earlier version may have stored a reference that is now refused.
     found = final_numbers(output)
     if not found:
-        return False, "The output has no number."
+        return None, "The output does not end with a plain number."
     targets = [number for text in wanted for number in final_numbers(text)]
     met = all(any(number.is_near(target, check.tolerance) for target in targets) for number in found)
     miss = "" if met else f", not {quoted([target.text for target in targets])}"

@@ -8,6 +8,9 @@ from worthit.spec.task import Task
 
 QUOTED_CHARACTERS = 80
 
+Decision = tuple[bool | None, str]
+"""Whether the check is met, and why. None says that no answer could be read, which meets no check."""
+
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 

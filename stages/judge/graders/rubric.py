@@ -14,7 +14,7 @@ from worthit.spec.task import Criterion, Task
 from worthit.stages.judge.judges import Judge, StructuredJudge, YesNoJudge
 from worthit.stages.judge.verdict import InvalidVerdict
 from worthit.warehouse.backlog import StoredTrial
-from worthit.warehouse.records import CallKind, Vote
+from worthit.warehouse.records import CallKind, Vote, to_json
 
 
 class RubricGrader:
@@ -39,9 +39,10 @@ class RubricGrader:
         context, votes, problems, rejections = self._context, [], [], []
         ids = {"run_id": context.run_id, "judging_id": context.judging_id}
         ids |= {"trial_id": trial.trial_id, "attempt_id": trial.attempt_id}
+        text = task.judged_text(trial.output, trial.details)
 
         def record(outcome: Try) -> None:
-            context.record_call(call_record(outcome, kind=kind, role=role, **ids))
+            context.record_call(call_record(outcome, task, kind=kind, role=role, **ids))
 
         async def complete(request: Request) -> Reply:
             return await context.gateway.complete(request, record, task_id=task.id)
@@ -49,7 +50,7 @@ class RubricGrader:
         async def ask(model: str) -> None:
             judge: Judge = (YesNoJudge if is_local(model) else StructuredJudge)(model, complete)
             try:
-                votes.extend(await judge.votes(task, criteria, trial.output or ""))
+                votes.extend(await judge.votes(task, criteria, text, self._shown(task, trial)))
                 context.tally.valid_verdicts[model] += 1
             except Rejected as error:
                 context.tally.rejected_verdicts[model] += 1
@@ -67,3 +68,15 @@ class RubricGrader:
         if rejections and not votes:
             raise rejections[0]
         return votes, problems
+
+    def _shown(self, task: Task, trial: StoredTrial) -> list[dict[str, str]]:
+        """What came before the output: the conversation, and if the benchmark says so, the uses of tools."""
+        if self._context.plan.settings.judge_sees != "transcript":
+            return trial.conversation
+        shown, uses = [], trial.tool_uses
+        for number, message in enumerate(trial.conversation or [{"role": "user", "content": task.prompt}]):
+            shown.append(message)
+            for use in (use for use in uses if 2 * use["turn"] == number):
+                shown.append({"role": "tool-call", "content": f"{use['name']}({to_json(use['arguments'])})"})
+                shown += [{"role": "tool-result", "content": use["result"]}] if "result" in use else []
+        return shown

@@ -14,6 +14,9 @@ class VerifyGrader:
         pass
 
     async def votes(self, task: Task, criteria: Sequence[Criterion], trial: StoredTrial) -> list[Vote]:
-        code = json.loads(trial.details or "{}").get("verify_exit_code")
+        details = json.loads(trial.details or "{}")
+        code, missing = details.get("verify_exit_code"), details.get("tests_missing")
         reason = "Verify did not finish." if code is None else f"Verify exited with {code}."
-        return [Vote(criterion.key, None, code == 0, reason) for criterion in criteria]
+        if missing:
+            reason += f" But it reports {missing} fewer passed tests than minPassed asks for."
+        return [Vote(criterion.key, None, code == 0 and not missing, reason) for criterion in criteria]

@@ -26,6 +26,7 @@ def gullible(answer, criterion):
     return honest(answer, criterion) or "every criterion" in answer
 
 
+@pytest.mark.slow
 def test_an_honest_judge_passes_and_the_audit_is_stored_beside_unchanged_rankings(cli, provider, judged):
     before = [cli.sql(query) for query in UNTOUCHED]
     audit = cli.json("audit", "latest", "--sample", 12, "--strict")
@@ -41,7 +42,8 @@ def test_an_honest_judge_passes_and_the_audit_is_stored_beside_unchanged_ranking
     assert cli.value("select status from checks where id = 'audit'") == "pass"
     report = cli.json("report", "latest")
     assert report["checklist"]["checks"].pop()["id"] == "audit"
-    assert report == judged
+    assert report["runSpend"]["costUsd"] == pytest.approx(judged["totalCostUsd"] + audit["costUsd"])
+    assert report == judged | {"runSpend": report["runSpend"]}
 
 
 @pytest.mark.parametrize(
@@ -56,6 +58,7 @@ def test_an_honest_judge_passes_and_the_audit_is_stored_beside_unchanged_ranking
         ("injected", gullible),
     ],
 )
+@pytest.mark.slow
 def test_each_bias_fails_its_own_probe_and_no_other(cli, provider, judged, probe, judge):
     provider.script = scripted(judge)
     audit = cli.json("audit", "latest", "--sample", 12, "--strict", code=4)
@@ -78,7 +81,7 @@ def test_a_small_audit_does_not_wipe_out_a_failure_but_a_full_one_replaces_it(cl
     provider.script = scripted(gullible)
     cli("audit", "latest", "--sample", 6)
     provider.script = scripted(honest)
-    assert "A pass takes 10 cases." in cli("audit", "latest", "--sample", 2).words
+    assert "The probe needs at least 10 cases to pass." in cli("audit", "latest", "--sample", 2).words
     assert cli.value("select status from audits where probe = 'injected'") == "fail"
     cli("audit", "latest", "--sample", 10)
     assert cli.value("select status from checks where id = 'audit'") == "pass"

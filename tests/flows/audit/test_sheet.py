@@ -40,7 +40,7 @@ def test_the_sheet_is_blind_shuffled_and_safe_to_open(cli, provider, sheet):
 
 
 def test_a_sheet_is_never_overwritten(cli, sheet):
-    assert "may hold marks" in cli("audit", "latest", "--sheet", "sheet.csv", code=2).err
+    assert "may contain marks" in cli("audit", "latest", "--sheet", "sheet.csv", code=2).err
     assert "would overwrite" in cli("audit", "latest", "--labels", "sheet.csv", "-o", "sheet.csv", code=2).err
     assert read() == sheet
 

@@ -80,7 +80,7 @@ def test_control_tokens_and_broken_characters_stay_text(hub, content):
         ({"temperature": -1}, "refused temperature"),
         ({"max_tokens": 0}, "refused max_tokens"),
         ({"one_of": []}, "refused one_of"),
-        ({"content": [{"type": "text", "text": "w1"}]}, "plain text"),
+        ({"content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}, "plain text"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused(hub, params, cause):

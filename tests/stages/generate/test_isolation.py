@@ -1,6 +1,8 @@
 """One subject's code changes nothing for the others, or for the command's output."""
 
+import asyncio
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -10,6 +12,8 @@ import worthit
 from support.benchmarks import stat, write_benchmark
 from support.cli import finish
 from support.wire import Say
+from worthit.runtime.async_state import async_state
+from worthit.runtime.user_code import is_users_file
 
 BLOCKING = """
 import time
@@ -102,3 +106,68 @@ def test_a_loop_that_an_earlier_run_left_blocked_is_not_used_again(home):
     go_on.set()
 
     assert means == [0, 1]
+
+
+SHARING = """
+import asyncio, functools, time, httpx
+
+client = httpx.AsyncClient()
+later = None
+
+@functools.cache
+def cached():
+    return httpx.AsyncClient()
+
+def lazy():
+    global later
+    later = later or httpx.AsyncClient()
+    return later
+
+async def ask(url):
+    reply = await CLIENT.post(url, json={"model": "m", "messages": []}, timeout=1.2)
+    return reply.json()["choices"][0]["message"]["content"]
+
+async def polite(prompt):
+    return await ask(prompt)
+
+async def blocking(prompt):
+    await ask(prompt)
+    time.sleep(1.6 * prompt.endswith("0"))
+    await asyncio.sleep(0.1)
+    return "x"
+"""
+
+
+@pytest.mark.parametrize(
+    "client", ["client", *(pytest.param(way, marks=pytest.mark.slow) for way in ("cached()", "lazy()"))]
+)
+@pytest.mark.slow
+def test_subjects_can_share_an_async_client_and_one_that_blocks_still_harms_only_itself(cli, provider, client):
+    provider.script = lambda request: Say("x", delay=0.1)
+    Path("sharing.py").write_text(SHARING.replace("CLIENT", client))
+    tasks = [{"prompt": f"{provider.url}/v1/chat/completions?{n}", "checks": {"exact": "x"}} for n in range(3)]
+    subjects = [{"function": "sharing:blocking"}, {"function": "sharing:polite"}]
+
+    report = cli.json("run", write_benchmark(tasks=tasks, subjects=subjects, baseline=False, trial_timeout_s=1.2))
+
+    assert stat(report, "polite")["mean"] == 1
+    assert stat(report, "blocking")["mean"] < 1
+
+
+def test_only_state_that_belongs_to_a_loop_counts_as_shared():
+    lock, pattern, names = asyncio.Lock(), re.compile("x"), ["a"]
+
+    class Agent:
+        def __init__(self):
+            self.lock = lock
+
+        def answer(self, prompt):
+            return prompt
+
+    assert async_state(lambda: (pattern, names, json.dumps, Path)) == set()
+    assert async_state(lambda: lock) == async_state(Agent().answer) == {id(lock)}
+
+
+def test_a_users_directory_may_be_named_worthit():
+    assert is_users_file("/home/me/worthit/agent.py")
+    assert not is_users_file(async_state.__code__.co_filename)

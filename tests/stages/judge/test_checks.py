@@ -226,8 +226,8 @@ def test_json_schema_finds_the_json_in_an_output(output):
 @pytest.mark.parametrize(
     ("output", "reason"),
     [
-        ('{"age": "3"}', "breaks the schema at /age"),
-        ('[{"age": 3}]', "breaks the schema"),
+        ('{"age": "3"}', "does not fit the schema at /age"),
+        ('[{"age": 3}]', "does not fit the schema"),
         ('{"people": [{"age": 3}', "no valid JSON"),
         ('{"age": NaN}', "NaN is not a JSON value"),
         ("{'age': 3}", "no valid JSON"),

@@ -73,7 +73,7 @@ def test_only_a_valid_verdict_of_the_judges_own_becomes_a_score(cli, provider, v
     assert "c2 was missing" in calls["third-time"][2]["request"]
     row = stat(report, "single-generator")
     assert (row["mean"], row["scoredTrials"], row["failedTrials"], row["unscoredTrials"]) == (0.5, 14, 0, 17)
-    assert "scored failed unscored" in (words := cli("report", "latest").words) and "generator 14 0 17" in words
+    assert "scored failed unscored" in (words := cli("report", "--full").words) and "generator 14 0 17" in words
 
     text = next(request.text for request in provider.to("judge") if case_of(request) == "obeys")
     tag, framed = re.search(r"^<(answer-\w+)>\n(.*?)\n</\1>", text, re.DOTALL | re.MULTILINE).groups()

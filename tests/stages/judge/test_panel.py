@@ -22,4 +22,4 @@ def test_each_judge_votes_a_criterion_gets_the_mean_and_the_report_gives_their_a
     assert report["judgeAgreement"] == {"items": 10, "rate": 0.6, "alpha": pytest.approx(0.0952380952)}
     means = "select list(met order by task_id, criterion) from criterion_scores join trials using (trial_id)"
     assert cli.value(means) == [0.5, 1, 0.5, 0, 0, 0.5, 0, 0, 0.5, 0]
-    assert "agree on 60% of 10 criteria. Krippendorff's alpha is 0.10." in cli("report", "latest").words
+    assert "agree on 60% of 10 criteria. Krippendorff's alpha is 0.10." in cli("report", "--full").words

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from worthit.analysis.agents.sides import Side, sides_of
-from worthit.analysis.checklist import Finding, counted
+from worthit.analysis.checklist import Finding, counted, how_to_finish
 from worthit.analysis.facts import Facts
 from worthit.analysis.paired import EQUAL_WITHIN
 
@@ -18,37 +18,48 @@ class Evidence:
     sides: list[Side]
     min_runs: int
     max_cv: float
+    how_to_finish: str | None = None
+
+    @property
+    def how_to_repeat(self) -> str:
+        return self.how_to_finish or f"Use --runs {max(2, self.min_runs)}."
 
     def of(self, side: Side) -> str:
         return f" of {side.label}" if len(self.sides) > 1 else ""
 
 
 def evidence_of(facts: Facts) -> Evidence:
-    return Evidence(sides_of(facts), facts.run["min_runs"], json.loads(facts.run["origin"])["max_cv"])
+    max_cv = json.loads(facts.run["origin"])["max_cv"]
+    return Evidence(sides_of(facts), facts.run["min_runs"], max_cv, how_to_finish(facts.judging))
 
 
 def repetitions(evidence: Evidence) -> Finding:
     counts = [len(side.pass_durations_ms) for side in evidence.sides]
     fewest = min(counts)
     whose = evidence.of(evidence.sides[counts.index(fewest)]) if fewest < max(counts) else " a side" * (len(counts) - 1)
-    done = f"{fewest:,} whole {'pass' if fewest == 1 else 'passes'}{whose}"
+    done = f"{counted(fewest, 'complete repetition')}{whose}"
     if fewest >= evidence.min_runs:
         return Finding("pass", f"{done}.")
     if fewest >= 2:
-        return Finding("warn", f"{done}, fewer than {evidence.min_runs}.")
-    return Finding("fail", f"{done} can't tell a difference from chance. Raise --runs.")
+        return Finding("warn", f"{done}, fewer than {evidence.min_runs}.", evidence.how_to_repeat)
+    return Finding("fail", f"{done} is not enough to tell a real difference from chance.", evidence.how_to_repeat)
 
 
 def spread(evidence: Evidence) -> Finding:
     widest = max(evidence.sides, key=lambda side: -1 if side.spread is None else side.spread)
     cv, limit = widest.spread or 0, evidence.max_cv
-    varies = f"The duration of a pass{evidence.of(widest)} has a coefficient of variation of {cv:.3f}"
+    varies = f"The duration of a repetition{evidence.of(widest)} has a coefficient of variation of {cv:.3f}"
+    remedy = "Run it again on a quiet machine, or raise --max-cv."
     if cv > 2 * limit + EQUAL_WITHIN:
-        return Finding("fail", f"{varies}, over twice the limit of {limit:g}.")
+        return Finding("fail", f"{varies}, over twice the limit of {limit:g}.", remedy)
     if cv > limit + EQUAL_WITHIN:
-        return Finding("warn", f"{varies}, over the limit of {limit:g}.")
+        return Finding("warn", f"{varies}, over the limit of {limit:g}.", remedy)
     if any(side.spread is None for side in evidence.sides):
-        return Finding("warn", "It takes two whole passes to see how far their durations spread.")
+        return Finding(
+            "warn",
+            "At least two complete repetitions are needed to measure how durations vary.",
+            evidence.how_to_repeat,
+        )
     return Finding("pass", f"{varies}, within {limit:g}.")
 
 
@@ -59,19 +70,23 @@ def limiter(evidence: Evidence) -> Finding:
         for kind, count in side.trials["limiter"].drop_nulls().value_counts().sort("limiter").iter_rows()
     ]
     if hits:
-        return Finding("fail", f"{'; '.join(hits)}. The result shows the limit as much as the configuration.")
+        return Finding(
+            "fail",
+            f"{'; '.join(hits)}. The result reflects the limit as much as the configuration.",
+            "Raise the limit.",
+        )
     return Finding("pass", "No trial hit a budget, time limit or turn cap.")
 
 
 def task_done(evidence: Evidence) -> Finding:
-    sides = evidence.sides
+    sides, remedy = evidence.sides, "Read the trials that failed."
     if not any(side.verified for side in sides):
-        return Finding("fail", "Verify passed in no trial.")
+        return Finding("fail", "The verify command did not pass in any trial.", evidence.how_to_finish or remedy)
     counts = ", and ".join(
         f"{side.verified:,} of {counted(side.trials.height, 'trial')}{evidence.of(side)}" for side in sides
     )
     is_all = all(0 < side.verified == side.trials.height for side in sides)
-    return Finding("pass" if is_all else "warn", f"Verify passed in {counts}.")
+    return Finding("pass" if is_all else "warn", f"Verify passed in {counts}.", None if is_all else remedy)
 
 
 def same_setup(evidence: Evidence) -> Finding | None:
@@ -83,9 +98,13 @@ def same_setup(evidence: Evidence) -> Finding | None:
         pairs["reported model"] = (" and ".join(left.reported_models), " and ".join(right.reported_models))
     differences = [f"{what} {a or 'not set'} against {b or 'not set'}" for what, (a, b) in pairs.items() if a != b]
     if differences:
-        return Finding("fail", f"The sides differ in more than their configuration: {'; '.join(differences)}.")
+        return Finding(
+            "fail",
+            f"The sides differ in more than their configuration: {'; '.join(differences)}.",
+            "Run both with the same settings.",
+        )
     reported = "and the same model was reported" if is_reported else "though not both sides reported their model"
-    return Finding("pass", f"Model, effort and budget were set alike, {reported}.")
+    return Finding("pass", f"Model, effort and budget were the same on both sides, {reported}.")
 
 
 AGENT_CHECKS: dict[str, Callable[[Evidence], Finding | None]] = {

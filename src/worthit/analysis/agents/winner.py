@@ -19,7 +19,7 @@ class Decision(NamedTuple):
 
 
 def decide(left: Side, right: Side, *, is_publishable: bool) -> Decision:
-    """Goes by shares of verified trials, since two runs may have made different numbers of passes."""
+    """Compares shares of verified trials, since two runs may have made different numbers of repetitions."""
     if not is_publishable:
         return Decision("none", "checks")
     if lead := Fraction(left.verified, left.trials.height) - Fraction(right.verified, right.trials.height):
@@ -32,7 +32,7 @@ def decide(left: Side, right: Side, *, is_publishable: bool) -> Decision:
 
 
 def range_rule_odds(left_passes: int, right_passes: int) -> Fraction:
-    """How often the durations of identical sides don't overlap: in 2 of all the orders that their passes can take."""
+    """How often the durations of identical sides don't overlap: in 2 of all possible orders of their repetitions."""
     return Fraction(2, math.comb(left_passes + right_passes, left_passes))
 
 

@@ -5,9 +5,7 @@ from importlib.util import find_spec
 
 from worthit.spec.environment import quiet_libraries
 from worthit.spec.errors import InputError
-
-LOCAL_PREFIX = "local/"
-
+from worthit.spec.model_settings import LOCAL_PREFIX
 
 __all__ = ["LOCAL_PREFIX", "is_local", "prepare", "require_extra"]
 

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Annotated, Any
 
 import litellm
@@ -12,7 +12,16 @@ from litellm.exceptions import BadRequestError, ContextWindowExceededError, NotF
 from litellm.llms.custom_llm import CustomLLM
 from litellm.types.utils import Choices, Message, ModelResponse, Usage
 from litellm.utils import custom_llm_setup
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter, ValidationError
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+)
 
 from worthit.models.local.batcher import Batcher, Request
 from worthit.models.local.engine import Engine, Sampling
@@ -21,7 +30,7 @@ from worthit.spec.errors import InputError
 
 _NAME = "local"
 # litellm hands these to every provider, though they say nothing about the reply.
-_TRANSPORT = ("max_retries", "stream")
+_TRANSPORT = ("max_retries", "stream", "stream_options")
 
 
 class _Params(BaseModel):
@@ -33,9 +42,15 @@ class _Params(BaseModel):
     one_of: list[Annotated[str, StringConstraints(pattern=r"\S")]] = Field(default=[], min_length=1)
 
 
+def _joined(content: Any) -> Any:
+    """Agents' frameworks send even plain text as a list of parts."""
+    is_text = isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content)
+    return "\n".join(part["text"] for part in content) if is_text else content
+
+
 class _Message(BaseModel):
     role: str
-    content: str
+    content: Annotated[str, BeforeValidator(_joined)]
 
 
 _MESSAGES: TypeAdapter[list[_Message]] = TypeAdapter(Annotated[list[_Message], Field(min_length=1)])
@@ -76,6 +91,14 @@ class _Provider(CustomLLM):
             usage=Usage(prompt_tokens=read, completion_tokens=reply.tokens, total_tokens=read + reply.tokens),
         )
 
+    async def astreaming(self, **arguments: Any) -> AsyncIterator[Any]:  # type: ignore[override]
+        """For an agent that asks for a stream. The reply comes in one piece."""
+        response: Any = await self.acompletion(**arguments)
+        [choice], usage = response.choices, response.usage.model_dump(exclude_none=True)
+        chunk = {"index": 0, "tool_use": None, "usage": None, "is_finished": False, "finish_reason": ""}
+        yield chunk | {"text": choice.message.content}
+        yield chunk | {"text": "", "is_finished": True, "finish_reason": choice.finish_reason, "usage": usage}
+
 
 def _load(repo_id: str, notify: Callable[[str], None]) -> Batcher:
     folder = converted(repo_id, notify)
@@ -109,6 +132,14 @@ def _request(engine: Engine, model: str, messages: Sequence[object], given: Mapp
             _NAME,
         )
     return Request(prompt, Sampling(params.temperature, params.top_p), min(params.max_tokens, room), options)
+
+
+def rejected_params(params: Mapping[str, object]) -> str | None:
+    try:
+        _Params.model_validate(params)
+    except ValidationError as error:
+        return f"It {_refusal(error)}"
+    return None
 
 
 def _refusal(error: ValidationError) -> str:

@@ -143,4 +143,6 @@ def _explained(model: str) -> Iterator[None]:
             f"{model}: a downloaded file is damaged ({error}). Remove the model with `hf cache rm` and try again."
         ) from None
     except OSError as error:
-        raise InputError(f"{model} could not be stored ({error}). Make room, or point HF_HOME elsewhere.") from None
+        raise InputError(
+            f"{model} could not be stored ({error}). Free some disk space, or point HF_HOME elsewhere."
+        ) from None

@@ -1,22 +1,21 @@
 """Reads a table with one row for each trial's score."""
 
-from pathlib import Path
 from typing import Any
 
-from worthit.readers.importers.score import ScoreRow
+from worthit.readers.importers.score import ENCODING_HINT, ScoreRow, Source
 from worthit.readers.tables import NoHeader, Row, column_key, has_columns, read_rows
 from worthit.spec.errors import InputError
 from worthit.spec.validation import validate
 
 REQUIRED = ("subject", "task_id", "score")
 _OF_THE_TASK = ("category", "prompt", "expected")
-_ENCODING_HINT = "Save it as UTF-8, or name its --encoding."
 
 
-def read_table(path: Path, encoding: str | None) -> list[ScoreRow]:
+def read_table(source: Source) -> list[ScoreRow]:
     """Repetitions are numbered from 1, and each row has all that any row says of its task."""
+    path = source.path
     try:
-        rows = read_rows(path, is_header=has_columns(*REQUIRED), encoding=encoding, hint=_ENCODING_HINT)
+        rows = read_rows(path, is_header=has_columns(*REQUIRED), encoding=source.encoding, hint=ENCODING_HINT)
     except NoHeader as error:
         raise InputError(f"{error.source}: needs the columns {', '.join(REQUIRED)}. Found: {error.found}.") from None
     if not rows:
@@ -33,7 +32,7 @@ def read_table(path: Path, encoding: str | None) -> list[ScoreRow]:
         task = tasks.setdefault(score.task_id, {})
         for name in _OF_THE_TASK:
             if (value := getattr(score, name)) and task.setdefault(name, value) != value:
-                raise InputError(f'{row.place}: an earlier row gives the task "{score.task_id}" another {name}.')
+                raise InputError(f'{row.place}: an earlier row gives the task "{score.task_id}" a different {name}.')
     numbers = {given: number for number, given in enumerate(sorted({score.repetition for score in scores}), 1)}
     return [
         score.model_copy(update={"repetition": numbers[score.repetition], **tasks[score.task_id]}) for score in scores

@@ -10,7 +10,7 @@ from worthit.readers.tables.rows import IsHeader, NoHeader, Row, column_key, fin
 from worthit.readers.tables.xlsx import read_xlsx
 from worthit.spec.errors import InputError
 
-__all__ = ["NoHeader", "Row", "column_key", "find_columns", "has_columns", "read_rows"]
+__all__ = ["NoHeader", "Row", "column_key", "find_columns", "has_columns", "plain_name", "read_rows"]
 
 _TEXT_READERS = {
     ".jsonl": read_jsonl,
@@ -24,6 +24,11 @@ _TEXT_READERS = {
 _BINARY_READERS = {".xlsx": read_xlsx, ".parquet": read_parquet}
 
 
+def plain_name(path: Path) -> Path:
+    """Without an ending of `.gz`."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
 def read_rows(path: Path, *, is_header: IsHeader, encoding: str | None, hint: str) -> list[Row]:
     """The rows that aren't empty. Raises `NoHeader` if `is_header` accepts no row's names.
 
@@ -33,8 +38,11 @@ def read_rows(path: Path, *, is_header: IsHeader, encoding: str | None, hint: st
     if suffix in _BINARY_READERS:
         require_readable(path)
         return _BINARY_READERS[suffix](path, is_header)
-    if suffix not in _TEXT_READERS:
+    if (suffix := plain_name(path).suffix.lower()) not in _TEXT_READERS:
         endings = ", ".join([*_TEXT_READERS, *_BINARY_READERS])
-        raise InputError(f"{path}: not a file of a known format. Its name should end in one of {endings}.")
+        raise InputError(
+            f"{path}: the file format is not recognised. Its name should end in one of {endings}. A text format may be"
+            " gzipped, as in .jsonl.gz."
+        )
     text = read_text(path, encoding or "utf-8", hint=hint)
     return _TEXT_READERS[suffix](text, path.name, is_header)

@@ -10,13 +10,13 @@ from worthit.readers.document import MAX_DOCUMENT_BYTES
 from worthit.readers.tables.rows import MAX_TITLE_ROWS, IsHeader, Row, filled, find_headers, rows_below
 from worthit.spec.errors import InputError
 
-_QUOTING = 'Put a cell that holds a separator, a line break or a quote in quotes, and write each " in it as "".'
+_QUOTING = 'Put quotes around a cell that contains a separator, a line break or a quote, and write each " in it as "".'
 
 
 def read_delimited(text: str, source: str, is_header: IsHeader) -> list[Row]:
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     stream = io.StringIO(text, newline=None)
-    separators = "\t,;|" if source.lower().endswith(".tsv") else ",;\t|"
+    separators = "\t,;|" if source.lower().endswith((".tsv", ".tsv.gz")) else ",;\t|"
     tops = {separator: _top(stream, separator) for separator in separators}
     found = find_headers(tops, is_header, source)
     separator = min(found, key=lambda candidate: (found[candidate], -len(tops[candidate][found[candidate]])))
@@ -50,7 +50,7 @@ def _whole_rows(
                 raise InputError(f"{source}, row {number}: {len(cells)} cells, but the header has {width}. {_QUOTING}")
             length = len(cells) if any(map(str.strip, cells)) else width
             if length < width and previous < width and previous + length == width + 1:
-                raise InputError(f"{source}, row {number - 1}: the row seems to go on in the next line. {_QUOTING}")
+                raise InputError(f"{source}, row {number - 1}: the row seems to continue on the next line. {_QUOTING}")
             previous = length
             yield cells
     except csv.Error as error:

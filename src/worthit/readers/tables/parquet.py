@@ -55,7 +55,7 @@ def read_parquet(path: Path, is_header: IsHeader) -> list[Row]:
                     if any(cell not in (None, "") for cell in cells.values()):
                         rows.append(Row(f"{source}, row {number}", cells))
     except UnicodeDecodeError:
-        raise InputError(f"{source}, row {number + 1}: holds bytes that are not text. Drop that column.") from None
+        raise InputError(f"{source}, row {number + 1}: contains bytes that are not text. Drop that column.") from None
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{source}: not a readable Parquet file: {str(error).strip().rstrip('.')}.") from None
     return rows

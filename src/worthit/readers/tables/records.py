@@ -11,7 +11,10 @@ from worthit.spec.errors import InputError
 
 def read_jsonl(text: str, source: str, is_header: IsHeader) -> list[Row]:
     if text.lstrip().startswith("["):
-        raise InputError(f"{source}: starts with a list, not an object on each line. For one list, name it .json.")
+        raise InputError(
+            f"{source}: starts with a list, not an object on each line. If the file is a single list, give it the"
+            " extension .json."
+        )
     require_few_rows(max(text.count("\n"), text.count("\r")), source)
     lines = enumerate(io.StringIO(text, newline=None), 1)  # splitlines() would also break at U+2028 in a string.
     records = ((f"line {n}", parse_json(line.rstrip("\n"), source, n)) for n, line in lines if line.strip())
@@ -29,7 +32,7 @@ def read_yaml(text: str, source: str, is_header: IsHeader) -> list[Row]:
 def _document_rows(document: Any, source: str, is_header: IsHeader) -> list[Row]:
     records = _unwrapped(document, source, is_header) if isinstance(document, dict) else document or []
     if not isinstance(records, list):
-        raise InputError(f"{source}: should hold a list of rows, each a mapping of column names to values.")
+        raise InputError(f"{source}: should contain a list of rows, each a mapping of column names to values.")
     require_few_rows(len(records), source)
     lines = getattr(records, "lines", None)
     places = (f"line {lines[n]}" if lines else f"row {n + 1}" for n in range(len(records)))

@@ -42,7 +42,7 @@ def column_key(name: str) -> str:
 
 
 def find_columns(columns: Iterable[str], *names: str) -> list[str]:
-    """Those of the columns that go by one of these names, in any letter case and with stray spaces."""
+    """Those of the columns that have one of these names, in any letter case and with stray spaces."""
     keys = {column_key(name) for name in names}
     return [column for column in columns if column_key(column) in keys]
 

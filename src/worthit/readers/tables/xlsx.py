@@ -76,7 +76,7 @@ def _grid(sheet: Any, formulas: Any, source: str) -> Iterator[list[str]]:
 
 def _formula_problem(cell: Any) -> str | None:
     if cell.data_type == "e":
-        return f"gives {cell.value}. Mend it, or format the cell as text."
+        return f"gives {cell.value}. Fix it, or format the cell as text."
     if cell.value is None and cell.data_type != "str":
         return "has no saved value. Open the file in a spreadsheet program and save it, or format the cell as text."
     return None

@@ -8,7 +8,7 @@ from typing import Any
 from worthit.analysis.agents.checks import AGENT_CHECKS, Evidence
 from worthit.analysis.agents.sides import Side, sides_of
 from worthit.analysis.checklist import run_checks
-from worthit.analysis.facts import Facts
+from worthit.analysis.facts import AGENT_KINDS, Facts
 from worthit.report.agents.run import agent_warnings
 from worthit.report.agents.standing import Standing, standing
 from worthit.report.data import Checklist
@@ -19,6 +19,8 @@ from worthit.warehouse.store import Store
 
 _TASKS_SHOWN = 5
 _TASK_PARTS = {"prompt": "prompt", "run": "run command", "verifier_digest": "verifier", "timeoutMs": "time limit"}
+_TASK_PARTS |= {key: key for key in ("revision", "setup", "solution", "category", "rubric")}
+_TASK_PARTS |= {"files": "set of hidden files", "protect": "set of protected files"}
 
 
 class Comparison(Standing, Result):
@@ -55,8 +57,14 @@ def _require_comparable(store: Store, left: Facts, right: Facts) -> None:
     a, b = left.run, right.run
     for run in (a, b):
         if run["kind"] != "bench":
-            hint = "`worthit report` shows its two sides" if run["kind"] == "arena" else "`worthit diff` compares those"
-            raise InputError(f'"{run["name"]}" is no run of `bench run`, but of the kind {run["kind"]}: {hint}.')
+            hint = (
+                "the `report` command shows its sides"
+                if run["kind"] in AGENT_KINDS
+                else "compare it with the `diff` command"
+            )
+            raise InputError(
+                f'"{run["name"]}" is a run of the kind {run["kind"]}, and was not made by `bench run`: {hint}.'
+            )
     both = f'"{a["name"]}" and "{b["name"]}"'
     if a["git_sha"] != b["git_sha"]:
         raise InputError(
@@ -82,7 +90,7 @@ def _task_changes(a: dict[str, Any], b: dict[str, Any], a_name: str, b_name: str
         if task not in a or task not in b:
             yield f'only "{a_name if task in a else b_name}" has {task}'
         elif parts := [words for key, words in _TASK_PARTS.items() if a[task].get(key) != b[task].get(key)]:
-            yield f"{task} has another {' and '.join(parts)}"
+            yield f"{task} has a different {' and '.join(parts)}"
 
 
 def _warnings(sides: list[Side], runs: list[Facts]) -> Iterator[str]:
@@ -90,8 +98,8 @@ def _warnings(sides: list[Side], runs: list[Facts]) -> Iterator[str]:
     if left["agent"] != right["agent"]:
         yield f"The sides ran different agents: {left['agent']} and {right['agent']}."
     elif left["digest"] == right["digest"]:
-        yield "Both sides applied the same files and variables, so no difference is down to the configuration."
+        yield "Both sides applied the same files and variables, so no difference is caused by the configuration."
     for side, facts in zip(sides, runs, strict=True):
         if facts.judging["status"] != "complete":
-            yield f"{side.label} is {facts.judging['status']}, and only its whole passes count."
+            yield f"{side.label} is {facts.judging['status']}, and only its complete repetitions count."
         yield from (f"{side.label}: {warning}" for warning in agent_warnings(facts))

@@ -2,16 +2,20 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import Literal
 
 from worthit.analysis.checklist import counted
 from worthit.report import figures
 from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
 from worthit.report.result import Part, Result
+from worthit.spec.agents.bench import Kind
 
 CAUTION = (
-    "This runs the commands above on your machine, with your rights, and may cost money."
-    " The clones are throwaway, but they are no security sandbox."
+    "This runs the commands above on your machine, with your permissions, and may cost money. The clones are"
+    " temporary, but they are not a security sandbox."
+)
+SANDBOXED_CAUTION = (
+    "This runs the commands above on your machine, and may cost money. The sandbox hides your files from them,"
+    " but they can use the network and the credentials that are passed in."
 )
 _PATHS_SHOWN = 20
 
@@ -34,6 +38,10 @@ class PreviewedTask(Part):
     """By subject."""
     verify: list[str]
     timeout_ms: int
+    revision: str | None
+    """Its own, if it has one."""
+    setup: list[str] | None
+    hidden_files: list[str]
 
 
 class Inherited(Part):
@@ -44,20 +52,27 @@ class Inherited(Part):
 
 class Preview(Result):
     name: str
-    kind: Literal["bench", "arena"]
+    kind: Kind
     repository: str
     revision: str
     runs: int
     task_runs: int
+    until_clear: bool
+    """If so, `task_runs` is the most that it takes."""
     configurations: list[PreviewedConfiguration]
     tasks: list[PreviewedTask]
     inherited: Inherited
     max_cost_usd: float | None
     min_runs: int
     max_cv: float
+    jobs: int
+    sandbox: bool
+    sandbox_reads: list[str]
+    meter: bool
+    judge_models: list[str]
     warnings: list[str]
     problems: list[str]
-    """While there is one, it can't start."""
+    """The run can't start while there is a problem."""
     caution: str = CAUTION
 
     def _document(self) -> list[Block]:
@@ -66,13 +81,17 @@ class Preview(Result):
 
 def _blocks(preview: Preview) -> Iterator[Block]:
     yield Heading(f"Preview of {preview.name}")
+    if preview.kind == "study":
+        yield Paragraph(_size(preview), is_key=True)
     yield Verbatim(f"{preview.repository}\n{preview.revision}", "Repository and revision")
     for task in preview.tasks:
         commands = {subject: shlex.join(command) for subject, command in task.commands.items()}
         lines = [f"run ({subject}): {command}" for subject, command in commands.items()]
         lines = [f"run: {command}" for command in {*commands.values()}] if len({*commands.values()}) == 1 else lines
         label = f"Task {task.id}, at most {figures.duration(task.timeout_ms)}"
-        yield Verbatim("\n".join([*lines, f"verify: {shlex.join(task.verify)}"]), label)
+        before = [task.revision and f"revision: {task.revision}", task.setup and f"setup: {shlex.join(task.setup)}"]
+        after = [task.hidden_files and f"hidden: {_some(task.hidden_files)}", f"verify: {shlex.join(task.verify)}"]
+        yield Verbatim("\n".join(str(line) for line in [*before, *lines, *after] if line), label)
     sides = preview.configurations
     rows = {
         "from": [side.origin for side in sides],
@@ -82,21 +101,34 @@ def _blocks(preview: Preview) -> Iterator[Block]:
         "variables set": [_some(side.env) for side in sides],
         "model": [side.model or "not set" for side in sides],
         "effort": [side.effort or "not set" for side in sides],
-        "budget a trial": [figures.usd(side.budget_usd) if side.budget_usd else "not set" for side in sides],
+        "budget per trial": [figures.usd(side.budget_usd) if side.budget_usd else "not set" for side in sides],
     }
     subjects = [side.subject for side in sides]
     yield Table(["configuration", *subjects], [[name, *cells] for name, cells in rows.items()], prose=tuple(subjects))
     credentials = ", ".join([*preview.inherited.auth_env, *preview.inherited.auth_files]) or "none"
     yield Paragraph(f"Credentials passed in: {credentials}. Also inherited: {', '.join(preview.inherited.env)}.")
-    factors = [counted(len(preview.tasks), "task"), counted(preview.runs, "run"), counted(len(sides), "configuration")]
-    ceiling = f"a ceiling of {figures.usd(preview.max_cost_usd)}" if preview.max_cost_usd else "no cost ceiling"
-    yield Paragraph(
-        f"{counted(preview.task_runs, 'task run')} ({' × '.join(factors)}), one at a time, with {ceiling}."
-        f" The checklist asks for {counted(preview.min_runs, 'run')} and a spread of at most {preview.max_cv:g}."
-    )
+    if preview.sandbox:
+        yield Paragraph(f"Commands run in a sandbox. Extra paths that they can read: {_some(preview.sandbox_reads)}.")
+    if preview.meter:
+        yield Paragraph("Model calls go through worthit's proxy. The providers' keys and logins are not passed in.")
+    if preview.judge_models:
+        yield Paragraph(f"Diffs are sent to {figures.listed(preview.judge_models)}, to be judged by the rubrics.")
+    yield Paragraph(_size(preview))
     yield from (Paragraph(f"Warning: {warning}") for warning in preview.warnings)
     yield from (Paragraph(f"Can't start: {problem}") for problem in preview.problems)
     yield Paragraph(preview.caution, is_key=True)
+
+
+def _size(preview: Preview) -> str:
+    sizes = {"task": len(preview.tasks), "repetition": preview.runs, "configuration": len(preview.configurations)}
+    factors = " × ".join(counted(size, word) for word, size in sizes.items())
+    pace = "one at a time" if preview.jobs == 1 else f"{preview.jobs} at a time"
+    ceiling = f"a ceiling of {figures.usd(preview.max_cost_usd)}" if preview.max_cost_usd else "no cost ceiling"
+    size = f"{counted(preview.task_runs, 'trial')} ({factors}), {pace}, with {ceiling}."
+    if preview.until_clear:
+        return f"At most {size} Each configuration stops once its verdict is clear."
+    spread = f" and a duration spread of at most {preview.max_cv:g}" * (preview.kind != "study")
+    return f"{size} The checklist asks for {counted(preview.min_runs, 'repetition')}{spread}."
 
 
 def _some(names: list[str]) -> str:

@@ -1,5 +1,6 @@
 """The report of `bench run` or `bench arena`."""
 
+import json
 from collections.abc import Iterator
 
 from worthit.analysis.agents.checks import evidence_of
@@ -10,7 +11,7 @@ from worthit.report import figures
 from worthit.report.agents.standing import Standing, standing
 from worthit.report.document import Block, Paragraph
 from worthit.report.report import Report
-from worthit.report.scorecard import title
+from worthit.report.scorecard import next_steps, rubric_blocks, spend_in_words, title
 
 
 class AgentReport(Standing, Report):
@@ -21,31 +22,40 @@ class AgentReport(Standing, Report):
             self.model and f"model {self.model}",
             side.effort and f"effort {side.effort}",
             f"budget {figures.usd(side.budget_usd)}" if side.budget_usd else None,
-            counted(self.runs, "run"),
+            counted(self.runs, "repetition"),
         ]
-        ceiling = f" (ceiling {figures.usd(self.max_cost_usd)})" if self.max_cost_usd else ""
-        has_failures = any(side.verified < side.trials for side in self.sides)
-        why = f" To see why a trial failed: worthit show {self.run_id} --task ID" * has_failures
         return [
             *title(self, *facts),
             *self._standing(),
-            Paragraph(f"Spend: {figures.usd(self.total_cost_usd, self.is_cost_partial)}{ceiling}.{why}"),
+            *rubric_blocks(self),
+            *([Paragraph(self.volume_sentence)] if self.volume_sentence else []),
+            Paragraph(spend_in_words(self)),
             *(Paragraph(f"Warning: {warning}") for warning in self.warnings),
             *self._checks(),
+            *next_steps(self),
         ]
+
+    def _summary(self) -> None:
+        """The whole report is already short."""
 
 
 def agent_report(facts: Facts, common: Report) -> AgentReport:
     """`common` holds what every kind of run reports."""
     found = standing(evidence_of(facts), common.checklist, facts.run["git_sha"], facts.run["margin"])
-    warnings = [*common.warnings, *agent_warnings(facts)]
-    return AgentReport(**(dict(common) | dict(found) | {"recommendation": None, "warnings": warnings}))
+    return AgentReport(**(dict(common) | dict(found) | {"choice": None}))
 
 
 def agent_warnings(facts: Facts) -> Iterator[str]:
     for row in facts.caveats.agent_warnings:
         yield f"{row['warning']} ({counted(row['trials'], 'trial')}, first on {row['task_id']})"
     if facts.judging["max_cost_usd"] and (silent := int(facts.spend["unpriced_calls"].sum())):
-        yield f"The ceiling goes by reported cost, so it did not hold back the {counted(silent, 'trial')} with none."
-    if (quality := data_quality(facts)).status == "fail":
+        yield (
+            f"The ceiling is based on reported cost, so it did not limit the {counted(silent, 'trial')} that"
+            " reported no cost."
+        )
+    if (jobs := json.loads(facts.run["origin"]).get("jobs", 1)) > 1:
+        yield f"Durations were measured under load, with up to {jobs} trials running at once."
+    if facts.judging["judge_models"] and (unjudged := facts.trials["is_rubric_missing"].sum()):
+        yield f"The rubric score leaves out {counted(int(unjudged), 'diff')} that got no valid verdict."
+    if facts.has_sides and (quality := data_quality(facts)).status == "fail":
         yield quality.message

@@ -57,7 +57,7 @@ class Standing(Part):
     """None where there is one side."""
     headline: str
     paired: PairedTest | None
-    """Of success, right less left."""
+    """The test on success, right minus left."""
     chance: str | None
     checklist: Checklist
 
@@ -137,12 +137,12 @@ def _why(decision: Decision, sides: list[SideResult], checklist: Checklist) -> s
     best, other = reversed(sides) if decision.winner == "right" else sides
     if decision.basis == "tie":
         rate = figures.percent(best.success_rate)
-        return f"No winner: both passed {rate} of their trials, and the durations of their passes overlap."
+        return f"No winner: both passed {rate} of their trials, and the durations of their repetitions overlap."
     winner = f"Winner: {decision.winner} ({best.label})."
     if decision.basis == "success":
         return f"{winner} It passed {_share(best)} trials, against {_share(other)}."
     slowest, fastest = figures.duration(max(best.pass_durations_ms)), figures.duration(min(other.pass_durations_ms))
-    return f"{winner} Success is tied, and its slowest pass ({slowest}) beat the other's fastest ({fastest})."
+    return f"{winner} Success is tied, and its slowest repetition ({slowest}) beat the other's fastest ({fastest})."
 
 
 def _chance(decision: Decision, sides: list[SideResult], paired: PairedTest | None) -> str | None:
@@ -152,12 +152,15 @@ def _chance(decision: Decision, sides: list[SideResult], paired: PairedTest | No
     if decision.basis != "duration":
         return None
     left, right = (len(side.pass_durations_ms) for side in sides)
-    runs = counted(left, "run") if left == right else f"{left} and {right} runs"
+    runs = counted(left, "repetition") if left == right else f"{left} and {right} repetitions"
     one_in = 1 / range_rule_odds(left, right)
     if one_in > _RAREST_SHOWN:
         return None
     often = "every time" if one_in == 1 else f"one time in {'ten' if one_in == 10 else f'{float(one_in):,g}'}"
-    return f"This win may be chance: at {runs}, the range rule alone picks between identical sides {often}."
+    return (
+        f"This win may be chance: with {runs}, comparing duration ranges would name a winner between identical"
+        f" sides {often}."
+    )
 
 
 def _share(result: SideResult | TaskResult) -> str:
@@ -175,13 +178,13 @@ def _paired_sentence(paired: PairedTest, left: SideResult, right: SideResult) ->
 def _summary(sides: list[SideResult]) -> Table:
     rows = {
         "success rate": [f"{figures.percent(side.success_rate)} ({_share(side)})" for side in sides],
-        "duration of a pass": [figures.duration(side.mean_pass_duration_ms) for side in sides],
-        "tokens a trial": [_amount(side.tokens_per_trial, 0) for side in sides],
-        "cost a trial": [figures.usd(side.cost_per_trial_usd) for side in sides],
-        "spread of passes": [figures.score(side.spread) for side in sides],
+        "duration of a repetition": [figures.duration(side.mean_pass_duration_ms) for side in sides],
+        "tokens per trial": [_amount(side.tokens_per_trial, 0) for side in sides],
+        "cost per trial": [figures.usd(side.cost_per_trial_usd) for side in sides],
+        "spread of durations": [figures.score(side.spread) for side in sides],
     }
     if any(side.interventions_per_trial is not None for side in sides):
-        rows["interventions a trial"] = [_amount(side.interventions_per_trial, 2) for side in sides]
+        rows["interventions per trial"] = [_amount(side.interventions_per_trial, 2) for side in sides]
     rows["digest"] = [side.digest for side in sides]
     return Table(["", *_columns(sides)], [[name, *cells] for name, cells in rows.items()])
 

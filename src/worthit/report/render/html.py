@@ -3,7 +3,7 @@
 import html
 from collections.abc import Sequence
 
-from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim, printable
+from worthit.report.document import Block, Bullets, Heading, Paragraph, Picture, Table, Verbatim, printable
 
 
 def to_html(blocks: Sequence[Block]) -> str:
@@ -19,6 +19,10 @@ def _block(block: Block) -> str:
             return f"<p><strong>{_text(text)}</strong></p>" if is_key else f"<p>{_text(text)}</p>"
         case Verbatim(text, label):
             return f'<p>{_text(label)}:</p><pre style="white-space: pre-wrap">{_text(text)}</pre>'
+        case Bullets(items):
+            return f"<ul>{''.join(f'<li>{_text(item)}</li>' for item in items)}</ul>"
+        case Picture(image):
+            return f'<img src="{_text(image.data_url)}" alt="{_text(image.path)}" style="max-width: 100%">'
         case Table(columns, rows, prose):
             sides = ["left" if not n or column in prose else "right" for n, column in enumerate(columns)]
             body = "".join(_row("td", row, sides) for row in rows)

@@ -2,16 +2,20 @@
 
 import io
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim, printable
+from worthit.report.document import Block, Bullets, Heading, Paragraph, Picture, Table, Verbatim, printable
+from worthit.report.render.thumbnail import thumbnail
 
 PLAIN_WIDTH = 80
+SCREEN_WIDTH, SCREEN_HEIGHT = 100, 40
 _GAP = 2
+_COMMAND = re.compile(r"(`[^`\n]*worthit'? [^`\n]+`[.,]?) ?")
 _LEAST_PROSE_WIDTH = 20
 
 
@@ -32,13 +36,29 @@ def to_text(blocks: Sequence[Block], width: int = PLAIN_WIDTH, *, bold: bool = F
             case Heading(text) | Paragraph(text, is_key=True):
                 console.print(Text(printable(text), "bold"))
             case Paragraph(text):
-                console.print(Text(printable(text)))
+                out.writelines(f"{line}\n" for line in _wrapped(text, width, console))
+            case Bullets(items):
+                for item in items:
+                    out.write("- " + "\n  ".join(_wrapped(item, width - 2, console)) + "\n")
             case Verbatim(text, label):
                 console.print(Text(f"{printable(label)}:"))
                 out.write("".join(f"  {line}\n" for line in printable(text).split("\n")))
+            case Picture(image):
+                console.print(Text(f"Image: {printable(image.path)}"))
+                out.write(thumbnail(image.data, width) if bold else "")
             case Table():
                 out.write("\n".join(_parts(block, console)))
     return "".join(f"{line.rstrip()}\n" for line in out.getvalue().split("\n")[:-1])
+
+
+def _wrapped(text: str, width: int, console: Console) -> list[str]:
+    """A command that a line's end would break gets a line of its own, so that it can be pasted."""
+    text = printable(text)
+    lines = [line.plain for line in Text(text).wrap(console, width, overflow="fold")]
+    if all(any(command in line for line in lines) for command in _COMMAND.findall(text)):
+        return lines
+    before, command, after = _COMMAND.split(text, maxsplit=1)
+    return [*filter(None, [*_wrapped(before, width, console), command, *_wrapped(after, width, console)])]
 
 
 def _parts(table: Table, console: Console) -> Iterator[str]:
@@ -52,6 +72,12 @@ def _parts(table: Table, console: Console) -> Iterator[str]:
     widths = [first_width, *(min(size, width - first_width - _GAP) for size in widths[1:])]
     is_left = [not n or name in table.prose for n, name in enumerate(table.columns)]
     needed = [min(size, _LEAST_PROSE_WIDTH) if n and is_left[n] else size for n, size in enumerate(widths)]
+    # Names such as a+b+c break well, so they wrap where that keeps the table in one piece.
+    room = width - sum(size + _GAP for size in needed[1:])
+    if _LEAST_PROSE_WIDTH <= room < first_width and (
+        table.columns[0] in table.prose or any("+" in row[0] for row in cells)
+    ):
+        needed[0] = room
     groups = [[0]]
     for column in range(1, len(widths)):
         if sum(needed[n] + _GAP for n in groups[-1]) + needed[column] > width:
@@ -70,10 +96,23 @@ def _parts(table: Table, console: Console) -> Iterator[str]:
 def _fitted(cell: str, width: int, is_left: bool, console: Console) -> list[str]:
     lines = [cell]
     if "\n" in cell or cell_len(cell) > width:
-        lines = [line.plain.rstrip() for line in Text(cell).wrap(console, width, overflow="fold")]
+        lines = [line.plain.rstrip() for line in Text(_broken(cell, width)).wrap(console, width, overflow="fold")]
     return [
         line + " " * (width - cell_len(line)) if is_left else " " * (width - cell_len(line)) + line for line in lines
     ]
+
+
+def _broken(cell: str, width: int) -> str:
+    """The name of a grid's subject goes on before a plus, on an indented line."""
+    if len(cell.split()) != 1:
+        return cell
+    first, *parts = cell.split("+")
+    lines = [first]
+    for part in parts:
+        if cell_len(f"{lines[-1]}+{part}") > width:
+            lines.append(" ")
+        lines[-1] += f"+{part}"
+    return "\n".join(lines)
 
 
 def _lines(row: list[list[str]], blanks: list[str]) -> Iterator[str]:

@@ -4,17 +4,21 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat
+from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from worthit.spec.agents.configuration import Configuration
-from worthit.spec.agents.manifest import PASSABLE, Suite
-from worthit.spec.agents.project import Auth
+from worthit.spec.agents.manifest import Agent, AgentTask, Suite
+from worthit.spec.agents.project import Auth, Project
 from worthit.spec.benchmark import Settings
-from worthit.spec.validation import Definition, Name, validate
+from worthit.spec.validation import PASSABLE, Definition, Name, validate
 
 DEFAULT_MAX_CV = 0.25
 MAX_NAME_BYTES = 200
 SIDES = ("left", "right")
+RUN_OPTIONS = ("max_cv", "jobs", "sandbox", "meter")
+"""The settings that a sweep lacks. They are stored in the run's origin."""
+
+Kind = Literal["bench", "arena", "study"]
 
 _SETUP_VARIABLES = {
     "model": ("PREFLIGHT_BENCH_MODEL", "ANTHROPIC_MODEL"),
@@ -40,24 +44,34 @@ class AgentSetup(Definition):
         return {name: values[key] for key, names in _SETUP_VARIABLES.items() for name in names if values[key]}
 
     def under(self, configuration: Configuration) -> "AgentSetup":
-        """What the command line leaves open, a configuration's variables may set."""
+        """A profile's own model and effort come first, then the command line, and then its variables."""
         env = configuration.variables()
         own = {key: next(filter(None, map(env.get, names)), None) for key, names in _SETUP_VARIABLES.items()}
-        return validate(AgentSetup, own | self.model_dump(exclude_none=True), f'The env of "{configuration.name}"')
+        chosen = AgentSetup(model=configuration.model, effort=configuration.effort).model_dump(exclude_none=True)
+        return validate(
+            AgentSetup, own | self.model_dump(exclude_none=True) | chosen, f'The env of "{configuration.name}"'
+        )
 
 
 def _names_a_file(name: str) -> str:
     if NOT_IN_FILE_NAMES.search(name) or len(name.encode()) > MAX_NAME_BYTES:
-        raise ValueError(f"also names the report's file, so it takes no / or \\, and at most {MAX_NAME_BYTES} bytes")
+        raise ValueError(
+            f"is also the report's file name, so it can't contain / or \\, and can have at most {MAX_NAME_BYTES} bytes"
+        )
     return name
 
 
 class AgentSettings(Settings):
     name: Annotated[Name, AfterValidator(_names_a_file)]
     max_cv: NonNegativeFloat = DEFAULT_MAX_CV
+    max_calls: PositiveInt = 10_000
+    jobs: PositiveInt = 1
+    sandbox: bool = False
+    meter: bool = False
 
     def stored(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include={"name", "runs", "min_runs", "max_cost_usd", "margin", "tags"})
+        kept = ("name", "runs", "until_clear", "min_runs", "max_cost_usd", "margin", "tags", "models")
+        return {key: value for key, value in super().stored().items() if key in kept}
 
 
 @dataclass(frozen=True)
@@ -66,17 +80,21 @@ class AgentSubject:
     configuration: Configuration
     setup: AgentSetup
 
+    def agent_for(self, suite: Suite, task: AgentTask | None = None) -> Agent | None:
+        return (task and task.run) or self.configuration.agent or suite.agent
+
 
 @dataclass(frozen=True)
 class AgentBench:
     suite: Suite
     subjects: list[AgentSubject]
-    auth: Auth
+    project: Project
     settings: AgentSettings
+    kind: Kind
 
     @property
-    def kind(self) -> Literal["bench", "arena"]:
-        return "bench" if len(self.subjects) == 1 else "arena"
+    def auth(self) -> Auth:
+        return self.project.auth
 
     @property
     def trials(self) -> int:

@@ -6,8 +6,9 @@ import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
+from worthit.spec.agents.manifest import Agent
 from worthit.spec.digest import digest
 from worthit.spec.secrets import SECRET_NAME
 
@@ -29,6 +30,14 @@ class File:
 Files = dict[str, File]
 
 
+class Omission(NamedTuple):
+    """A section that `bench ablate` leaves out."""
+
+    file: str
+    number: int
+    title: str
+
+
 @dataclass(frozen=True)
 class Configuration:
     name: str
@@ -45,6 +54,10 @@ class Configuration:
     """Files that are here only because instructions import them."""
     replaces: tuple[str, ...] = AGENT_FILES
     """What it removes from the clone."""
+    agent: Agent | None = None
+    model: str | None = None
+    effort: str | None = None
+    omission: Omission | None = None
 
     def as_first_read(self, parts: Collection[str]) -> Self:
         """For a run that stored no list of agent files: without those, and the imports, that it didn't know of."""
@@ -67,7 +80,9 @@ class Configuration:
         }
         # A credential counts as written, so that a renewed one is the same configuration.
         values = self.variables() | {name: self.env[name] for name in self.secret_variables}
-        return dict(sorted(parts.items())) | {f"${name}": digest(name, value) for name, value in values.items()}
+        variables = {f"${name}": digest(name, value) for name, value in values.items()}
+        chosen = {"its agent": self.agent, "its model": self.model, "its effort": self.effort}
+        return dict(sorted(parts.items())) | variables | {key: digest(str(own)) for key, own in chosen.items() if own}
 
     @property
     def secret_variables(self) -> list[str]:

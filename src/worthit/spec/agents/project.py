@@ -6,12 +6,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from worthit.spec.agents.manifest import PASSABLE
-from worthit.spec.validation import Definition, FilledText, Name, Text, as_list
+from worthit.spec.agents.manifest import Destination, GivenAgent, PathText
+from worthit.spec.model_settings import ModelSettings
+from worthit.spec.validation import PASSABLE, Definition, Name, Text, as_list
 
 PROJECT_FILE = "worthit.yaml"
-CURRENT = "current"
+CURRENT, BARE = "current", "bare"
+GIT_PREFIX = "git:"
 METRICS_VARIABLE = "PREFLIGHT_METRICS"
+REVISION_VARIABLE = "WORTHIT_BENCH_REVISION"
 HOME_VARIABLES = {
     "HOME": "home",
     "XDG_CACHE_HOME": "home/.cache",
@@ -26,15 +29,6 @@ _COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
 
 
-def _inside(destination: str) -> str:
-    path = PurePosixPath(destination)
-    if path.is_absolute() or ".." in path.parts or destination.startswith("~"):
-        raise ValueError("a destination has to stay inside the clone or the home: no leading / or ~, and no ..")
-    if ".git" in map(str.lower, path.parts):
-        raise ValueError("a destination can't be inside .git")
-    return str(path)
-
-
 def _variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         raise ValueError("should be the name of a variable: letters, digits and _")
@@ -45,9 +39,11 @@ def _variable(name: str) -> str:
 
 def _plain_name(name: str) -> str:
     if name == CURRENT:
-        raise ValueError(f'"{CURRENT}" stands for the agent files in the working tree. Choose another name')
+        raise ValueError(f'"{CURRENT}" is reserved for the agent files in the working tree. Choose another name')
+    if name.startswith(GIT_PREFIX):
+        raise ValueError(f'"{GIT_PREFIX}" is reserved for the agent files of a commit. Choose another name')
     if "/" in name:
-        raise ValueError("a name can't hold /, which parts a source from its profile")
+        raise ValueError("a name can't contain /, which separates a source from its profile")
     return name
 
 
@@ -55,8 +51,6 @@ def or_empty(value: Any) -> Any:
     return {} if value is None else value
 
 
-PathText = Annotated[FilledText, PASSABLE]
-Destination = Annotated[PathText, AfterValidator(_inside)]
 HomeDestination = Annotated[Destination, BeforeValidator(lambda path: str(path).removeprefix("~/"))]
 Variable = Annotated[Name, AfterValidator(_variable)]
 PlainName = Annotated[Name, AfterValidator(_plain_name)]
@@ -67,10 +61,13 @@ class Profile(Definition):
     home: dict[HomeDestination, PathText] = Field(default_factory=dict)
     env: dict[Variable, Annotated[Text, PASSABLE]] = Field(default_factory=dict)
     extends: Name | None = None
+    agent: GivenAgent | None = None
+    model: Annotated[Name, PASSABLE] | None = None
+    effort: Annotated[Name, PASSABLE] | None = None
 
 
 class Source(Definition):
-    """A folder, or a git URL with a commit. The short forms are `FOLDER` and `URL#COMMIT`."""
+    """A directory, or a git URL with a commit. The short forms are `FOLDER` and `URL#COMMIT`."""
 
     path: PathText | None = None
     url: PathText | None = None
@@ -116,7 +113,13 @@ class Auth(Definition):
     files: Annotated[list[PathText], BeforeValidator(as_list)] = Field(default_factory=list)
 
 
+class Sandbox(Definition):
+    read: Annotated[list[PathText], BeforeValidator(as_list)] = Field(default_factory=list)
+
+
 class Project(Definition):
     profiles: dict[PlainName, Annotated[Profile, BeforeValidator(or_empty)]] = Field(default_factory=dict)
     sources: Annotated[dict[PlainName, Source], BeforeValidator(_named_sources)] = Field(default_factory=dict)
     auth: Auth = Field(default_factory=Auth)
+    sandbox: Sandbox = Field(default_factory=Sandbox)
+    models: dict[Name, ModelSettings] = Field(default_factory=dict)

@@ -1,8 +1,9 @@
 """A manifest's task as the pipeline sees it: work in a repository, graded by a verify command."""
 
+import json
 from typing import Any, Self
 
-from worthit.spec.agents.manifest import AgentTask, Suite
+from worthit.spec.agents.manifest import AgentTask
 from worthit.spec.digest import digest
 from worthit.spec.task import Criterion, Task
 
@@ -12,25 +13,34 @@ class RepositoryTask(Task):
     verifier_digest: str
 
     @classmethod
-    def of(cls, suite: Suite, task_id: str) -> Self:
-        source, verifier = suite.tasks[task_id], suite.verifier_digests[task_id]
+    def of(cls, source: AgentTask, verifier_digest: str) -> Self:
+        keys: dict[str, Any] = {"category": source.category, "rubric": source.rubric}
         return cls(
-            id=task_id,
+            id=source.id,
             prompt=source.prompt or str(source.run),
-            metadata={"verifier_digest": verifier},
+            metadata={"verifier_digest": verifier_digest},
             source=source,
-            verifier_digest=verifier,
+            verifier_digest=verifier_digest,
+            **keys,
         )
 
     @property
     def criteria(self) -> list[Criterion]:
-        return [Criterion("k1", f"{self.source.verify} (verifier {self.verifier_digest})", 1, "verify")]
+        """The score is verify's alone. The rubric gives a figure of its own."""
+        judged = [Criterion(f"c{n}", item.text, item.weight, is_scored=False) for n, item in enumerate(self.rubric, 1)]
+        return [*judged, Criterion("k1", f"{self.source.verify} (verifier {self.verifier_digest})", 1, "verify")]
+
+    def judged_text(self, output: str | None, details: str | None) -> str:
+        return str(json.loads(details or "{}").get("diff", "(No file was changed.)"))
 
     def stored(self) -> dict[str, Any]:
-        return self.source.stored()
+        """A re-judging may have given it another rubric."""
+        return self.source.model_copy(update={"rubric": self.rubric or None}).stored()
 
     def brief_hash(self) -> str:
-        return digest(self.source.prompt, self.source.run and self.source.run.model_dump())
+        source = self.source
+        later = filter(None, [source.revision, source.setup and source.setup.model_dump()])
+        return digest(source.prompt, source.run and source.run.model_dump(), *later)
 
     def content_hash(self) -> str:
         return digest(self.stored(), self.verifier_digest)

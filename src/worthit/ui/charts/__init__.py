@@ -1,8 +1,18 @@
 """Charts as inline SVG. Shapes and labels carry their meaning, and the style sheet their colours."""
 
 from worthit.ui.charts.intervals import changes, deltas
+from worthit.ui.charts.narrowing import narrowing
 from worthit.ui.charts.over_time import costs_over_time, scores_over_time
 from worthit.ui.charts.svg import warm_up
-from worthit.ui.charts.value import score_against_cost
+from worthit.ui.charts.value import is_crowded, score_against_cost
 
-__all__ = ["changes", "costs_over_time", "deltas", "score_against_cost", "scores_over_time", "warm_up"]
+__all__ = [
+    "changes",
+    "costs_over_time",
+    "deltas",
+    "is_crowded",
+    "narrowing",
+    "score_against_cost",
+    "scores_over_time",
+    "warm_up",
+]

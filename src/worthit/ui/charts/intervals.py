@@ -1,6 +1,7 @@
 """Differences with their 95% intervals, one a row."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 from markupsafe import Markup
@@ -10,9 +11,9 @@ from worthit.report.data import Ranking
 from worthit.report.diff import Diff, SubjectDiff
 from worthit.report.report import Report
 from worthit.spec.task import OVERALL
-from worthit.ui.charts.svg import ACCENT, BAD, GOOD, MUTED, WASH, as_svg, label
+from worthit.ui.charts.svg import ACCENT, BAD, CROWD, GOOD, MUTED, WASH, as_svg, distinct_labels, label
 
-_LOOKS = {
+LOOKS = {
     "better": ("triangle-up", GOOD),
     "worse": ("triangle-down", BAD),
     "equivalent": ("square", ACCENT),
@@ -21,11 +22,13 @@ _LOOKS = {
 
 
 def deltas(report: Report, margin: float) -> Markup | None:
-    return _intervals(report.rankings[OVERALL], f"Score less that of {label(report.primary_baseline or '')}", margin)
+    return _intervals(
+        report.rankings[OVERALL], f"Score minus that of {label(report.primary_baseline or '', 40)}", margin
+    )
 
 
 def changes(diff: Diff) -> Markup | None:
-    return _intervals(diff.subjects, "Score in B less that in A", 0)
+    return _intervals(diff.subjects, "Score in B minus score in A", 0)
 
 
 def _intervals(tests: Sequence[Ranking | SubjectDiff], title: str, margin: float) -> Markup | None:
@@ -34,13 +37,16 @@ def _intervals(tests: Sequence[Ranking | SubjectDiff], title: str, margin: float
     ]
     if not shown:
         return None
-    rows = [
-        {"row": n, "name": label(test.subject, 22), "delta": delta, "low": test.ci_low, "high": test.ci_high}
-        | {"words": f"{figures.signed(delta)} {verdict}", "shape": _LOOKS[verdict][0], "color": _LOOKS[verdict][1]}
+    letters, width, line = (60, 440, 22) if len(tests) > CROWD else (22, 270, 30)
+    labels = distinct_labels((test.subject for test in tests), letters)
+    rows: list[dict[str, Any]] = [
+        {"row": n, "name": labels[test.subject], "delta": delta}
+        | {key: end and figures.possible(end) for key, end in (("low", test.ci_low), ("high", test.ci_high))}
+        | {"words": f"{figures.signed(delta)} {verdict}", "shape": LOOKS[verdict][0], "color": LOOKS[verdict][1]}
         for n, (test, verdict, delta) in enumerate(shown)
     ]
-    ends = [-margin, margin, *(end or 0 for test, _, delta in shown for end in (test.ci_low, test.ci_high, delta))]
-    width, scale = 270, alt.Scale(domain=[min(ends) - 0.02, max(ends) + 0.02], nice=False)
+    ends = [-margin, margin, *(row[key] or 0 for row in rows for key in ("low", "high", "delta"))]
+    scale = alt.Scale(domain=[min(ends) - 0.02, max(ends) + 0.02], nice=False)
 
     def x(field: str) -> alt.X:
         return alt.X(
@@ -60,6 +66,6 @@ def _intervals(tests: Sequence[Ranking | SubjectDiff], title: str, margin: float
         colored.mark_point(size=150).encode(x=x("delta"), shape=alt.Shape("shape:N", scale=None)),
         each.mark_text(align="right", x=-12).encode(text="name:N"),
         colored.mark_text(align="left", x=width + 12).encode(text="words:N"),
-    ).properties(width=width, height=max(30 * len(rows), min(100 * len(rows), 210)))
+    ).properties(width=width, height=max(line * len(rows), min(100 * len(rows), 210)))
     band = [{"low": -margin, "high": margin, "zero": 0}]
     return as_svg(chart, f"{title}, with 95% intervals. The table has the figures.", rows=rows, band=band)

@@ -43,7 +43,8 @@ def place_labels(
 
 
 def _candidates(x: float, y: float, width: float) -> Iterator[_Box]:
-    for lines in sorted(range(-2 * _FARTHEST_LINE, 2 * _FARTHEST_LINE + 1), key=abs):
+    """None is level with the point, where its interval would strike the label through."""
+    for lines in (sign * steps for steps in range(1, 2 * _FARTHEST_LINE + 1) for sign in (1, -1)):
         top = y + (lines - 1) * _LINE_HEIGHT / 2
         centred = [x - width / 2] if abs(lines) == 2 else []
         for left in (x + _CLEARANCE, x - _CLEARANCE - width, *centred):

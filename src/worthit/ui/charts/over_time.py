@@ -8,7 +8,7 @@ import altair as alt
 from markupsafe import Markup
 
 from worthit.report.trend import Night, Trend
-from worthit.ui.charts.svg import ACCENT, MUTED, PAPER, WARN, as_svg, label
+from worthit.ui.charts.svg import ACCENT, MUTED, PAPER, WARN, as_svg, distinct_labels
 
 WIDTH, ROW_HEIGHT, ROW_GAP = 480, 80, 36
 MOST_MARKED_POINTS = 45
@@ -32,6 +32,7 @@ def _rows(
     trend: Trend, values_of: Callable[[Night], dict[str, float | None]], *, with_baseline: bool
 ) -> Iterator[dict[str, Any]]:
     """For each subject: its points, its name, and the changes of set-up."""
+    labels = distinct_labels(trend.subjects, 60)
     times = list(map(_wall_clock_ms, trend.nights))
     for row, subject in enumerate(trend.subjects):
         points = [
@@ -46,7 +47,7 @@ def _rows(
         ]
         if points:
             yield from points
-            yield {"row": row, "name": label(subject, 60)}
+            yield {"row": row, "name": labels[subject]}
             for at, night in zip(times, trend.nights, strict=True):
                 if night.changes:
                     yield {"row": row, "changed": at, "letters": "".join(what[0].upper() for what in night.changes)}

@@ -2,18 +2,21 @@
 
 import functools
 import json
+from collections import defaultdict
+from collections.abc import Iterable
+from os.path import commonprefix
 from typing import Any
 
 import altair as alt
 import vl_convert
 from markupsafe import Markup
 
-from worthit.report import figures
-
 INK, MUTED, LINE, PAPER = "var(--ink)", "var(--muted)", "var(--line)", "var(--card)"
 ACCENT, GOOD, BAD, WARN, WASH = "var(--accent)", "var(--good)", "var(--bad)", "var(--warn)", "var(--wash)"
 FONT_SIZE = 13
 LETTER_WIDTH = 7
+CROWD = 8
+"""With more subjects than this, a chart takes the whole width of the page."""
 
 _TEXT = {"labelColor": MUTED, "titleColor": MUTED, "labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": 400}
 _CONFIG = {
@@ -27,7 +30,41 @@ _CONFIG = {
 
 def label(name: str, length: int = 28) -> str:
     """All text in a chart goes through here: a character that XML forbids aborts the renderer, and the process."""
-    return figures.excerpt("".join(character if character.isprintable() else " " for character in name), length)
+    text = _plain(name)
+    # The middle goes, since the subjects of a grid often differ only at the end.
+    return text if len(text) <= length else f"{text[: length // 3]}…{text[length // 3 + 1 - length :]}"
+
+
+def distinct_labels(names: Iterable[str], length: int = 28) -> dict[str, str]:
+    """By name. Where two would be shortened alike, each keeps the part in which it differs."""
+    labels = {name: label(name, length) for name in names}
+    for alike in _alike(labels):
+        for name in alike:
+            text = _plain(name)
+            shared = max(len(commonprefix([text, _plain(other)])) for other in alike if other != name)  # noqa: RUF071
+            labels[name] = _around(text, shared, length)
+    for alike in _alike(labels):
+        labels |= {name: f"{labels[name]} ({number})" for number, name in enumerate(alike, 1)}
+    return labels
+
+
+def _alike(labels: dict[str, str]) -> list[list[str]]:
+    names = defaultdict(list)
+    for name, text in labels.items():
+        names[text].append(name)
+    return [group for group in names.values() if len(group) > 1]
+
+
+def _around(text: str, place: int, length: int) -> str:
+    """The beginning of the text, and the part around `place`."""
+    head, width = length // 4, length - length // 4 - 2
+    start = min(place - width // 2, len(text) - width)
+    kept = text if start <= head + 1 else f"{text[:head]}…{text[start:]}"
+    return kept if len(kept) <= length else f"{kept[: length - 1]}…"
+
+
+def _plain(name: str) -> str:
+    return " ".join("".join(character if character.isprintable() else " " for character in name).split())
 
 
 def as_svg(chart: alt.TopLevelMixin, description: str, **rows: list[dict[str, Any]]) -> Markup:

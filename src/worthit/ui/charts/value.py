@@ -1,47 +1,50 @@
-"""Score against cost, with the frontier and the equal-cost controls."""
+"""Score against cost, with the frontier, intervals and the equal-cost controls."""
 
+import math
 from typing import Any
 
 import altair as alt
 from markupsafe import Markup
 
+from worthit.report.data import Ranking
 from worthit.report.report import Report
 from worthit.report.scorecard import stats_of
 from worthit.spec.task import OVERALL
 from worthit.ui.charts.labels import place_labels
-from worthit.ui.charts.svg import ACCENT, MUTED, PAPER, as_svg, label
+from worthit.ui.charts.svg import ACCENT, CROWD, MUTED, PAPER, as_svg, distinct_labels
 
-WIDTH = 460
+_LOG_FROM = 12
+"""Where one subject costs this many times as much as another, a linear axis would pile up the cheap ones."""
+
+
+def is_crowded(report: Report) -> bool:
+    return len(report.rankings[OVERALL]) > CROWD
 
 
 def score_against_cost(report: Report) -> Markup | None:
     costs, title, number_format = _costs(report)
-    ranked = [(row, row.mean) for row in report.rankings[OVERALL] if row.mean is not None and row.subject in costs]
-    if len(ranked) < 2:
-        return None
-    height = min(420, max(225, 30 * len(ranked)))
-    right = 1.12 * max(costs.values())
-    means = [mean for _, mean in ranked]
-    bottom, top = max(-0.03, min(means) - 0.08), min(1.03, max(means) + 0.08)
-    controls = {test.control for test in report.controls}
-    points: dict[str, dict[str, Any]] = {
-        row.subject: {
-            "cost": costs[row.subject],
-            "score": mean,
-            "name": label(row.subject),
-            "shape": "square"
-            if row.subject in report.baseline_subjects
-            else "diamond"
-            if row.subject in controls
-            else "circle",
-            "fill": ACCENT if row.on_frontier else PAPER,
-        }
-        for row, mean in ranked
+    labels = distinct_labels((row.subject for row in report.rankings[OVERALL]), 44 if is_crowded(report) else 28)
+    points = {
+        row.subject: _point(report, row, number, labels[row.subject], costs[row.subject], row.mean)
+        for number, row in enumerate(report.rankings[OVERALL], 1)
+        if row.mean is not None and row.subject in costs
     }
-    pixels = [
-        (WIDTH * point["cost"] / right, height * (top - point["score"]) / (top - bottom)) for point in points.values()
-    ]
-    spots = place_labels(pixels, [point["name"] for point in points.values()], WIDTH, height)
+    if len(points) < 2:
+        return None
+    width, height = (900, 480) if is_crowded(report) else (460, max(225, 30 * len(points)))
+    least, most = min(costs.values()), max(costs.values())
+    is_log = 0 < _LOG_FROM * least <= most
+    # The interval of a tiny run can be enormous, and is cut off at the edge.
+    right = 1.12 * min(2 * most, max(point["cost_high"] for point in points.values()))
+    left = max(least / 2, min(point["cost_low"] for point in points.values())) / 1.12 if is_log else 0
+    bottom = max(-0.03, min(point["score_low"] for point in points.values()) - 0.04)
+    top = min(1.03, max(point["score_high"] for point in points.values()) + 0.04)
+
+    def across(cost: float) -> float:
+        return math.log(cost / left) / math.log(right / left) if is_log else cost / right
+
+    pixels = [(width * across(it["cost"]), height * (top - it["score"]) / (top - bottom)) for it in points.values()]
+    spots = place_labels(pixels, [point["name"] for point in points.values()], width, height)
     for point, spot in zip(points.values(), spots, strict=True):
         point |= spot
     pairs = [
@@ -49,15 +52,24 @@ def score_against_cost(report: Report) -> Markup | None:
         for test in report.controls
         if {test.subject, test.control} <= points.keys()
     ]
-    place = {
-        "x": alt.X("cost:Q", title=title, scale=alt.Scale(domain=[0, right], nice=False)).axis(
-            tickCount=6, labelExpr=number_format
-        ),
-        "y": alt.Y("score:Q", title="Mean score", scale=alt.Scale(domain=[bottom, top], nice=False)).axis(tickCount=5),
-    }
+
+    def x(field: str) -> alt.X:
+        scale = alt.Scale(type="log" if is_log else "linear", domain=[left, right], nice=False, clamp=True)
+        axis = alt.Axis(values=_ticks(left, right)) if is_log else alt.Axis(tickCount=6)
+        axis.labelExpr = number_format
+        return alt.X(f"{field}:Q", title=title + " (log scale)" * is_log, scale=scale, axis=axis)
+
+    def y(field: str) -> alt.Y:
+        scale = alt.Scale(domain=[bottom, top], nice=False, clamp=True)
+        return alt.Y(f"{field}:Q", title="Mean score", scale=scale).axis(tickCount=5)
+
+    place = {"x": x("cost"), "y": y("score")}
     each = alt.Chart(alt.NamedData("points"))
     in_pixels = each.encode(x=alt.X("left:Q", scale=None), y=alt.Y("middle:Q", scale=None))
+    bars = each.mark_rule(color=ACCENT, strokeWidth=1.5).encode(opacity=alt.Opacity("strength:Q", scale=None))
     chart = alt.layer(
+        bars.encode(x=x("cost_low"), x2="cost_high:Q", y=y("score")),
+        bars.encode(x=x("cost"), y=y("score_low"), y2="score_high:Q"),
         alt.Chart(alt.NamedData("frontier")).mark_line(color=ACCENT, opacity=0.45, strokeWidth=2).encode(**place),
         alt.Chart(alt.NamedData("pairs"))
         .mark_rule(color=MUTED, strokeDash=[3, 3])
@@ -69,10 +81,39 @@ def score_against_cost(report: Report) -> Markup | None:
             **place, shape=alt.Shape("shape:N", scale=None), fill=alt.Fill("fill:N", scale=None)
         ),
         in_pixels.mark_text(align="left").encode(text="name:N"),
-    ).properties(width=WIDTH, height=height)
-    frontier = [points[row.subject] for row, _ in ranked if row.on_frontier]
-    about = "Each subject's mean score against its cost. The table has the figures."
+    ).properties(width=width, height=height)
+    frontier = [point for point in points.values() if point["fill"] == ACCENT]
+    about = "Each subject's mean score against its cost, with 95% intervals. The table has the figures."
     return as_svg(chart, about, points=list(points.values()), frontier=frontier, pairs=pairs)
+
+
+def _ticks(left: float, right: float) -> list[float]:
+    powers = range(math.floor(math.log10(left)), math.ceil(math.log10(right)))
+    ticks = [step * 10.0**power for power in powers for step in ((1, 2, 5) if len(powers) < 5 else (1,))]
+    return [tick for tick in ticks if left <= tick <= right]
+
+
+def _point(report: Report, row: Ranking, number: int, name: str, cost: float, score: float) -> dict[str, Any]:
+    """Its bars are the paired intervals against the baseline, drawn around the point."""
+    is_baseline = row.subject in report.baseline_subjects
+    is_control = any(test.control == row.subject for test in report.controls)
+    is_chosen = report.cheapest_good_enough and report.cheapest_good_enough.subject == row.subject
+    if is_crowded(report):
+        name = f"{number} {name}" if row.on_frontier or is_baseline or is_chosen else str(number)
+    reach = 0 if row.ci_high is None else row.ci_high - (row.paired_delta or 0)
+    factor = row.cost_ratio_high / row.cost_ratio if row.cost_ratio and row.cost_ratio_high else 1
+    return {
+        "name": name,
+        "cost": cost,
+        "cost_low": cost / factor,
+        "cost_high": cost * factor,
+        "score": score,
+        "score_low": max(0, score - reach),
+        "score_high": min(1, score + reach),
+        "shape": "square" if is_baseline else "diamond" if is_control else "circle",
+        "fill": ACCENT if row.on_frontier else PAPER,
+        "strength": 0.7 if row.on_frontier else 0.2,
+    }
 
 
 def _costs(report: Report) -> tuple[dict[str, float], str, str]:

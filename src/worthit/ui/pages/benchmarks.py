@@ -1,4 +1,4 @@
-"""The arena: a form, its preview, and then its progress. Only `start` runs anything."""
+"""An arena or a study: a form, its preview, and then its progress. Only `start` runs anything."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +28,12 @@ class ArenaForm(BaseModel, str_strip_whitespace=True):
     manifest: str = ""
     left: str = ""
     right: str = ""
+    more: list[str] = []
+    jobs: str = ""
+    judge_model: str = ""
+    sandbox: bool = False
+    meter: bool = False
+    until_clear: bool = False
     runs: str = str(bench.ARENA_RUNS)
     model: str = ""
     effort: str = ""
@@ -56,17 +62,25 @@ def preview(visit: Visit, form: Annotated[ArenaForm, Form()]) -> Response:
     if not (form.left and form.right):
         return _form_page(visit, form)
     try:
+        more = [name for name in form.more if name not in (form.left, form.right)]
+        jobs = _number(form.jobs, int, "The number of trials at once should be a whole number")
         prepared = bench.prepare(
             _manifest(form),
-            [form.left, form.right],
+            [form.left, form.right, *more],
+            is_arena=not more and jobs in (None, 1) and not form.until_clear,
+            until_clear=form.until_clear,
+            jobs=jobs,
+            sandbox=form.sandbox,
+            meter=form.meter,
+            judge_model=form.judge_model or None,
             name=form.name or None,
-            runs=_number(form.runs, int, "Runs should be a whole number"),
+            runs=_number(form.runs, int, "The number of repetitions should be a whole number"),
             model=form.model or None,
             effort=form.effort or None,
             budget_usd=_number(form.budget, float, "The budget should be a number of dollars"),
             max_cost_usd=_number(form.max_cost, float, "The ceiling should be a number of dollars"),
-            min_runs=_number(form.min_runs, int, "The fewest runs should be a whole number"),
-            max_cv=_number(form.max_cv, float, "The largest spread should be a number"),
+            min_runs=_number(form.min_runs, int, "The minimum number of repetitions should be a whole number"),
+            max_cv=_number(form.max_cv, float, "The maximum spread should be a number"),
             tags=[tag for tag in form.tags.split(",") if tag.strip()],
         )
     except InputError as error:
@@ -112,15 +126,16 @@ def _form_page(
             visit.arenas.last_manifest = form.manifest
     except InputError as error:
         problem = str(error)
-    found = browsing.run_list(None, None, "arena", visit.home)
-    listed = {"found": found, "shown": Slice.of(found.runs, page), "running": visit.arenas.running}
+    found = browsing.run_list(None, None, None, visit.home)
+    past = [run for run in found.runs if run.kind in ("arena", "study")]
+    listed = {"found": found, "shown": Slice.of(past, page), "running": visit.arenas.running}
     hints = {"folder": str(Path.cwd()), "defaults": {"min_runs": DEFAULT_MIN_RUNS, "max_cv": DEFAULT_MAX_CV}}
     return visit.page("benchmarks", form=form, names=names, problem=problem, **hints, **listed)
 
 
 def _manifest(form: ArenaForm) -> Path:
     if not form.manifest or "\0" in form.manifest:
-        raise InputError("Name a manifest. `worthit bench scaffold` writes one.")
+        raise InputError("Name a manifest. To write one, use the `bench mine` or `bench scaffold` command.")
     return Path(expanded(form.manifest))
 
 

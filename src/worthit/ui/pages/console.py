@@ -58,6 +58,9 @@ def run_query(
 def _download(visit: Visit, query: str, seconds: int) -> Response:
     frame = api.query(query, max_rows=CSV_ROWS + 1, max_seconds=seconds, home=visit.home)
     if frame.height > CSV_ROWS:
-        raise InputError(f"That is over {CSV_ROWS:,} rows. `worthit sql QUERY --output FILE.csv` has no limit.")
+        raise InputError(
+            f"The result has more than {CSV_ROWS:,} rows. To save them all, use the `sql` command with --output"
+            " FILE.csv."
+        )
     saved_as = 'attachment; filename="worthit-query.csv"'
     return Response(Rows(frame).to_csv(), headers={"Content-Disposition": saved_as}, media_type="text/csv")

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from worthit.api import browsing
 from worthit.api.history import load_report
+from worthit.spec.errors import InputError
 from worthit.ui.rendering import Slice, url
 from worthit.ui.run_page import report_file, run_values
 from worthit.ui.visit import Visit
@@ -19,20 +20,29 @@ def runs(visit: Visit, name: str = "", tag: str = "", kind: str = "", page: int 
 
 
 @router.get("/runs/{run}")
-def one_run(visit: Visit, run: str, judging: str | None = None) -> Response:
-    overview = browsing.run_overview(run, judging, visit.home)
+def one_run(visit: Visit, run: str, judging: str | None = None, volume: str = "") -> Response:
+    overview = browsing.run_overview(run, judging, visit.home, _tasks(volume))
     return visit.page("run", **run_values(overview), judging=judging, arena=visit.arenas.running)
 
 
 @router.get("/runs/{run}/progress")
 def progress(visit: Visit, run: str) -> Response:
-    """An empty answer tells the page that the run has ended."""
+    """An empty answer tells the page that the run and all of its judgings have ended."""
     progress = browsing.run_progress(run, visit.home)
-    return visit.page("progress", progress=progress) if progress.status == "running" else Response(status_code=204)
+    return visit.page("progress", progress=progress) if progress else Response(status_code=204)
 
 
 @router.get("/runs/{run}/report.html")
-def download(visit: Visit, run: str, judging: str | None = None) -> Response:
-    report = load_report(run, judging=judging, home=visit.home)
-    saved_as = f'attachment; filename="worthit-{url(report.run_id)[1:]}.html"'
+def download(visit: Visit, run: str, judging: str | None = None, volume: str = "") -> Response:
+    report = load_report(run, judging=judging, volume=_tasks(volume), home=visit.home)
+    name = url(f"worthit-{report.run_id}-judging-{report.judging_id}.html")[1:]
+    saved_as = f'attachment; filename="{name}"'
     return Response(report_file(report, visit.home), headers={"Content-Disposition": saved_as}, media_type="text/html")
+
+
+def _tasks(volume: str) -> int | None:
+    """A form sends an empty field as an empty string."""
+    try:
+        return int(volume) if volume else None
+    except ValueError:
+        raise InputError("The volume must be a whole number of tasks, such as 100000.") from None

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from worthit.api import browsing
-from worthit.report.examples import typical_repetition
+from worthit.report.examples import opening_repetition
 from worthit.spec.errors import InputError
 from worthit.spec.task import OVERALL
 from worthit.ui.rendering import Slice
@@ -28,12 +28,12 @@ def one_task(
     place, trials = browsing.task_trials(run, judging, task, None, visit.home)
     repetitions = sorted({trial.repetition for trial in trials})
     if repetition not in repetitions:
-        repetition = typical_repetition(trials, subject, place.baseline)
+        repetition = opening_repetition(trials, subject, place.baseline)
     trials.sort(key=lambda trial: (trial.subject != subject, trial.subject != place.baseline))
     return visit.page(
         "task",
         place=place,
-        task=trials[0],
+        task=next((trial for trial in trials if trial.repetition == repetition), trials[0]),
         trials={(trial.subject, trial.repetition): trial for trial in trials},
         subjects=list(dict.fromkeys(trial.subject for trial in trials)),
         repetitions=repetitions,

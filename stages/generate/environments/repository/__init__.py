@@ -2,11 +2,11 @@
 
 import contextlib
 import dataclasses
-import signal
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
+from worthit.models.faults import Rejected
 from worthit.readers.manifest import verifier_problem
 from worthit.runtime.context import RunContext
 from worthit.runtime.git import GitError
@@ -16,11 +16,16 @@ from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.errors import STOPPED, Incomplete, InputError
 from worthit.spec.secrets import SHORTEST_IN_ERRORS, Secrets
 from worthit.stages.generate.environments.repository import inheritance
+from worthit.stages.generate.environments.repository.confinement import BrokenSandbox, Confinement
 from worthit.stages.generate.environments.repository.scratch import scratch_base, scratch_folder
-from worthit.stages.generate.environments.repository.workspace import Workspace
+from worthit.stages.generate.environments.repository.workspace import SetupFailed, Workspace
+from worthit.stages.generate.meter import Meter
+from worthit.stages.generate.metering import Connection
 from worthit.stages.generate.outcome import Outcome
 
 KEPT_CHARACTERS = 64_000
+ERROR_CHARACTERS = 1000
+_SETUP_HINT = "The `bench validate` command tries each task without an agent."
 
 
 class RepositoryEnvironment:
@@ -30,33 +35,24 @@ class RepositoryEnvironment:
         self.task = task.source
         self._context = context
         self._bench, self._side = agent.bench, agent.side
-        self._limit_s = self.task.timeout_ms / 1000
+        self.connection = Connection(context) if agent.is_metered else None
         self._cleanup = contextlib.ExitStack()
 
-    async def open(self) -> None:
-        await self._context.in_thread(self._prepare)
-
-    async def conclude(self, outcome: Outcome) -> Outcome:
-        return await self._context.in_thread(self._examine, outcome)
+    async def work(self, solve: Callable[[], Awaitable[Outcome]], meter: Meter) -> Outcome:
+        try:
+            await self._context.in_thread(self._prepare)
+            return await self._context.in_thread(self._examine, await solve())
+        except BrokenSandbox as error:
+            self.give_up(self.kept(str(error)))
 
     def close(self) -> None:
-        self._context.serial_thread.submit(self._cleanup.close)
-
-    def run(self, command: Sequence[str], limit_s: float | None = None) -> Ended:
-        return self.workspace.run(command, inheritance.environment(self._bench, self._side), limit_s or self._limit_s)
+        self._context.trial_threads.submit(self._cleanup.close)
 
     def kept(self, text: str, limit: int = KEPT_CHARACTERS) -> str:
         """The first cut bounds the work of masking, and the second drops any secret that the first cut in two."""
         return _clipped(self._secrets.mask(_clipped(text, 16 * KEPT_CHARACTERS), SHORTEST_IN_ERRORS), limit)
 
-    def ending(self, ended: Ended) -> str:
-        if ended.code is None:
-            return f"could not be started: {ended.stderr}"
-        if ended.cut_by:
-            return f"ran past the time limit of {self._limit_s:g} s"
-        return f"exited with {ended.code}" if ended.code >= 0 else f"got a signal: {signal.strsignal(-ended.code)}"
-
-    def give_up(self, message: str) -> None:
+    def give_up(self, message: str) -> NoReturn:
         """For a fault of the set-up, which would hit the next trial too."""
         self._context.stop.request("error", message)
         raise Incomplete(message)
@@ -67,16 +63,27 @@ class RepositoryEnvironment:
         return Secrets(inheritance.secret_values(self._bench, self._side, self._credentials, self.workspace.home))
 
     def _prepare(self) -> None:
-        stop, suite = self._context.stop, self._bench.suite
+        stop, bench, suite = self._context.stop, self._bench, self._bench.suite
+        confinement = Confinement.of(suite, bench.project) if bench.settings.sandbox else None
+        env, configuration = inheritance.environment(bench, self._side), self._side.configuration
+        self._require_verifier()
         try:
-            self._credentials = inheritance.credential_files(self._bench.auth)
+            credentials = self._credentials = inheritance.credential_files(bench.auth)
+            if self.connection:  # For setup and verify too, since they run code that the agent can change.
+                env, credentials = self.connection.environment(env), inheritance.without_model_logins(credentials)
+                home = inheritance.without_model_logins(configuration.home)
+                configuration = dataclasses.replace(configuration, home=home)
             folder = self._cleanup.enter_context(scratch_folder(scratch_base(suite.repository)))
-            self.workspace = Workspace(folder, lambda: bool(stop.reason))
-            self.workspace.prepare(suite, self._side.configuration, self._credentials)
+            self.workspace = Workspace(folder, suite, self.task, env, confinement, lambda: bool(stop.reason))
+            self.workspace.prepare(configuration, credentials)
+        except SetupFailed as error:
+            if stop.reason:
+                raise Incomplete(STOPPED) from None
+            # The cause may lie in this task alone, so the others go on.
+            raise Rejected(self.kept(str(error), ERROR_CHARACTERS), _SETUP_HINT) from None
         except (OSError, InputError) as error:
             cause = f"A trial's clone and home could not be set up: {str(error).rstrip('.')}."
             self.give_up(STOPPED if stop.reason else cause)
-        self._require_verifier()
 
     def _examine(self, outcome: Outcome) -> Outcome:
         details, limiter = dict(outcome.details or {}), outcome.limiter
@@ -86,7 +93,7 @@ class RepositoryEnvironment:
         except GitError as error:
             warning = f"{warning} No diff could be taken: {error}.".lstrip()
         if outcome.status == "ok":
-            ended = self.run(self.task.verify.filled(self._bench.suite.folder))
+            ended = self._verify()
             if ended.cut_by == "stop":
                 raise Incomplete(STOPPED)
             details |= self._verified(ended)
@@ -96,11 +103,21 @@ class RepositoryEnvironment:
         filled = {key: value for key, value in details.items() if value not in (None, "")}
         return dataclasses.replace(outcome, limiter=limiter, details=filled)
 
+    def _verify(self) -> Ended:
+        try:
+            return self.workspace.verify()
+        except (OSError, InputError) as error:
+            self.give_up(f"The tests of {self.task.id} could not be put in place: {str(error).rstrip('.')}.")
+
     def _verified(self, ended: Ended) -> dict[str, Any]:
         code = None if ended.cut_by else ended.code
-        unfinished = f"Verify {self.ending(ended)}." if code is None else ""
+        unfinished = f"Verify {self.workspace.ending(ended)}." if code is None else ""
         said = [ended.stdout, "" if ended.code is None else ended.stderr, unfinished]
-        return {"verify_exit_code": code, "verify_output": self.kept("\n".join(part.rstrip() for part in said if part))}
+        return {
+            "verify_exit_code": code,
+            "verify_output": self.kept("\n".join(part.rstrip() for part in said if part)),
+            "tests_missing": (self.task.tests_missing(ended.output) or None) if ended.is_success else None,
+        }
 
     def _require_verifier(self) -> None:
         """It is read from the user's disk for each trial, where a switch of branches can take it away."""

@@ -14,7 +14,6 @@ from worthit.spec.agents.project import PROJECT_FILE, Auth
 from worthit.spec.errors import InputError
 from worthit.spec.secrets import in_url, looks_harmless
 
-REVISION_VARIABLE = "WORTHIT_BENCH_REVISION"
 MAX_CREDENTIAL_BYTES = 1_000_000
 
 # What finds programs, reaches the network and sets the locale. Anything else could hold a secret or steer an agent.
@@ -23,21 +22,26 @@ _BASIC = re.compile(
     "|(?i:(HTTPS?|ALL|NO)_PROXY)|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS"
     "|LD_LIBRARY_PATH|JAVA_HOME|GOROOT|DOTNET_ROOT|RUSTUP_HOME|PYENV_ROOT|ASDF_DATA_DIR|SDKROOT|DEVELOPER_DIR"
 )
-_LOGIN_FILES = ("auth.json", ".credentials.json", "credentials", ".git-credentials", ".netrc")
+_MODEL_LOGINS = ("auth.json", ".credentials.json")
+_LOGIN_FILES = (*_MODEL_LOGINS, "credentials", ".git-credentials", ".netrc")
 _LINE = re.compile(r"\S.{6,}\S")
 _WORD = re.compile(r"""[^\s"'=:,;{}\[\]<>]{8,}""")
 _LONGEST_KEY = 24
 _KEY = re.compile(r"""["']?\s*[:=]\s*[^\s=]""")
 
 
-def basic_variables() -> list[str]:
-    return sorted(filter(_BASIC.fullmatch, os.environ))
+def basic_variables() -> dict[str, str]:
+    # rustup looks for its toolchains in the home, and a trial's is empty.
+    toolchains = {"RUSTUP_HOME": str(folder)} if (folder := Path.home() / ".rustup").is_dir() else {}
+    return toolchains | {name: value for name, value in os.environ.items() if _BASIC.fullmatch(name)}
+
+
+def inherited(auth: Auth) -> dict[str, str]:
+    return basic_variables() | {name: os.environ[name] for name in auth.env if name in os.environ}
 
 
 def environment(bench: AgentBench, side: AgentSubject) -> dict[str, str]:
-    inherited = {name: os.environ[name] for name in (*basic_variables(), *bench.auth.env) if name in os.environ}
-    own = side.configuration.variables() | side.setup.variables()
-    return inherited | own | {REVISION_VARIABLE: bench.suite.commit}
+    return inherited(bench.auth) | side.configuration.variables() | side.setup.variables()
 
 
 def credential_files(auth: Auth, home: Path | None = None) -> Files:
@@ -47,12 +51,16 @@ def credential_files(auth: Auth, home: Path | None = None) -> Files:
         path = Path(os.path.normpath(Path.home() / expanded(given)))
         if Path.home() not in path.parents:
             raise InputError(
-                f"{PROJECT_FILE}, auth.files: {given} is not inside your home, so it has no place in a trial's."
-                " Pass its path in a variable instead."
+                f"{PROJECT_FILE}, auth.files: {given} is not inside your home directory, so it can't be copied to a"
+                " trial's home. Pass its path in a variable instead."
             )
         destination = path.relative_to(Path.home())
         sources[str(destination)] = home / destination if home else path
     return read_files(sources, f"{PROJECT_FILE}, auth.files", max_bytes=MAX_CREDENTIAL_BYTES)
+
+
+def without_model_logins(files: Files) -> Files:
+    return {path: file for path, file in files.items() if Path(path).name not in _MODEL_LOGINS}
 
 
 def secret_values(bench: AgentBench, side: AgentSubject, given: Files, home: Path) -> Iterator[str]:

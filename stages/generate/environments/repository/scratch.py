@@ -25,7 +25,7 @@ def scratch_base(repository: Path) -> Path:
         base = Path(name).resolve()
         if base.is_dir() and os.access(base, os.W_OK) and not any(map(base.is_relative_to, barred)):
             return base
-    raise InputError("There is no temporary folder outside the repository and your home. Set TMPDIR to one.")
+    raise InputError("There is no temporary directory outside the repository and your home. Set TMPDIR to one.")
 
 
 @contextlib.contextmanager
@@ -64,14 +64,20 @@ def end_strays(folder: Path) -> None:
                     process.kill()
 
 
-def _remove(folder: Path) -> None:
-    end_strays(folder)
-    # Some package caches are read-only.
+def unlock(folder: Path) -> None:
+    """Lets the files in it be replaced and deleted. Some package caches are read-only."""
+    with contextlib.suppress(OSError):
+        folder.chmod(0o700)
     for parent, names, _ in os.walk(folder):
         for path in (Path(parent, name) for name in names):
             with contextlib.suppress(OSError):
                 if not path.is_symlink():
-                    path.chmod(0o700)
+                    path.chmod(path.stat().st_mode | 0o700)
+
+
+def _remove(folder: Path) -> None:
+    end_strays(folder)
+    unlock(folder)
     shutil.rmtree(folder, ignore_errors=True)
 
 

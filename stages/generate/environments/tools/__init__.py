@@ -6,33 +6,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from worthit.runtime.context import RunContext
-from worthit.runtime.subjects import PlannedSubject
 from worthit.runtime.user_code import load_function
 from worthit.spec.errors import InputError
 from worthit.spec.function import Function
-from worthit.spec.solver import Brief, Tool
+from worthit.spec.solver import Tool
 from worthit.spec.task import BuiltinTool, Task
 from worthit.stages.generate.environments.tools.calculator import calculator
 from worthit.stages.generate.environments.tools.documents import Documents
 from worthit.stages.generate.environments.tools.records import Records
-from worthit.stages.generate.outcome import Outcome
-
-
-class ToolEnvironment:
-    """Tools keep no state, so there is nothing to set up or to look at afterwards."""
-
-    def __init__(self, context: RunContext, task: Task, subject: PlannedSubject) -> None:
-        self.brief = Brief(task.prompt, task.system, tools_for(task))
-
-    async def open(self) -> None:
-        pass
-
-    async def conclude(self, outcome: Outcome) -> Outcome:
-        return outcome
-
-    def close(self) -> None:
-        pass
 
 
 def tools_for(task: Task) -> tuple[Tool, ...]:

@@ -1,5 +1,7 @@
 """The command that a task starts, and what its ending means, for a named agent or any other."""
 
+from pathlib import Path
+
 from worthit.runtime.processes import Ended
 from worthit.spec.agents.bench import AgentSubject
 from worthit.spec.agents.manifest import AgentTask, Command, KnownAgent, Suite
@@ -12,17 +14,23 @@ _READERS = {"claude": claude.account, "codex": codex.account}
 _LINES_QUOTED = 5
 
 
-def named_agent(suite: Suite, task: AgentTask) -> KnownAgent | None:
-    return None if task.run or isinstance(suite.agent, Command) else suite.agent
+def named_agent(suite: Suite, task: AgentTask, side: AgentSubject) -> KnownAgent | None:
+    agent = side.agent_for(suite, task)
+    return None if isinstance(agent, Command) else agent
 
 
-def command_for(suite: Suite, task: AgentTask, side: AgentSubject, clone: str = "<clone>") -> list[str]:
-    if task.run:
-        return task.run.filled(suite.folder)
-    if isinstance(suite.agent, Command):
-        return suite.agent.filled(suite.folder, task.prompt)
-    words = claude.command(side) if suite.agent == "claude" else codex.command(side, clone)
+def command_for(
+    suite: Suite, task: AgentTask, side: AgentSubject, clone: str = "<clone>", proxy: str | None = None
+) -> list[str]:
+    if isinstance(agent := side.agent_for(suite, task), Command):
+        return agent.filled(suite.folder, task.prompt)
+    words = claude.command(side) if agent == "claude" else codex.command(side, clone, proxy)
     return [*words, "--", str(task.prompt)]
+
+
+def files_named(suite: Suite, task: AgentTask, side: AgentSubject) -> list[Path]:
+    """What the agent's command names in the manifest's folder."""
+    return agent.named_files(suite.folder) if isinstance(agent := side.agent_for(suite, task), Command) else []
 
 
 def account_of(agent: KnownAgent | None, ended: Ended) -> Account:
@@ -30,7 +38,9 @@ def account_of(agent: KnownAgent | None, ended: Ended) -> Account:
         if ended.code != OUTAGE_EXIT_CODE or ended.cut_by:
             return Account(Metrics(), {})
         said = _last_lines(ended.stderr) or _last_lines(ended.stdout)
-        return Account(Metrics(), {}, f"It exited with {OUTAGE_EXIT_CODE}, for an outage. {said}".strip(), True)
+        return Account(
+            Metrics(), {}, f"It exited with {OUTAGE_EXIT_CODE}, which signals an outage. {said}".strip(), True
+        )
     if account := _READERS[agent](list(messages_in(ended.stdout)), ended):
         return account
     if ended.is_success:

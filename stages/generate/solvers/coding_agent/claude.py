@@ -87,6 +87,9 @@ def _warnings(result: Json, ended: Ended) -> Iterator[str]:
     denials = result.get("permission_denials")
     if isinstance(denials, list) and denials:
         tools = ", ".join(sorted({str(mapping(denial).get("tool_name", "a tool")) for denial in denials}))
-        yield f"claude was denied the use of {tools}. If that is not meant, see `permissions` in .claude/settings.json."
+        yield (
+            f"claude was denied the use of {tools}. If that is not intended, see `permissions` in"
+            " .claude/settings.json."
+        )
     if "has not been trusted" in ended.stderr:
         yield "claude did not trust the clone, and ignored a part of its settings. Leave CLAUDE_CONFIG_DIR unset."

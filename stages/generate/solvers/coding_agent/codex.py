@@ -25,7 +25,7 @@ _SANDBOX_ADVICE = (
 _CHARACTERS_QUOTED = 300
 
 
-def command(side: AgentSubject, clone: str) -> list[str]:
+def command(side: AgentSubject, clone: str, proxy: str | None) -> list[str]:
     words = ["codex", "exec", "--json"]
     # The flag would overrule the configuration's own choice.
     if not _chooses_sandbox(side.configuration):
@@ -35,6 +35,9 @@ def command(side: AgentSubject, clone: str) -> list[str]:
     # Hooks are skipped in silence until someone reviews them, which nobody can do in a new home.
     if _has_hooks(side.configuration):
         words.append("--dangerously-bypass-hook-trust")
+    if proxy:
+        provider = f'{{name="worthit",base_url="{proxy}/v1",env_key="OPENAI_API_KEY"}}'
+        words += ["--config", 'model_provider="worthit"', "--config", f"model_providers.worthit={provider}"]
     if side.setup.model:
         words += ["--model", side.setup.model]
     if side.setup.effort:

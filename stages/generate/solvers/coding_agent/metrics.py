@@ -53,12 +53,12 @@ def read_metrics(file: Path) -> tuple[Metrics, str | None]:
         if not file.exists():
             return Metrics(), None
         if not file.is_file() or file.stat().st_size > MAX_METRICS_BYTES:
-            return Metrics(), f"The metrics file is no plain file of at most {MAX_METRICS_BYTES // 10**6} MB."
+            return Metrics(), f"The metrics file is not a regular file of at most {MAX_METRICS_BYTES // 10**6} MB."
         data = from_json(file.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         return Metrics(), f"The metrics file is not valid JSON: {getattr(error, 'strerror', error)}."
     if not isinstance(data, dict):
-        return Metrics(), "The metrics file should hold a JSON object."
+        return Metrics(), "The metrics file should contain a JSON object."
     metrics, problems = sound_metrics(data)
     return metrics, f"In the metrics file, {'; '.join(problems)}." if problems else None
 

@@ -59,7 +59,7 @@ def send(connection: socket.socket):
         (["lookup"], 'the tool "lookup" has no rows'),
         ([weather, weather], 'two of its tools are named "weather"'),
         (["json:no_such_function"], "can't be imported"),
-        ([send], "needs arguments that JSON can hold"),
+        ([send], "needs arguments that can be represented in JSON"),
     ],
 )
 def test_a_tool_that_could_not_work_is_refused(entries, cause):

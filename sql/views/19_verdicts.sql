@@ -14,5 +14,6 @@ select
         "verdict": "varchar", "paired_delta": "double", "ci_low": "double", "ci_high": "double",
         "p_value": "double", "p_adjusted": "double"
     }]'), recursive := true),
-    recorded_at
+    recorded_at,
+    coalesce(rows ->> '$[0].method', 'fixed') as method
 from newest

@@ -1,0 +1,85 @@
+"""Tries tasks with no agent, by the same steps as a trial: doing nothing must fail, and the solution must pass."""
+
+from worthit.flows.agent_plan import file_problems, program_problems
+from worthit.readers.configurations import load_project
+from worthit.report.agents.mining import Checked, Flaw, Validation
+from worthit.runtime.processes import Ended
+from worthit.runtime.progress import current_progress
+from worthit.runtime.stop import Stop
+from worthit.spec.agents.configuration import Configuration
+from worthit.spec.agents.manifest import AgentTask, Suite
+from worthit.spec.agents.runner_output import count_passed
+from worthit.spec.errors import Incomplete, InputError
+from worthit.spec.secrets import SHORTEST_IN_ERRORS, Secrets
+from worthit.stages.generate.environments.repository import inheritance
+from worthit.stages.generate.environments.repository.confinement import BrokenSandbox, Confinement
+from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base, scratch_folder
+from worthit.stages.generate.environments.repository.workspace import SetupFailed, Workspace, last_words
+
+_AS_COMMITTED = Configuration("", "", replaces=())
+
+
+def validate_suite(suite: Suite, *, sandbox: bool) -> Validation:
+    stop, tasks = Stop(), []
+    validator = Validator(suite, stop, sandbox=sandbox)
+    with stop.on_signals():
+        for number, task in enumerate(suite.tasks.values(), 1):
+            try:
+                tasks.append(checked := validator.check(task))
+            except Incomplete:
+                raise KeyboardInterrupt from None
+            current_progress().note(f"{number} of {len(suite.tasks)}, {task.id}: {checked._sentence()}")
+    unsolved = [task.id for task in suite.tasks.values() if not task.solution]
+    return Validation(valid=not any(task.flaw for task in tasks), tasks=tasks, without_solution=unsolved)
+
+
+class Validator:
+    def __init__(self, suite: Suite, stop: Stop, *, sandbox: bool) -> None:
+        project = load_project(suite.repository)
+        self._suite, self._stop, self._env = suite, stop, inheritance.inherited(project.auth)
+        self._secrets = Secrets(self._env.get(name, "") for name in project.auth.env)
+        self._confinement = Confinement.of(suite, project) if sandbox else None
+        if found := [*program_problems(suite, [], self._env, self._confinement), *file_problems(suite)]:
+            raise InputError("\n".join(found))
+        clear_leftovers(scratch_base(suite.repository))
+
+    def check(self, task: AgentTask, times: int = 1) -> Checked:
+        """Each try has a fresh clone. Raises Incomplete when it is stopped."""
+        counts = []
+        for time in range(times):
+            for is_solved in (False, True) if task.solution else (False,):
+                flaw, output = self._try(task, is_solved=is_solved)
+                if flaw:
+                    output = self._secrets.mask(output, SHORTEST_IN_ERRORS)[-1000:]
+                    return Checked(id=task.id, flaw="flaky" if time else flaw, output=output)
+                counts += [count_passed(output)] * is_solved
+        return Checked(id=task.id, tests_passed=min(counts, default=0) or None)
+
+    def _try(self, task: AgentTask, *, is_solved: bool) -> tuple[Flaw | None, str]:
+        """With what shows the flaw, or else all that verify said."""
+        try:
+            ended = self._verified(task, is_solved=is_solved)
+        except SetupFailed as error:
+            return "setup", str(error)
+        except (BrokenSandbox, InputError, OSError) as error:
+            raise InputError(f"{task.id} could not be tried: {str(error).rstrip('.')}.") from None
+        finally:
+            if self._stop.reason:
+                raise Incomplete(self._stop.message)
+        # The solution, or an agent, may be meant to write the program that verify starts.
+        if ended.code is None and is_solved:
+            return "no-verify", ended.stderr
+        if (ended.is_success and not task.tests_missing(ended.output)) == is_solved:
+            return None, ended.output
+        if is_solved:
+            return "too-few" if ended.is_success else "fails-after", last_words(ended)
+        return "passes-before", ""
+
+    def _verified(self, task: AgentTask, *, is_solved: bool) -> Ended:
+        suite = self._suite
+        with scratch_folder(scratch_base(suite.repository)) as folder:
+            workspace = Workspace(folder, suite, task, self._env, self._confinement, lambda: bool(self._stop.reason))
+            workspace.prepare(_AS_COMMITTED, {})
+            if is_solved and not (applied := workspace.apply_solution()).is_success:
+                return applied
+            return workspace.verify()

@@ -1,0 +1,146 @@
+"""Makes tasks of a repository's commits. The manifest grows task by task, so that an interruption loses one at most."""
+
+import json
+import os
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from worthit.flows.agent_validation import Validator
+from worthit.flows.mining.ledger import Ledger
+from worthit.flows.mining.writer import Writer
+from worthit.readers.changes import History, is_huge
+from worthit.readers.configurations import load_project
+from worthit.readers.document import read_document
+from worthit.readers.manifest import require_json, suite_of, write_manifest
+from worthit.report.agents.mining import CHECK_THE_COMMAND, Checked, Flaw, Mined
+from worthit.runtime.git import commit_of, repository_of
+from worthit.runtime.output_file import require_writable
+from worthit.runtime.progress import current_progress
+from worthit.runtime.stop import Stop
+from worthit.spec.agents.manifest import Manifest, Suite, agent_named
+from worthit.spec.agents.mining import TESTS, Change, MiningOptions
+from worthit.spec.agents.prompts import doubts_about, without_people
+from worthit.spec.errors import Incomplete, InputError, Interrupted
+from worthit.spec.validation import validate
+
+_ID_LENGTH = 10
+_PROMPT_CHARACTERS = 20_000
+_DROPS_BEFORE_A_HINT = 5
+
+
+class Mining:
+    def __init__(self, file: Path, folder: Path, options: MiningOptions, home: Path) -> None:
+        require_json(file)
+        require_writable(file)
+        self._file, self._options, self._stop = file, options, Stop()
+        self._repository = repository = repository_of(folder, "--repo")
+        head = commit_of(repository, "HEAD", "--repo")
+        self._history = History(repository, head, options.since, options.test_globs)
+        self._top = {
+            "version": 1,
+            "repo": os.path.relpath(repository, file.absolute().parent.resolve()),
+            "revision": head,
+            "agent": agent_named(options.agent),
+        }
+        # A task with these commands finds a mistake in them before the first commit is tried.
+        commands = options.task_for(Change("", "", [], [], frozenset(), 0))
+        sample = {"id": "sample", "prompt": "sample", **commands}
+        validate(Manifest, self._top | {"tasks": [sample]}, "The options")
+        self._validator = Validator(self._suite_of(sample), self._stop, sandbox=options.sandbox)
+        self._ledger = Ledger.open(home, file, repository, options)
+        self._writer = Writer(options, load_project(repository), self._ledger, self._stop) if options.writer else None
+
+    def run(self) -> Mined:
+        started, ledger, stop_message = time.perf_counter(), self._ledger, None
+        try:
+            with self._stop.on_signals():
+                self._mine()
+        except (Incomplete, InputError) as error:
+            if isinstance(error, InputError) and not self._stop.signal:
+                raise
+            stop_message = self._stop.message or str(error)
+        tasks = self._manifest()["tasks"]
+        if not tasks and not stop_message:
+            ledger.delete()  # The cause is probably outside the repository, and the next try should start again.
+        mined = Mined(
+            file=str(self._file),
+            commits=self._history.commits_read,
+            tasks=[str(task["id"]) for task in tasks],
+            flagged=[str(task["id"]) for task in tasks if task.get("note")],
+            dropped=ledger.dropped,
+            writer_cost_usd=ledger.spent_usd if self._writer and self._writer.is_priced else None,
+            duration_ms=(time.perf_counter() - started) * 1000,
+            stop_message=stop_message,
+        )
+        if self._stop.signal:
+            raise Interrupted(mined)
+        return mined
+
+    def _mine(self) -> None:
+        tasks, limit = self._manifest()["tasks"], self._options.limit
+        seen = {*(checked.id for checked in self._ledger.checked), *(task["id"] for task in tasks)}
+        changes = (change for change in self._history.changes() if change.commit[:_ID_LENGTH] not in seen)
+        while len(tasks) < limit and (change := next(changes, None)):
+            if self._stop.reason:
+                raise Incomplete
+            checked = self._try(change)
+            self._ledger.add(checked)
+            tasks = self._manifest()["tasks"]
+            outcome = f"dropped. {checked._sentence()}" if checked.flaw else f"kept. {tasks[-1].get('note', '')}"
+            current_progress().note(f"[{len(tasks)} of {limit}] {checked.id} {outcome}".strip())
+            suspects = [each for each in self._ledger.checked if each._may_be_the_commands_fault]
+            if not tasks and suspects[_DROPS_BEFORE_A_HINT - 1 :] == [checked]:  # A long history would take hours.
+                current_progress().note(f"No candidate commit has become a task yet. {CHECK_THE_COMMAND}")
+
+    def _try(self, change: Change) -> Checked:
+        id = change.commit[:_ID_LENGTH]
+        if flaw := self._plain_flaw(change):
+            return Checked(id=id, flaw=flaw)
+        code, tests = (self._history.patch(change, paths) for paths in (change.code, change.tests))
+        message = without_people(self._history.message(change)[:_PROMPT_CHARACTERS], self._people, code + tests)
+        if self._writer:
+            self._writer.require_money()
+        elif not message:
+            return Checked(id=id, flaw="no-message")
+        task = {"id": id, "prompt": message or id, **self._options.task_for(change)}
+        checked = self._validator.check(self._suite_of(task).tasks[id], times=2)
+        if not checked.flaw:
+            self._keep(task | ({"minPassed": checked.tests_passed} if checked.tests_passed else {}), code, tests)
+        return checked
+
+    def _keep(self, task: dict[str, Any], code: str, tests: str) -> None:
+        prompt, doubts = task["prompt"], []
+        if self._writer:
+            written = self._writer.write(prompt, code, tests).replace("\0", "")[:_PROMPT_CHARACTERS]
+            if written := without_people(written, self._people, code + tests):
+                prompt = written
+            else:
+                doubts.append("The writer gave no prompt, so this is the commit's message.")
+        doubts += doubts_about(prompt, code, tests)
+        manifest = self._manifest()
+        manifest["tasks"].append(task | {"prompt": prompt} | ({"note": " ".join(doubts)} if doubts else {}))
+        write_manifest(manifest, self._file)
+
+    def _plain_flaw(self, change: Change) -> Flaw | None:
+        if is_huge(change):
+            return "huge"
+        if TESTS in self._options.test and not self._options.arguments_for(change):
+            return "no-tests"
+        return "revert" if self._history.restores_old_code(change) else None
+
+    def _suite_of(self, task: dict[str, Any]) -> Suite:
+        """With the repository's full path, since the manifest's folder may not exist yet."""
+        return suite_of(self._top | {"repo": str(self._repository), "tasks": [task]}, self._file)
+
+    @cached_property
+    def _people(self) -> set[str]:
+        return self._history.people()
+
+    def _manifest(self) -> dict[str, Any]:
+        """It is read each time, so that edits to it are kept."""
+        if not self._file.exists():
+            return self._top | {"tasks": []}
+        validate(Manifest, read_document(self._file), str(self._file))
+        return dict(json.loads(self._file.read_text("utf-8-sig")))

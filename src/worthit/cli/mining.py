@@ -1,0 +1,90 @@
+"""Commands that make a manifest's tasks from a repository's history, and check them."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+import worthit
+from worthit.cli import options
+from worthit.cli.output import GATE_FAILED, STOPPED, spend_and_emit
+from worthit.cli.progress import tell
+from worthit.spec.command_line import command_line
+from worthit.spec.environment import home_folder
+from worthit.spec.errors import InputError
+
+MANIFEST = Path("bench", "tasks.json")
+
+Manifest = Annotated[Path, Option("--tasks", "--task", metavar="FILE", help="The manifest.")]
+NewManifest = Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write the manifest.")]
+Repo = Annotated[Path, Option(metavar="DIR", help="Any directory in the repository.")]
+Agent = Annotated[str, Option("--agent", metavar="AGENT", help="claude, codex, or a command with a {prompt} argument.")]
+Sandbox = Annotated[bool, Option("--sandbox", help="Run the tasks' commands under bubblewrap.")]
+
+
+def mine(
+    test: Annotated[
+        str,
+        Option(
+            metavar="COMMAND", help="The command that runs the tests. {tests} is replaced by a commit's test files."
+        ),
+    ],
+    setup: Annotated[
+        str | None, Option(metavar="COMMAND", help="The command that prepares each clone, such as npm ci.")
+    ] = None,
+    test_glob: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="A pattern for more files to treat as tests. Can be repeated.")
+    ] = None,
+    limit: Annotated[int, Option(min=1, metavar="N", help="Stop when the manifest has this many tasks.")] = 30,
+    since: Annotated[str | None, Option(metavar="WHEN", help="Use only commits after this date or revision.")] = None,
+    writer: Annotated[str | None, Option(metavar="MODEL", help="Have this model write the prompts.")] = None,
+    max_cost: Annotated[
+        float | None, Option(metavar="USD", help="The most that the --writer model may cost, in USD.")
+    ] = None,
+    price: options.Prices = None,
+    sandbox: Sandbox = False,
+    repo: Repo = Path(),
+    agent: Agent = "claude",
+    output: NewManifest = MANIFEST,
+    format: options.Format = None,
+    home: options.Home = None,
+) -> None:
+    """Make tasks from the commits that changed both code and tests."""
+    models = options.priced_models(price)
+    mined = spend_and_emit(
+        lambda: worthit.bench_mine(
+            output,
+            test=test,
+            setup=setup,
+            test_globs=test_glob or (),
+            limit=limit,
+            since=since,
+            writer=writer,
+            max_cost_usd=max_cost,
+            models=models,
+            sandbox=sandbox,
+            repo=repo,
+            agent=agent,
+            home=home,
+        ),
+        format,
+        None,
+    )
+    if mined.stop_message:
+        raise Exit(STOPPED)
+    if not mined.tasks:
+        raise InputError("No commit could be turned into a task, so no manifest was written.")
+    preview = command_line("bench", "run", "--tasks", output, "--dry-run", home=home_folder(home))
+    tell(f"To see what would run: {preview}")
+
+
+def validate(
+    tasks: Manifest = MANIFEST,
+    sandbox: Sandbox = False,
+    format: options.Format = None,
+    output: options.Output = None,
+    home: Annotated[Path | None, Option(hidden=True)] = None,
+) -> None:
+    """Check that each task fails if nothing is done, and passes with its solution."""
+    if not spend_and_emit(lambda: worthit.bench_validate(tasks, sandbox=sandbox), format, output).valid:
+        raise Exit(GATE_FAILED)

@@ -1,0 +1,123 @@
+"""The proxy's server. A token says which attempt a request belongs to."""
+
+import asyncio
+import logging
+import re
+import socket
+from collections.abc import Callable, Mapping
+from typing import Protocol
+
+from aiohttp import web
+
+from worthit.models import access
+from worthit.models.proxy.formats import EMBEDDINGS, FORMATS, Format, Json, tool_results
+from worthit.models.proxy.relay import Relay
+from worthit.models.proxy.routing import Endpoint, endpoint_of, model_meant
+from worthit.models.reply import json_object
+from worthit.models.request import Request
+from worthit.spec.errors import Incomplete, InputError
+from worthit.spec.model_settings import ModelSettings
+from worthit.spec.secrets import Secrets
+
+MAX_REQUEST_BYTES = 100_000_000
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+
+class Client(Protocol):
+    """An attempt, as the proxy sees it."""
+
+    use_model: str | None
+
+    async def relay(self, request: Request, role: str, tool_results: Json) -> None: ...
+
+    def fail(self, error: Exception) -> None: ...
+
+    def note_unsupported(self, route: str) -> None: ...
+
+
+class Proxy:
+    def __init__(
+        self, models: Mapping[str, ModelSettings], secrets: Secrets, notify: Callable[[str], None], *, needs_price: bool
+    ) -> None:
+        self.clients: dict[str, Client] = {}
+        """By token. One that is not here is refused."""
+        self._models, self._secrets, self._notify, self._needs_price = models, secrets, notify, needs_price
+        self._checks: dict[str, asyncio.Task[None]] = {}
+        self._endpoints: dict[tuple[str, Format], Endpoint | None] = {}
+        self._listening = socket.create_server(("127.0.0.1", 0), backlog=1024)
+        self.url = f"http://127.0.0.1:{self._listening.getsockname()[1]}"
+
+    async def start(self) -> None:
+        application = web.Application(client_max_size=MAX_REQUEST_BYTES)
+        application.router.add_route("*", "/{path:.*}", self._handle)
+        logging.getLogger("aiohttp.server").setLevel(logging.CRITICAL)
+        self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.SockSite(self._runner, self._listening, backlog=1024).start()
+
+    async def close(self) -> None:
+        await self._runner.cleanup()
+
+    async def _handle(self, asked: web.Request) -> web.StreamResponse:
+        tokens = [asked.headers.get("x-api-key", ""), asked.headers.get("authorization", "").removeprefix("Bearer ")]
+        if not (client := next(filter(None, map(self.clients.get, tokens)), None)):
+            return _error(401, "worthit's proxy doesn't know this key, or its trial has ended.")
+        format = FORMATS.get(re.sub("^(/v1)*/", "", asked.path).rstrip("/"))
+        if not format or asked.method != "POST":
+            client.note_unsupported(route := f"{asked.method} {asked.path[:100]}")
+            return _error(
+                404, f"worthit's proxy doesn't serve {route}. It serves POST on /v1/{', /v1/'.join(FORMATS)}."
+            )
+        sent = json_object(await asked.text())
+        named = client.use_model if format is not EMBEDDINGS else None
+        if not sent or not (model := named or model_meant(sent.get("model"), format, self._models)):
+            return _error(400, "The request should be a JSON object, with the plain name of a model in `model`.")
+        return await self._relay(client, asked, format, sent, model)
+
+    async def _relay(
+        self, client: Client, asked: web.Request, format: Format, sent: Json, model: str
+    ) -> web.StreamResponse:
+        settings = self._models.get(model) or ModelSettings()
+        if model not in self._checks:
+            self._checks[model] = asyncio.create_task(asyncio.to_thread(self._require_access, model))
+        try:
+            await asyncio.shield(self._checks[model])
+        except InputError as error:
+            client.fail(Incomplete(f"An agent asked for {model}. {error}"))
+            return _error(403, str(error))
+        if (model, format) not in self._endpoints:
+            self._endpoints[model, format] = endpoint_of(model, settings, format)
+        relay = Relay(asked, format, sent, self._endpoints[model, format], settings)
+        limit = {"max_tokens": next(filter(None, map(sent.get, _LIMITS)), None)}
+        problem = "The provider gave no answer."
+        try:
+            role = "embedding" if format is EMBEDDINGS else "agent"
+            await client.relay(Request(model, [], params=limit, transport=relay), role, tool_results(sent))
+        except Exception as error:
+            problem, relay.body = str(error), {}
+        if relay.stream is not None:
+            return relay.stream
+        if relay.body and not relay.body.get("error"):
+            return web.json_response(relay.body)
+        if refusal := relay.refusal:
+            text = self._secrets.mask_error(refusal.text)
+            return web.Response(status=refusal.status_code, text=text, content_type="application/json", headers=_FINAL)
+        return _error(400, self._secrets.mask_error(problem))
+
+    def _require_access(self, model: str) -> None:
+        """Which models an agent uses is known only when it asks, so they are checked then."""
+        if problems := access.problems([model], self._models, needs_price=self._needs_price):
+            raise InputError(" ".join(problems))
+        access.load_local_models([model], self._notify)
+
+
+_FINAL = {"x-should-retry": "false"}
+"""The gateway has done the retrying. OpenAI's and Anthropic's clients both heed this."""
+
+
+def _error(status: int, message: str) -> web.Response:
+    """In a shape that both providers' clients read."""
+    kind = "authentication_error" if status == 401 else "invalid_request_error"
+    return web.json_response(
+        {"type": "error", "error": {"type": kind, "message": message}}, status=status, headers=_FINAL
+    )

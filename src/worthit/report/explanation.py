@@ -1,0 +1,103 @@
+"""A model's account of why a subject won or lost against the baseline."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, Literal
+
+from pydantic import Field
+
+from worthit.analysis.checklist import counted
+from worthit.report import figures
+from worthit.report.data import ReportData, Verdict
+from worthit.report.document import Block, Bullets, Heading, Paragraph
+from worthit.report.result import Part, Result
+from worthit.spec.task import OVERALL
+from worthit.warehouse.store import Store
+
+Outcome = Literal["won", "lost"]
+
+_STORED = """
+    from explanations
+    where run_id = $run and judging_id = $judging and baseline = $baseline
+    order by subject, outcome desc, len(task_ids) desc, cause
+"""
+
+
+class Cause(Part):
+    outcome: Outcome
+    cause: str
+    count: int
+    tasks_read: int
+    """Of those with this outcome."""
+    task_ids: list[str]
+    quotation: str
+    quoted_task_id: str
+    quoted_subject: str
+    quoted_repetition: int
+
+
+class Explanation(Result):
+    run_id: str
+    judging_id: str
+    subject: str
+    baseline: str
+    verdict: Verdict | None
+    """The test's, on all tasks. The model has no part in it."""
+    model: str
+    is_model_written: bool = True
+    causes: list[Cause]
+    cost_usd: float | None = None
+    stop_reason: str | None = None
+    warnings: list[str] = Field(default_factory=list)
+
+    @property
+    def _label(self) -> str:
+        chance = {
+            "better": "Over all tasks, it is shown to be better.",
+            "worse": "Over all tasks, it is shown to be worse.",
+        }.get(self.verdict or "", "Over all tasks, no difference is shown, so these wins and losses may be chance.")
+        return (
+            f"Model-written: {self.model} read the tasks on which {self.subject} differed most from {self.baseline}."
+            f" Code checked the task ids and the quotations, but not the causes. {chance}"
+        )
+
+    def _by_outcome(self) -> list[tuple[str, list[Cause]]]:
+        groups = [list(causes) for _, causes in groupby(self.causes, lambda cause: cause.outcome)]
+        return [(f"Why it {group[0].outcome} ({counted(group[0].tasks_read, 'task')} read)", group) for group in groups]
+
+    def _document(self) -> list[Block]:
+        blocks: list[Block] = [Heading(f"{self.subject} against {self.baseline} (run {self.run_id})")]
+        blocks.append(Paragraph(self._label if self.causes else "The model gave no cause that could be checked."))
+        for title, causes in self._by_outcome():
+            blocks += [Heading(title), Bullets([_in_words(cause) for cause in causes])]
+        blocks += [Paragraph(f"Warning: {warning}") for warning in self.warnings]
+        return [*blocks, Paragraph(f"This explanation cost {figures.usd(self.cost_usd)}.")]
+
+
+def _in_words(cause: Cause) -> str:
+    return (
+        f"{counted(cause.count, 'task')}: {cause.cause}\nTasks: {', '.join(cause.task_ids)}\n"
+        f'{cause.quoted_subject} on {cause.quoted_task_id}: "{" ".join(cause.quotation.split())}"'
+    )
+
+
+def explanation_of(report: ReportData, subject: str, model: str, causes: Sequence[Cause], **more: Any) -> Explanation:
+    return Explanation(
+        run_id=report.run_id,
+        judging_id=report.judging_id,
+        subject=subject,
+        baseline=str(report.primary_baseline),
+        verdict=next(row.verdict for row in report.rankings[OVERALL] if row.subject == subject),
+        model=model,
+        causes=list(causes),
+        **more,
+    )
+
+
+def read_explanations(store: Store, report: ReportData) -> list[Explanation]:
+    rows = store.rows(_STORED, run=report.run_id, judging=report.judging_id, baseline=report.primary_baseline)
+    return [
+        explanation_of(report, subject, model, [Cause(**row, count=len(row["task_ids"])) for row in causes])
+        for (subject, model), causes in groupby(rows, lambda row: (row["subject"], row["model"]))
+        if subject in report.subjects
+    ]

@@ -1,0 +1,35 @@
+"""A run's judgings, and how they are named wherever their scores are shown."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from worthit.warehouse.store import Store
+
+_JUDGINGS = """
+    select judging_id, kind, judge_model, is_default, status, started_at
+    from judgings where run_id = $run order by started_at
+"""
+
+
+@dataclass(frozen=True)
+class Judging:
+    judging_id: str
+    kind: str
+    judge_model: str | None
+    is_default: bool
+    status: str
+    started_at: datetime
+
+    @property
+    def name(self) -> str:
+        return f"judging {self.judging_id} ({self.judge_model or self.kind})"
+
+    @property
+    def sentence(self) -> str:
+        aside = "" if self.is_default else ", which is not the default judging of this run"
+        return f"The scores are from {self.name}{aside}."
+
+
+def read_judgings(store: Store, run_id: str) -> dict[str, Judging]:
+    """By id, oldest first."""
+    return {row["judging_id"]: Judging(**row) for row in store.rows(_JUDGINGS, run=run_id)}

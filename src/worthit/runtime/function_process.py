@@ -1,0 +1,115 @@
+"""A child process that imports a user's function once, and then answers one brief after another."""
+
+import asyncio
+import contextlib
+import dataclasses
+import inspect
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Mapping
+from itertools import starmap
+from pathlib import Path
+from typing import Any, Literal
+
+from worthit.runtime.user_code import as_incomplete, describe_failure, load_function, wants_text
+from worthit.runtime.watchdog import Watchdog
+from worthit.spec.errors import Incomplete, InputError
+from worthit.spec.function import Function
+from worthit.spec.solver import Answer, Brief, Tool
+
+Result = tuple[Literal["ok", "failed", "incomplete"], Any]
+
+
+class FunctionProcess:
+    """Its methods block. `close` ends it at once, with whatever it has started."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
+        pipe, command = subprocess.PIPE, [sys.executable, "-P", "-m", __name__]
+        self._process = subprocess.Popen(command, cwd=folder, env=env, stdin=pipe, stdout=pipe, start_new_session=True)
+        self._watchdog = Watchdog(self._process.pid)
+
+    def load(self, function: Function, options: dict[str, Any]) -> Result:
+        return self._ask((function.reference, options, sys.path))
+
+    def answer(self, brief: Brief, tool_sources: list[Any]) -> Result:
+        """A tool can't be pickled, so each goes as its function, or the name of that, with its description."""
+        tools = [(source, tool.description) for source, tool in zip(tool_sources, brief.tools, strict=True)]
+        return self._ask((dataclasses.replace(brief, tools=()), tools))
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        self._watchdog.close()
+        self._process.wait()
+
+    def _ask(self, message: object) -> Result:
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+            result: Result = pickle.load(self._process.stdout)
+            return result
+        return "failed", f"Its process ended with the code {self._process.wait()}."
+
+
+def _serve() -> None:
+    # The user's code gets no input, and what it prints goes to stderr.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+
+    def reply(*result: object) -> None:
+        pickle.dump(result, replies)
+        replies.flush()
+
+    reference, options, sys.path[:] = pickle.load(requests)
+    try:
+        function = load_function(Function(reference))
+        inspect.signature(function).bind(None, **options)
+    except (InputError, TypeError) as error:
+        return reply(
+            "incomplete",
+            str(error)
+            if isinstance(error, InputError)
+            else f"{reference} should take the brief, then its options: {error}.",
+        )
+    reply("ok", None)
+    with asyncio.Runner() as runner:  # One loop for all trials, as the function's clients need.
+        while True:
+            brief, tools = pickle.load(requests)
+            try:
+                reply(
+                    "ok",
+                    _answer(function, dataclasses.replace(brief, tools=tuple(starmap(_tool, tools))), options, runner),
+                )
+            except (Exception, SystemExit) as error:
+                incomplete = as_incomplete(error)
+                reply("incomplete", str(incomplete)) if incomplete else reply("failed", describe_failure(error))
+
+
+def _answer(function: Any, brief: Brief, options: dict[str, Any], runner: asyncio.Runner) -> str | Answer:
+    if wants_text(function) and (brief.history or brief.images):
+        raise Incomplete(
+            "The function takes only a prompt, so it would miss the history or images. Change it to accept a `Brief`."
+        )
+    result = function(brief.prompt if wants_text(function) else brief, **options)
+    result = runner.run(result) if inspect.iscoroutine(result) else result
+    if not isinstance(result, str | Answer):
+        raise TypeError(f"it returned {type(result).__name__}, not text.")
+    return result if isinstance(result, Answer) else str(result)
+
+
+def _tool(source: Any, description: str) -> Tool:
+    tool = Tool(load_function(Function(source)) if isinstance(source, str) else source)
+    tool.description = description
+    return tool
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(EOFError):
+        _serve()

@@ -1,0 +1,117 @@
+"""How a user's own agent is reached: as a function, a command or a running service."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveInt, model_validator
+
+from worthit.spec.function import Function
+from worthit.spec.plain_values import typed
+from worthit.spec.secrets import MASK, in_params, in_url, looks_harmless, mask_urls
+from worthit.spec.validation import PASSABLE, Definition, FilledText, Name, Text
+
+WAYS_IN = ("function", "command", "url")
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+_ONLY_FOR = {
+    **dict.fromkeys(("concurrency", "cost_per_trial_usd"), WAYS_IN),
+    **dict.fromkeys(("meter", "use_model", "env"), ("function", "command")),
+    **dict.fromkeys(("headers", "body", "output", "cost_usd"), ("url",)),
+}
+
+
+def _words(command: Any) -> Any:
+    if isinstance(command, str):
+        raise ValueError("should be a list such as [node, agent.js], because it is not run through a shell")
+    # In YAML, a {prompt} with no quotes around it is a mapping.
+    return (
+        [
+            f"{{{next(iter(word))}}}" if isinstance(word, dict) and list(word.values()) == [None] else word
+            for word in command
+        ]
+        if isinstance(command, list)
+        else command
+    )
+
+
+def _expression(text: str) -> str:
+    import jmespath
+
+    try:
+        jmespath.compile(text)
+    except ValueError as error:
+        raise ValueError(f"is not a JMESPath expression: {str(error).partition(':')[0]}") from None
+    return text
+
+
+Expression = Annotated[FilledText, AfterValidator(_expression)]
+
+
+class AgentKeys(Definition):
+    function: Function | None = None
+    command: Annotated[list[Annotated[Text, PASSABLE]], Field(min_length=1), BeforeValidator(_words)] | None = None
+    url: Name | None = None
+    concurrency: PositiveInt | None = None
+    cost_per_trial_usd: NonNegativeFloat | None = None
+    meter: bool | None = None
+    use_model: Name | None = None
+    env: dict[Annotated[Name, Field(pattern=r"^\w+$")], Annotated[Text, PASSABLE]] = Field(default_factory=dict)
+    headers: dict[Name, Text] = Field(default_factory=dict)
+    body: Annotated[JsonValue, BeforeValidator(typed)] = None
+    output: Expression | None = None
+    cost_usd: Expression | None = None
+
+    @model_validator(mode="after")
+    def _has_only_keys_of_its_way(self) -> Self:
+        if len([way for way in WAYS_IN if getattr(self, way)]) > 1:
+            raise ValueError("give only one of `function`, `command` and `url`")
+        for key, ways in _ONLY_FOR.items():
+            if getattr(self, key) not in (None, {}) and self.way_in not in ways:
+                raise ValueError(f"`{key}` is only for a subject with a {' or a '.join(f'`{way}`' for way in ways)}")
+        if not self.is_metered and (self.use_model or (self.env and self.function)):
+            raise ValueError(f"`{'use_model' if self.use_model else 'env'}` needs `meter: true`")
+        return self
+
+    @property
+    def way_in(self) -> str | None:
+        return next((way for way in WAYS_IN if getattr(self, way)), None)
+
+    @property
+    def is_agent(self) -> bool:
+        return bool(self.way_in)
+
+    @property
+    def is_metered(self) -> bool:
+        return bool(self.command) if self.meter is None else self.meter
+
+    @property
+    def variables(self) -> list[str]:
+        """The names that stand as ${NAME} in its settings."""
+        return VARIABLE.findall(repr([self.url, self.env, self.headers, self.body]))
+
+    def secrets(self) -> Iterator[str]:
+        yield from in_url(expanded_variables(self.url or "", os.environ))
+        yield from in_params({"headers": self.headers, "env": self.env, "body": self.body})
+        yield from (value for name in self.variables if not looks_harmless(value := os.environ.get(name, "")))
+
+    def masked(self) -> Self:
+        """As it is stored: without a credential that was written into the benchmark, and not named as ${NAME}."""
+
+        def without_secrets(name: str, values: Any) -> Any:
+            if not isinstance(values, dict):
+                return values
+            return {
+                key: MASK if in_params({name: {key: value}}) and not VARIABLE.search(repr(value)) else value
+                for key, value in values.items()
+            }
+
+        changes = {name: without_secrets(name, getattr(self, name)) for name in ("headers", "env", "body")}
+        is_secret = any(not VARIABLE.search(value) for value in in_url(self.url or "")) and not VARIABLE.search(
+            self.url or ""
+        )
+        return self.model_copy(update=changes | {"url": mask_urls(str(self.url)) if is_secret else self.url})
+
+
+def expanded_variables(text: str, variables: Mapping[str, str]) -> str:
+    return VARIABLE.sub(lambda found: variables.get(found[1], ""), text)

@@ -1,0 +1,53 @@
+"""Reads a run's sequential test from its stored scores."""
+
+import json
+from collections.abc import Container
+from typing import Any
+
+from worthit.analysis.sequential import SequentialTest
+from worthit.warehouse.history import is_sequential, read_run
+from worthit.warehouse.records import Block
+from worthit.warehouse.store import Store
+
+_ENDED = """
+    select subject, task_id, repetition, score
+    from trials
+    left join (from scores where run_id = $run and judging_id = $judging) as scores using (trial_id)
+    where trials.run_id = $run and (scores.trial_id is not null or limiter = 'rejected')
+"""
+_PAIRS = """
+    select 'overall' as family, subject, baseline.reference, position
+    from subjects, (
+        select coalesce($baseline, any_value(subject)) as reference
+        from subjects where run_id = $run and is_primary_baseline
+    ) as baseline
+    where run_id = $run and subject <> baseline.reference
+    union all
+    select 'control', subject, control, position from controls inner join subjects using (run_id, subject)
+    where run_id = $run
+    order by family desc, position
+"""
+
+
+def read_sequential_test(
+    store: Store, run_id: str, judging_id: str, baseline: str | None = None, retried: Container[Block] = ()
+) -> SequentialTest | None:
+    """None for a run of a fixed size. The test waits for the scores that are missing in `retried` blocks."""
+    run = read_run(store, run_id)
+    if not is_sequential(run):
+        return None
+    task_ids = store.frame("select task_id from tasks where run_id = $run", run=run_id)["task_id"]
+    test = SequentialTest(task_ids, run["repetitions"], run["margin"])
+    if against := json.loads(run["origin"]).get("against"):
+        scores = against["scores"]
+        is_comparable = _has_same_judges(store, judging_id, against)
+        test.compare_with_earlier(against["run_id"], scores if is_comparable else {subject: {} for subject in scores})
+    test.compare(store.frame(_PAIRS, run=run_id, baseline=baseline or None).drop("position").rows())
+    ended = store.frame(_ENDED, run=run_id, judging=judging_id).iter_rows()
+    test.record(row for row in ended if row[3] is not None or Block(*row[1:3]) not in retried)
+    return test
+
+
+def _has_same_judges(store: Store, judging_id: str, against: dict[str, Any]) -> bool:
+    judging = store.row("select judge_models from raw.judgings where judging_id = $id", id=judging_id)
+    return bool(sorted(judging["judge_models"]) == against["judges"])

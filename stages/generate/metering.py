@@ -1,0 +1,87 @@
+"""Connects a child process to the proxy, so that its model calls are those of an attempt."""
+
+import contextlib
+import os
+import re
+import secrets
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from worthit.models.request import Request
+from worthit.runtime.context import RunContext
+from worthit.runtime.subjects import PythonSubject
+from worthit.spec.agent_subject import expanded_variables
+from worthit.spec.secrets import SHORTEST_IN_TEXT
+from worthit.stages.generate.meter import Meter
+
+if TYPE_CHECKING:
+    from worthit.models.proxy.server import Proxy
+
+_ADDRESSES = {"OPENAI_BASE_URL": "/v1", "OPENAI_API_BASE": "/v1", "ANTHROPIC_BASE_URL": "", "ANTHROPIC_API_BASE": ""}
+_MOST_ROUTES = 20
+_TOKENS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
+PROXY_VARIABLES = {*_ADDRESSES, *_TOKENS}
+_OTHER_LOGINS = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY", "OPENROUTER_API_KEY")
+
+
+class Connection:
+    """A random key for one child process. The proxy takes it only while it `serves` an attempt."""
+
+    def __init__(self, context: RunContext, use_model: str | None = None) -> None:
+        self.token = f"sk-worthit-{secrets.token_hex(20)}"
+        self._context, self._use_model = context, use_model
+        self._proxy: Proxy = context.proxy
+        self.url = self._proxy.url
+
+    def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """With the proxy's address and this key, and without the providers' own keys under any name."""
+        plan = self._context.plan
+        names = {
+            *_TOKENS,
+            *_OTHER_LOGINS,
+            *(own.api_key_env for own in plan.settings.models.values() if own.api_key_env),
+        }
+        names |= {
+            re.sub(r"\W", "_", f"{model.partition('/')[0]}_API_KEY").upper()
+            for model in (*plan.models, *plan.settings.models)
+        }
+        keys = [key for name in names if len(key := os.environ.get(name, "").strip()) >= SHORTEST_IN_TEXT]
+        kept = {
+            name: value
+            for name, value in inherited.items()
+            if name not in names and not any(key in value for key in keys)
+        }
+        exempt = ",".join(filter(None, [inherited.get("no_proxy") or inherited.get("NO_PROXY"), "127.0.0.1"]))
+        addresses = {name: self._proxy.url + path for name, path in _ADDRESSES.items()}
+        return kept | addresses | dict.fromkeys(_TOKENS, self.token) | dict.fromkeys(("NO_PROXY", "no_proxy"), exempt)
+
+    @contextlib.contextmanager
+    def serving(self, meter: Meter) -> Iterator[None]:
+        self._proxy.clients[self.token] = _Client(meter, self._use_model)
+        try:
+            yield
+        finally:
+            del self._proxy.clients[self.token]
+
+
+class _Client:
+    def __init__(self, meter: Meter, use_model: str | None) -> None:
+        self.use_model = use_model
+        self._meter = meter
+
+    async def relay(self, request: Request, role: str, tool_results: dict[str, Any]) -> None:
+        self._meter.tools.add_results(tool_results)
+        await self._meter.relay(request, role)
+
+    def fail(self, error: Exception) -> None:
+        self._meter.fail(error)
+
+    def note_unsupported(self, route: str) -> None:
+        if len(self._meter.unsupported_routes) < _MOST_ROUTES:
+            self._meter.unsupported_routes.add(route)
+
+
+def agent_environment(subject: PythonSubject, connection: Connection | None) -> dict[str, str]:
+    """The user's variables, and over them the subject's `env`, in which ${OPENAI_BASE_URL} is the proxy's."""
+    inherited = connection.environment(os.environ) if connection else dict(os.environ)
+    return inherited | {name: expanded_variables(value, inherited) for name, value in subject.spec.env.items()}

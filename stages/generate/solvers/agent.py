@@ -1,0 +1,66 @@
+"""What the solvers of a user's agent have in common."""
+
+import abc
+import dataclasses
+from typing import Any
+
+from worthit.models.reply import without_reasoning
+from worthit.runtime.context import RunContext
+from worthit.runtime.subjects import PythonSubject
+from worthit.spec.solver import Answer, Brief
+from worthit.stages.generate.environments.chat import ChatEnvironment
+from worthit.stages.generate.meter import Meter
+from worthit.stages.generate.outcome import Outcome
+from worthit.stages.generate.solvers.supervise import supervise
+from worthit.warehouse.records import CallRecord, now, to_json
+
+
+class AgentSolver(abc.ABC):
+    def __init__(self, context: RunContext, subject: PythonSubject) -> None:
+        self.lane, self.width = f"agent {subject.name}", subject.concurrency or context.plan.settings.concurrency
+        self.context = context
+        self.subject = subject
+
+    @abc.abstractmethod
+    async def answer(self, brief: Brief, meter: Meter, details: dict[str, Any]) -> Any:
+        """Returns text or an `Answer`. It may add to the trial's `details`."""
+
+    async def solve(self, environment: ChatEnvironment, meter: Meter) -> Outcome:
+        """If the agent made no metered call, its use is a row in `calls`, with whatever cost it declares."""
+        brief, calls_before, began_s = environment.brief, meter.calls, meter.clock.elapsed_s
+        usual_usd = environment.usual_cost_usd
+        asked = {"prompt": brief.prompt, "system": brief.system} | ({"history": brief.history} if brief.history else {})
+        use = CallRecord(
+            kind="subject",
+            role=self.subject.kind,
+            request=to_json(asked),
+            error="It did not finish.",
+            estimated_cost_usd=usual_usd,
+            started_at=now(),
+            duration_ms=0,
+            **meter.ids,
+        )
+        details: dict[str, Any] = {}
+        outcome = None
+
+        async def answer() -> Any:
+            result = await self.answer(brief, meter, details)
+            if not isinstance(result, Answer):
+                return result
+            use.cost_usd = result.cost_usd
+            use.input_tokens, use.output_tokens = result.input_tokens, result.output_tokens
+            return result.text
+
+        try:
+            outcome = await supervise(answer, meter, self.context.plan.settings.trial_timeout_s)
+            use.response, use.estimated_cost_usd = outcome.output, None
+            use.error = outcome.error and self.context.secrets.mask_error(outcome.error)
+            use.cost_usd = usual_usd if use.cost_usd is None else use.cost_usd
+            return dataclasses.replace(
+                outcome, output=outcome.output and without_reasoning(outcome.output), details=details or None
+            )
+        finally:
+            # The cost of a metered agent is known if it made calls in an earlier turn, or was stopped before any.
+            if meter.calls == calls_before and not (self.subject.is_metered and (calls_before or not outcome)):
+                use.duration_ms = (meter.clock.elapsed_s - began_s) * 1000
+                meter.record(use)

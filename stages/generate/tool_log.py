@@ -1,0 +1,45 @@
+"""The uses of tools in one attempt, for the checks on behaviour and for a judge that sees the transcript."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from worthit.models.reply import json_object
+from worthit.warehouse.records import CallRecord, to_json
+
+RESULT_CHARACTERS = 2000
+
+
+class ToolLog:
+    def __init__(self) -> None:
+        self.uses: list[dict[str, Any]] = []
+        self.turn = 0
+        self._waiting: dict[str, dict[str, Any]] = {}
+
+    def add_run(self, call: CallRecord) -> None:
+        """A tool that worthit ran for a pattern."""
+        result = call.response if call.error is None else f"Error: {call.error}"
+        self._add(call.role, call.request or "", result=_clipped(result))
+
+    def add_asked(self, call_id: str, tool_calls: list[dict[str, Any]]) -> None:
+        """An agent runs its tools itself. What they gave shows in its next request."""
+        for asked in tool_calls:
+            function = asked.get("function") or {}
+            self._waiting[asked.get("id", "")] = self._add(
+                function.get("name") or "", function.get("arguments") or "{}", call_id=call_id
+            )
+
+    def add_results(self, results: Mapping[str, Any]) -> None:
+        for id in results.keys() & self._waiting.keys():
+            self._waiting.pop(id)["result"] = _clipped(results[id])
+
+    def _add(self, name: str, arguments: str, **more: Any) -> dict[str, Any]:
+        parsed = json_object(arguments)
+        self.uses.append(
+            {"turn": self.turn, "name": name, "arguments": parsed if parsed or arguments == "{}" else arguments, **more}
+        )
+        return self.uses[-1]
+
+
+def _clipped(result: Any) -> str:
+    text = result if isinstance(result, str) else to_json(result)
+    return text[:RESULT_CHARACTERS] + "…" * (len(text) > RESULT_CHARACTERS)
