@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveInt, model_validator
 
 from worthit.spec.function import Function
 from worthit.spec.plain_values import typed
-from worthit.spec.secrets import MASK, in_params, in_url, looks_harmless, mask_urls
+from worthit.spec.secrets import MASK, basic_login, in_params, in_url, looks_harmless, mask_urls
 from worthit.spec.validation import PASSABLE, Definition, FilledText, Name, Text
 
 WAYS_IN = ("function", "command", "url")
@@ -102,15 +103,18 @@ class AgentKeys(Definition):
             if not isinstance(values, dict):
                 return values
             return {
-                key: MASK if in_params({name: {key: value}}) and not VARIABLE.search(repr(value)) else value
-                for key, value in values.items()
+                key: MASK if _any_written(in_params({name: {key: value}})) else value for key, value in values.items()
             }
 
         changes = {name: without_secrets(name, getattr(self, name)) for name in ("headers", "env", "body")}
-        is_secret = any(not VARIABLE.search(value) for value in in_url(self.url or "")) and not VARIABLE.search(
-            self.url or ""
-        )
-        return self.model_copy(update=changes | {"url": mask_urls(str(self.url)) if is_secret else self.url})
+        url = self.url or ""
+        # The login also comes encoded, and a variable can't be recognised in that form.
+        is_secret = _any_written(secret for secret in in_url(url) if secret != basic_login(urlsplit(url)))
+        return self.model_copy(update=changes | {"url": mask_urls(url) if is_secret else self.url})
+
+
+def _any_written(secrets: Iterable[str]) -> bool:
+    return not all(map(VARIABLE.search, secrets))
 
 
 def expanded_variables(text: str, variables: Mapping[str, str]) -> str:

@@ -7,6 +7,7 @@ import pytest
 from support.benchmarks import check, stat, write_benchmark
 from support.provider import in_turn
 from support.wire import Raw, Refuse, try_again
+from worthit.spec.subject import Subject
 
 TOKEN = "staging-0123456789abcdef"
 GOOD = Raw({"reply": {"text": "x"}, "usage": {"usd": 0.25}})
@@ -69,3 +70,19 @@ def test_a_conversation_needs_a_place_in_the_body(cli, provider, benchmark):
     assert "needs {messages} or {history} or {trial}" in refused.err
     assert [message["content"] for message in second["messages"]] == ["a", "x", "b"]
     assert first["session"] == second["session"] != "{trial}"
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [
+        ({"url": "http://me:hunter2@${HOST}/chat"}, {"url": "http://[masked]@${HOST}/chat"}),
+        ({"url": "http://${HOST}/chat?api_key=hunter2"}, {"url": "http://${HOST}/chat?api_key=[masked]"}),
+        ({"body": {"login": {"user": "${USER}", "password": "hunter2"}}}, {"body": {"login": "[masked]"}}),
+        ({"url": "http://me:${PASSWORD}@${HOST}/chat?api_key=${KEY}"}, {}),
+        ({"body": {"login": {"user": "me", "password": "${PASSWORD}"}}}, {}),
+    ],
+)
+def test_a_variable_beside_a_written_credential_does_not_keep_it_from_being_masked(given, stored):
+    keys = {"url": "http://127.0.0.1/chat"} | given
+
+    assert Subject(**keys).masked() == Subject(**keys | stored)
