@@ -148,7 +148,7 @@ def _require_rejudgeable(store: Store, run_id: str) -> None:
 def _rechecked(stored: StoredRun, plan: RunPlan, earlier: list[Fingerprints]) -> frozenset[str]:
     """The tasks with a Python check whose code or expected answer may have changed since it was run."""
     edited = {
-        name for name, now in plan.fingerprints.items() if not now or any(it.get(name, now) != now for it in earlier)
+        name for name, now in plan.fingerprints.items() if not now or any(old.get(name, now) != now for old in earlier)
     }
     return frozenset(
         id

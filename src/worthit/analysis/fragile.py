@@ -5,9 +5,9 @@ import math
 from worthit.analysis.paired import ALPHA
 
 
-def unseen_share(tasks: int) -> float:
+def unseen_share(tasks: int, level: float = ALPHA) -> float:
     """The most that a kind of task may make up of all tasks, if none of these was of that kind."""
-    return float(1 - ALPHA ** (1 / tasks))
+    return float(1 - level ** (1 / tasks))
 
 
 def solid_from(delta: float, baseline_mean: float) -> int:

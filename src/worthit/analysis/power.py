@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from worthit.analysis.fragile import unseen_share
 from worthit.analysis.noise import Noise
 from worthit.analysis.paired import ALPHA
 
@@ -79,7 +80,7 @@ def tasks_to_bound(tests: Sequence[tuple[Noise, float]], level: float, power: fl
 
     def chance(tasks: int) -> float:
         # The share of tasks that could be lost outright without any having been seen.
-        unseen = 1 - level ** (1 / tasks)
+        unseen = unseen_share(tasks, level)
         misses = 0.0
         for variance, distance in variances:
             error = np.sqrt(variance / tasks)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import worthit
 from worthit.cli import options
@@ -15,9 +15,7 @@ from worthit.cli.progress import tell
 
 def tasks(
     file: Annotated[str, Argument(metavar="FILE", help="A task file, a benchmark file, or builtin:coordination.")],
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The encoding of a text file that isn't UTF-8.")
-    ] = None,
+    encoding: options.Encoding = None,
     output: options.Output = None,
 ) -> None:
     """Print a task file as worthit reads it, with one JSON object per line."""

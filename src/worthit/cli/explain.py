@@ -17,9 +17,7 @@ def explain(
         Option("--model", metavar="MODEL", help="The model that writes the explanation. By default, the run's judge."),
     ] = None,
     baseline: Annotated[str | None, Option(metavar="SUBJECT", help="Compare against this subject.")] = None,
-    max_cost: Annotated[
-        float | None, Option(metavar="USD", help="The most that this command may spend, in USD.")
-    ] = None,
+    max_cost: options.CommandCeiling = None,
     judging: options.Judging = None,
     benchmark: options.ModelSettingsFile = None,
     price: options.Prices = None,

@@ -26,9 +26,7 @@ def import_(
     ] = None,
     baseline: Annotated[str | None, Option(metavar="SUBJECT", help="The subject to compare against.")] = None,
     tag: options.Tags = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The encoding of a text file that isn't UTF-8.")
-    ] = None,
+    encoding: options.Encoding = None,
     volume: options.Volume = None,
     full: options.Full = False,
     strict: options.Strict = False,

@@ -27,6 +27,8 @@ JudgeModels = Annotated[
     Option("--judge-model", metavar="MODEL", help="The judge model. Repeat the option for a panel of judges."),
 ]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="The cost ceiling in USD, including judging.")]
+CommandCeiling = Annotated[float | None, Option(metavar="USD", help="The most that this command may spend, in USD.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The encoding of a text file that isn't UTF-8.")]
 Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="The most requests to send to each model at once.")]
 Workers = Annotated[int, Option(min=1, metavar="N", help="Distribute the work across this many processes.")]
 Dask = Annotated[

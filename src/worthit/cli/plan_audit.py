@@ -30,9 +30,7 @@ def plan(
 def audit(
     run: options.Run,
     sample: Annotated[int, Option(metavar="N", help="How many stored outputs to use.")] = 40,
-    max_cost: Annotated[
-        float | None, Option(metavar="USD", help="The most that this command may spend, in USD.")
-    ] = None,
+    max_cost: options.CommandCeiling = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print the number of calls and their cost, without calling a model.")
     ] = False,

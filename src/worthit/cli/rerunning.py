@@ -54,9 +54,7 @@ def rejudge(
     benchmark: Annotated[
         Path | None, Option(metavar="FILE", help="Take model settings, rubrics and checks from this file.")
     ] = None,
-    max_cost: Annotated[
-        float | None, Option(metavar="USD", help="The most that this command may spend, in USD.")
-    ] = None,
+    max_cost: options.CommandCeiling = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="Re-judge every run with this name.")] = None,
     since: Annotated[
         datetime | None, Option(metavar="DATE", help="Re-judge only runs since this date, such as 2026-11-30.")

@@ -101,7 +101,8 @@ def read_overview(store: Store, report: Report) -> Overview:
 
 
 def read_progress(store: Store, run_id: str) -> list[RunProgress]:
-    return [_progress(store, run_id, it) for it in read_judgings(store, run_id).values() if it.status == "running"]
+    judgings = read_judgings(store, run_id).values()
+    return [_progress(store, run_id, judging) for judging in judgings if judging.status == "running"]
 
 
 def _progress(store: Store, run_id: str, judging: Judging) -> RunProgress:

@@ -142,19 +142,22 @@ def _ranking(report: ReportData) -> Iterator[Block]:
         yield Paragraph(note)
 
 
-def _sequential(report: ReportData, sequential: Sequential) -> Iterator[Block]:
-    def cells(test: PairedTest) -> list[str]:
-        return [figures.signed(test.paired_delta), test.verdict or "", figures.interval(test.ci_low, test.ci_high)]
+def _test_cells(test: PairedTest) -> list[str]:
+    return [figures.signed(test.paired_delta), test.verdict or "", figures.interval(test.ci_low, test.ci_high)]
 
+
+def _sequential(report: ReportData, sequential: Sequential) -> Iterator[Block]:
     columns = ["delta", "verdict", "95% interval"]
     if sequential.against:
         own = [test for test in sequential.comparisons if test.reference == sequential.against]
-        rows = [[test.subject, f"{test.tasks:,}", *cells(test)] for test in own if test.subject in report.subjects]
+        rows = [
+            [test.subject, f"{test.tasks:,}", *_test_cells(test)] for test in own if test.subject in report.subjects
+        ]
         yield Heading(f"Each subject against itself in run {sequential.against}")
         yield Table(["subject", "tasks", *columns], rows, prose=("verdict",))
     rows = [
         [row.subject, f"{row.tasks_used:,}", figures.score(row.mean)]
-        + (cells(row) if row.verdict else ["", "baseline", ""])
+        + (_test_cells(row) if row.verdict else ["", "baseline", ""])
         for row in report.rankings[OVERALL]
     ]
     yield Heading(f"Overall, against {report.primary_baseline}")
@@ -269,10 +272,9 @@ def _effects(report: ReportData) -> Iterator[Block]:
 
 def rubric_blocks(report: ReportData) -> Iterator[Block]:
     columns = ["subject", "mean", "diffs judged", "delta", "verdict", "95% interval"]
-    rows = []
-    for row in report.rubric:
-        test = [figures.signed(row.paired_delta), row.verdict or "", figures.interval(row.ci_low, row.ci_high)]
-        rows.append([row.subject, figures.score(row.mean), f"{row.judged_trials:,}", *test])
+    rows = [
+        [row.subject, figures.score(row.mean), f"{row.judged_trials:,}", *_test_cells(row)] for row in report.rubric
+    ]
     if rows:
         shown = len(columns) if len(rows) > 1 else 3
         yield Heading("The rubric on the diff")

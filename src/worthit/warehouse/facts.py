@@ -91,7 +91,6 @@ _AGENT_WARNINGS = """
     order by min(recorded_at)
     limit 5
 """
-# A reused trial's calls are in the run that it came from. If that run is gone, nothing is known.
 # A reused trial's calls are in the run that paid for them. A call with no model is an agent's own word on its cost.
 _SUBJECT_CALLS = """
     select subject, model, role, count(*) as calls, count(calls.cost_usd) as priced_calls,
@@ -112,6 +111,7 @@ _UNSUPPORTED = """
     order by trials desc, subject, route
     limit 5
 """
+# A reused trial's calls are in the run that it came from. If that run is gone, nothing is known.
 _ESCALATED = """
     select trials.trial_id, bool_or(calls.role = 'escalate') as is_escalated
     from trials inner join calls on trials.attempt_id = calls.attempt_id

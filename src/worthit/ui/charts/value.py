@@ -43,7 +43,9 @@ def score_against_cost(report: Report) -> Markup | None:
     def across(cost: float) -> float:
         return math.log(cost / left) / math.log(right / left) if is_log else cost / right
 
-    pixels = [(width * across(it["cost"]), height * (top - it["score"]) / (top - bottom)) for it in points.values()]
+    pixels = [
+        (width * across(point["cost"]), height * (top - point["score"]) / (top - bottom)) for point in points.values()
+    ]
     spots = place_labels(pixels, [point["name"] for point in points.values()], width, height)
     for point, spot in zip(points.values(), spots, strict=True):
         point |= spot
