@@ -242,14 +242,7 @@ def _value(report: ReportData) -> Iterator[Block]:
 
 def _controls(report: ReportData) -> Iterator[Block]:
     rows = [
-        [
-            test.subject,
-            test.control,
-            figures.multiple(test.cost_ratio, 2),
-            figures.signed(test.paired_delta),
-            test.verdict or "",
-            figures.interval(test.ci_low, test.ci_high),
-        ]
+        [test.subject, test.control, figures.multiple(test.cost_ratio, 2), *_test_cells(test)]
         for test in report.controls
     ]
     if rows:
