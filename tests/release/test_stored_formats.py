@@ -1,4 +1,7 @@
-"""What a release stored opens whole. The files in format-1 are never made again: add a folder for a new format."""
+"""What a release stored opens whole. The stored files are never made again: add a folder for a new format.
+
+Commit 8412c8d wrote format-1, and commit 68e1633 wrote format-2.
+"""
 
 import gzip
 import json
@@ -8,6 +11,7 @@ from pathlib import Path
 import pytest
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+FORMAT_1, FORMAT_2, *_ = FORMATS
 
 
 def holds(new, old):
@@ -43,12 +47,6 @@ class TestAStoredFormat:
 
         assert_whole(cli, folder, "warehouse")
 
-    def test_its_journal_loads_whole(self, cli, home, folder):
-        for journal in folder.glob("*.*.*.jsonl.gz"):
-            unpack(journal, home / "journals" / journal.stem)
-
-        assert_whole(cli, folder, "journal")
-
     def test_its_export_imports_whole(self, cli, home, folder):
         unpack(folder / "export.jsonl.gz", Path("export.jsonl").absolute())
         cli("import", "export.jsonl")
@@ -59,3 +57,29 @@ class TestAStoredFormat:
         unpack(folder / "warehouse.duckdb.gz", home / "warehouse.duckdb")
 
         assert cli.json("rejudge", "sweep")["status"] == "complete"
+
+
+def test_a_journal_of_format_1_loads_whole(cli, home):
+    for journal in FORMAT_1.glob("*.*.*.jsonl.gz"):
+        unpack(journal, home / "journals" / journal.stem)
+
+    assert_whole(cli, FORMAT_1, "journal")
+
+
+@pytest.mark.slow
+def test_an_archive_of_format_2_gives_back_the_whole_warehouse(cli, home):
+    shutil.copytree(FORMAT_2 / "archive", home / "archive")
+
+    cli("repair")
+
+    assert_whole(cli, FORMAT_2, "warehouse")
+
+
+@pytest.mark.slow
+def test_a_stopped_run_of_format_2_resumes_with_its_credentials(cli, home, provider):
+    unpack(FORMAT_2 / "warehouse.duckdb.gz", home / "warehouse.duckdb")
+
+    report = cli.json("resume", "stopped", "--max-cost", 1, "--benchmark", FORMAT_2 / "stopped.json")
+
+    assert report["status"] == "complete"
+    assert [request.headers["x-api-key"] for request in provider.requests] == ["gate-0123456789abcdef"] * 2
