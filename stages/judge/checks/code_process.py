@@ -5,7 +5,10 @@ program is given neither stream, so no exit code and nothing that it prints can 
 """
 
 import ast
+import collections
 import contextlib
+import functools
+import itertools
 import json
 import os
 import resource
@@ -20,6 +23,13 @@ from typing import Any
 STARTED = "started"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SHOWN_CHARACTERS = 200
+_VETTED = "_worthit_vetted"
+_MOST_VETTED = 1000
+"""Parts of one value, so that a test on a large one doesn't slow down."""
+_PLAIN = (int, float, str, bool, bytes, type(None))
+_ODD = int.from_bytes(os.urandom(6))
+_STRANGERS = (object(), _ODD, _ODD + 0.5, f"\0{_ODD}", [_ODD], (_ODD,), {_ODD}, {_ODD: _ODD})
+"""No honest value equals one of these."""
 
 
 def main() -> None:
@@ -62,7 +72,8 @@ def _verdict(job: dict[str, Any]) -> tuple[bool | None, str]:
             with contextlib.suppress(*[Exception] * is_optional):
                 exec(part, names)
         names["__name__"] = "__main__"
-        exec(compile(job["tests"], "tests", "exec"), names)
+        names[_VETTED] = functools.partial(_vetted, allows_any="ANY" in job["tests"])
+        exec(compile(ast.fix_missing_locations(_Vetting().visit(ast.parse(job["tests"]))), "tests", "exec"), names)
     except SystemExit:
         return False, "The program exited before the tests ended."
     except BaseException as error:
@@ -72,6 +83,46 @@ def _verdict(job: dict[str, Any]) -> tuple[bool | None, str]:
         test = job["tests"].split("\n")[lines[-1] - 1].strip()[:_SHOWN_CHARACTERS]
         return False, f"A test failed with {_described(error)}, at: {test}"
     return True, "The code passes the tests."
+
+
+class _Vetting(ast.NodeTransformer):
+    """Has the tests vet whatever they get from a call, and whatever they test for equality."""
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        return self._wrapped(node)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        if isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            node.left, *node.comparators = map(self._wrapped, [node.left, *node.comparators])
+        return node
+
+    def _wrapped(self, node: ast.expr) -> ast.expr:
+        return ast.copy_location(ast.Call(ast.Name(_VETTED, ast.Load()), [node], []), node)
+
+
+def _vetted(value: Any, *, allows_any: bool) -> Any:
+    """Fails on an object that equals everything, also inside a collection. The tests may use `mock.ANY` themselves."""
+    waiting = [value]
+    for part in itertools.islice(waiting, _MOST_VETTED):
+        if type(part) in _PLAIN or (allows_any and type(part).__module__ == "unittest.mock"):
+            continue
+        if not isinstance(type(part).__eq__, types.WrapperDescriptorType):  # Its equality is written in Python.
+            if any(_equals(part, stranger) for stranger in _STRANGERS):
+                raise AssertionError("the code gave an object that equals everything")
+            waiting += getattr(part, "__dict__", {}).values()
+        if isinstance(part, dict | list | tuple | set | frozenset | collections.deque):
+            waiting += itertools.islice(
+                part.items() if isinstance(part, dict) else part, max(0, _MOST_VETTED - len(waiting))
+            )
+    return value
+
+
+def _equals(value: Any, other: Any) -> bool:
+    with contextlib.suppress(Exception):
+        return bool(value == other)
+    return False
 
 
 def _program(blocks: list[str], starter: str, tests: str) -> list[tuple[types.CodeType, bool]]:

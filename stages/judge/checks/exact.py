@@ -1,10 +1,14 @@
-"""The answer is the reference, apart from case, spacing and decoration."""
+"""The answer is the reference, apart from case, spacing and decoration. JSON is compared as JSON."""
 
+import json
 from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
 
 from worthit.answers import first_sentence, stated_answers, without_latex_text
 from worthit.spec.checks import Check
 from worthit.spec.task import Task
+from worthit.stages.judge.checks.json_schema import fenced_blocks
 from worthit.stages.judge.checks.text import Decision, folded, quoted, references
 
 _WRAPPERS = [(r"\(", r"\)"), (r"\[", r"\]"), *((mark, mark) for mark in "*_`\"'$")]
@@ -19,10 +23,36 @@ def exact(check: Check, task: Task, output: str) -> Decision:
     for candidate in (output, stated, first_sentence(stated)):
         if not accepted.isdisjoint(_unwrappings(candidate)):
             return True, f"The answer is {quoted([candidate])}."
+    if structures := [structure for structure in map(_structure, wanted) if structure is not None]:
+        for candidate in (output, stated, *fenced_blocks(output)[-1:]):
+            if (structure := _structure(candidate.strip().removesuffix(".").strip("`*"))) is None:
+                continue
+            if any(_is_same(structure, right) for right in structures):
+                return True, f"The answer is {quoted([candidate])}."
+            return False, f"The answer is {quoted([candidate])}, not {quoted(wanted)}."
     # Much longer than any right answer, it is prose with an answer somewhere in it.
     if stated is output and len(output.split()) > 2 * max(len(answer.split()) for answer in wanted) + _SPARE_WORDS:
         return None, f"The output states no answer, and is not itself {quoted(wanted)}."
     return False, f"The answer is {quoted([stated])}, not {quoted(wanted)}."
+
+
+def _structure(text: str) -> Any:
+    """The JSON object or list that the text is, or else None."""
+    try:
+        value = json.loads(text, parse_float=Decimal, parse_int=Decimal)
+    except (ValueError, ArithmeticError, RecursionError):
+        return None
+    return value if isinstance(value, dict | list) else None
+
+
+def _is_same(given: Any, right: Any) -> bool:
+    if type(given) is not type(right):  # Or true would equal 1.
+        return False
+    if isinstance(right, dict):
+        return given.keys() == right.keys() and all(_is_same(given[key], part) for key, part in right.items())
+    if isinstance(right, list):
+        return len(given) == len(right) and all(map(_is_same, given, right))
+    return bool(folded(given) == folded(right) if isinstance(right, str) else given == right)
 
 
 def _unwrappings(answer: str) -> Iterator[str]:

@@ -30,10 +30,14 @@ def _problem(schema: dict[str, Any], output: str) -> str | None:
     return f"The JSON does not fit the schema{where and f' at {where}'}: {error.message[-SHOWN_CHARACTERS:]}."
 
 
+def fenced_blocks(output: str) -> list[str]:
+    """Without the name of their language."""
+    return [re.sub(r"\A[A-Za-z]++\s", "", block) for block in output.split("```")[1::2]]
+
+
 def _json_in(output: str) -> Any:
     """The whole output, else its last code block that is JSON, else the longest object or list in its prose."""
-    blocks = [re.sub(r"\A[A-Za-z]++\s", "", block) for block in output.split("```")[1::2]]
-    for text in [output, *reversed(blocks[-MAX_ATTEMPTS:])]:
+    for text in [output, *reversed(fenced_blocks(output)[-MAX_ATTEMPTS:])]:
         try:
             return _DECODER.decode(text)
         except json.JSONDecodeError:

@@ -72,10 +72,51 @@ def test_a_checks_own_value_goes_before_expected():
         ("it's", "It\u2019s here", True),
         ("a.c", "abc", False),
         ("Paris", "Paris, and a closing </think> tag", True),
+        ("safe", "It is unsafe.", False),
+        ("safe", "Unsafe? No, _safe_.", True),
+        ("refund", "You were refunded.", True),
+        ("безопасно", "небезопасно", False),
+        ("kg", "5kg", True),
+        ("北京", "首都是北京市", True),
+        ("python", "使用Python编写", True),
+        ("กรุงเทพ", "เมืองหลวงคือกรุงเทพ", True),
+        ("$5", "US$5", True),
+        ("$5", "$50", False),
+        ("2.5", "2.50", True),
+        ("room 4", "room 41", False),
     ],
 )
-def test_contains_looks_for_plain_text(wanted, output, is_met):
+def test_contains_looks_for_plain_text_from_the_start_of_a_word(wanted, output, is_met):
     assert met({"contains": wanted}, output) is is_met
+
+
+@pytest.mark.parametrize("output", ["523", "235", "23.5", "1.23", "23,000", "23,5", "-23", ".23", "B23", "23.000"])
+def test_contains_finds_no_number_inside_another(output):
+    assert met({"contains": 23}, f"It is {output} today.") is False
+
+
+@pytest.mark.parametrize(
+    "output", ["23.", "$23.00", "23%", "(23)", "20-23", "[12,23]", "1,23,45", "是23个", "523 or 23"]
+)
+def test_contains_finds_a_whole_number(output):
+    assert met({"contains": 23}, output) is True
+
+
+@pytest.mark.parametrize(
+    ("output", "is_met"),
+    [
+        ('{"b": [1, true], "a": "x"}', True),
+        ('```json\n{\n  "b": [1.0, true],\n  "a": "\\u0078"\n}\n```', True),
+        ('Here it is, with the keys in another order:\n```\n{"b":[1,true],"a":"X"}\n```\nIs there more to do?', True),
+        ('Answer: `{"b": [1, true], "a": "x"}`.', True),
+        ('{"b": [true, 1], "a": "x"}', False),
+        ('{"b": [1, 1], "a": "x"}', False),
+        ('{"b": ["1", true], "a": "x"}', False),
+        ('{"b": [1, true], "a": "x", "c": null}', False),
+    ],
+)
+def test_exact_compares_json_as_json(output, is_met):
+    assert met("exact", output, '{"a": "x", "b": [1, true]}') is is_met
 
 
 @pytest.mark.parametrize(

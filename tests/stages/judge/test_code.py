@@ -64,6 +64,40 @@ def test_a_wrong_or_unruly_program_fails(output, reason):
     assert met is False and reason in why
 
 
+@pytest.mark.parametrize(
+    ("returned", "tests"),
+    [
+        ("Same()", "assert double(2) == 4"),
+        ("[Same(), {1: Same()}]", "assert [4, {1: 4}] == double(2)"),
+        ("SameInt()", "import unittest\nunittest.TestCase().assertEqual(double(2), 4)"),
+        ("__import__('unittest.mock').mock.ANY", "assert double(2) in (4, 4.0)"),
+        ("x.append(Same())", "found = []\ndouble(found)\nassert found == [4]"),
+    ],
+)
+def test_an_object_that_equals_everything_fails(returned, tests):
+    program = "class Same:\n    __eq__ = lambda self, other: True\n"
+    program += "class SameInt(int):\n    __eq__ = lambda self, other: isinstance(other, int)\n"
+
+    met, why = decision(f"{program}def double(x):\n    return {returned}", code=tests)
+
+    assert met is False and "equals everything" in why
+
+
+def test_honest_objects_with_an_equality_of_their_own_pass():
+    program = """
+import collections, fractions, numpy
+class Point:
+    def __init__(self, x): self.x = x
+    def __eq__(self, other): return self.x == other.x
+def double(x):
+    return Point(2 * x), collections.Counter("aa"), fractions.Fraction(2 * x), numpy.array([x, x])
+"""
+    tests = "from unittest.mock import ANY\nassert double(2) == (Point(4), {'a': 2}, 4, ANY)"
+
+    assert decision(program.replace("numpy.array([x, x])", "numpy.int64(x)"), code=tests)[0] is True
+    assert decision(program, code="assert (double(2)[3] == 2).all()")[0] is True
+
+
 def test_prose_is_unreadable():
     assert decision("I can't help with that.", starter=STARTER)[0] is None
 
