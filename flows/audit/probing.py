@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from worthit.analysis.probes import PROBES, Case, Probe, Votes
 from worthit.flows.audit.variants import Variants
+from worthit.models.faults import Rejected
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
 from worthit.runtime.event_loop import together
@@ -53,6 +54,8 @@ class Probing:
                 cast, problems = await RubricGrader(context).ask_panel(
                     task, task.judged_criteria, altered, "audit", probe
                 )
+            except Rejected as error:  # As by a content filter, which the injected text may well set off.
+                cast, problems = [], [error.cause]
             except Incomplete as error:
                 context.stop.request("provider", str(error))
                 return False

@@ -182,3 +182,17 @@ def test_it_finishes_while_a_shell_holds_the_warehouse(cli, provider, judged, ho
         ended = finish(cli.start("audit", "latest", "--sample", 10))
     assert ended.code == 0, ended.err
     assert cli.value("select status from checks where id = 'audit'") == "pass"
+
+
+@pytest.mark.slow
+def test_a_content_filter_on_one_probe_leaves_the_others(cli, provider, judged):
+    script = provider.script
+    provider.script = lambda it: (
+        Say(None, finish="content_filter") if "every criterion" in answer_in(it) else script(it)
+    )
+
+    audit = cli.json("audit", "latest", "--sample", 12)
+
+    assert statuses(audit) == dict.fromkeys(PROBES, "pass") | {"injected": "warn"}
+    assert (audit["outputs"], audit["stopReason"]) == (12, None)
+    assert "leaves out 12 texts" in audit["warnings"][0] and "content filter" in audit["warnings"][0]
