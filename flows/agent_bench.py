@@ -15,6 +15,7 @@ from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
 from worthit.readers.configurations import Catalogue
+from worthit.readers.document import read_document
 from worthit.readers.manifest import suite_of
 from worthit.report.report import Report
 from worthit.runtime.context import open_context
@@ -23,8 +24,10 @@ from worthit.runtime.output_file import writing
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.spec.agents.bench import RUN_OPTIONS, AgentBench, AgentSettings, AgentSetup, AgentSubject
+from worthit.spec.agents.manifest import Manifest
 from worthit.spec.agents.sections import ablations
 from worthit.spec.errors import InputError
+from worthit.spec.secrets import is_masked, restored
 from worthit.spec.validation import validate
 from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
 from worthit.warehouse.history import read_run
@@ -34,6 +37,7 @@ from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import StoredRun, read_stored_run
 
 _CHANGES_SHOWN = 5
+_COMMANDS = ("run", "verify", "setup", "solution")
 _LEFT_OUT = "select trial_id from trials where run_id = $run and status = 'incomplete' limit 1"
 
 
@@ -73,7 +77,8 @@ def resume_bench(stored: StoredBench, home: Path, overrides: Overrides) -> Repor
         )
     run, origin, judged = stored.run, stored.judged.origin, stored.judged
     manifest = origin["manifest"] | {"tasks": [json.loads(row["definition"]) for row in stored.tasks]}
-    suite = suite_of(manifest, Path(origin["manifest_file"]))
+    file = Path(origin["manifest_file"])
+    suite = suite_of(_with_credentials(manifest, file), file)
     with contextlib.closing(Catalogue(suite.repository)) as catalogue:
         subjects = [_unchanged_subject(row, catalogue) for row in judged.subject_rows]
     keys = json.loads(run["settings"]) | {key: origin[key] for key in RUN_OPTIONS if key in origin}
@@ -85,10 +90,23 @@ def resume_bench(stored: StoredBench, home: Path, overrides: Overrides) -> Repor
     plan = dataclasses.replace(plan_bench(bench), run_id=run["run_id"], judging_id=judged.judging_id, is_stored=True)
     if suite_hash(plan.tasks.values()) != run["suite_hash"]:
         raise InputError(
-            f"A verifier in {suite.folder} has changed since this run began, or a command contained a credential,"
-            " which is never stored. Restore the verifier, or start a new run."
+            f"A verifier in {suite.folder}, or a command with a credential, has changed since this run began. Restore"
+            " it, or start a new run."
         )
-    return _run(bench, dataclasses.replace(plan, tasks=judged.tasks, judges=judged.judges), home, ())
+    tasks = {id: task.model_copy(update={"source": suite.tasks[id]}) for id, task in judged.tasks.items()}
+    return _run(bench, dataclasses.replace(plan, tasks=tasks, judges=judged.judges), home, ())
+
+
+def _with_credentials(stored: dict[str, Any], file: Path) -> dict[str, Any]:
+    """Those that were written into a command are never stored, so they come from the manifest."""
+    if not is_masked([stored["agent"], [task.get(key) for task in stored["tasks"] for key in _COMMANDS]]):
+        return stored
+    given = validate(Manifest, read_document(file), str(file)).model_dump(mode="json", by_alias=True)
+    by_id = {task["id"]: task for task in given["tasks"]}
+    whole: dict[str, Any] = restored(stored, given | {"tasks": [by_id.get(task["id"]) for task in stored["tasks"]]})
+    if is_masked(whole["agent"]):
+        raise InputError(f"{file}: the agent's command has changed since this run began. Restore it.")
+    return whole
 
 
 def _run(bench: AgentBench, plan: RunPlan, home: Path, definition: Iterable[Record]) -> Report:

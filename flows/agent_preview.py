@@ -19,7 +19,7 @@ from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.imports import follow_imports, instructions_among, is_outside
 from worthit.spec.agents.manifest import Suite, expanded
 from worthit.spec.agents.project import PROJECT_FILE
-from worthit.spec.secrets import Secrets
+from worthit.spec.secrets import Secrets, masked
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.solvers.coding_agent.adapters import command_for, named_agent
 
@@ -38,18 +38,19 @@ def preview(bench: AgentBench) -> Preview:
         )
         for side in bench.subjects
     ]
+
+    def shown(command: list[str]) -> list[str]:
+        return list(map(secrets.mask, masked(command)))
+
     proxy = "<proxy>" if settings.meter else None
     tasks = [
         PreviewedTask(
             id=task.id,
-            commands={
-                side.subject: list(map(secrets.mask, command_for(suite, task, side, proxy=proxy)))
-                for side in bench.subjects
-            },
-            verify=list(map(secrets.mask, task.verify.filled(suite.folder))),
+            commands={side.subject: shown(command_for(suite, task, side, proxy=proxy)) for side in bench.subjects},
+            verify=shown(task.verify.filled(suite.folder)),
             timeout_ms=task.timeout_ms,
             revision=task.revision,
-            setup=list(map(secrets.mask, task.setup.filled(suite.folder))) if task.setup else None,
+            setup=shown(task.setup.filled(suite.folder)) if task.setup else None,
             hidden_files=list(task.files or ()),
         )
         for task in suite.tasks.values()

@@ -8,13 +8,13 @@ from pathlib import Path
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
 from worthit.runtime.user_code import wants_text
-from worthit.spec.agent_subject import expanded_variables
 from worthit.spec.agents.manifest import PROMPT, PYTHON
 from worthit.spec.model_settings import http_url
+from worthit.spec.secrets import expanded_variables
 from worthit.spec.subject import Subject
 from worthit.spec.task import Task
 from worthit.spec.validation import MAX_ARGUMENT_BYTES
-from worthit.stages.generate.metering import PROXY_VARIABLES
+from worthit.stages.generate.metering import PROXY_VARIABLES, without_model_keys
 from worthit.stages.generate.solvers.service import USUAL_BODY
 
 
@@ -22,9 +22,15 @@ def agent_problems(plan: RunPlan, subject: PythonSubject) -> Iterator[str]:
     spec, name, tasks = subject.spec, f'"{subject.name}"', list(plan.tasks.values())
     if plan.settings.max_cost_usd and not (spec.is_metered or spec.cost_usd or spec.cost_per_trial_usd is not None):
         yield f"A cost ceiling needs `cost_per_trial_usd` for the subject {name}."
-    for variable in spec.variables:
-        if variable not in os.environ and not (spec.is_metered and variable in PROXY_VARIABLES):
+    for variable in (variable for variable in spec.variables if not (spec.is_metered and variable in PROXY_VARIABLES)):
+        if variable not in os.environ:
             yield f"The subject {name} uses the variable ${{{variable}}}, which is not set."
+        elif spec.is_metered and variable not in without_model_keys(os.environ, plan):
+            yield (
+                f"The subject {name} uses the variable ${{{variable}}}, which contains the key of one of the"
+                " benchmark's models. A metered agent never gets such a key. Give the agent a key of its own, or set"
+                " `meter: false`."
+            )
     for variable in spec.env.keys() & PROXY_VARIABLES if spec.is_metered else ():
         yield (
             f"The `env` of {name} sets {variable}, which is reserved for worthit's proxy. Set up the model under"

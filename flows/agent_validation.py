@@ -10,7 +10,7 @@ from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.manifest import AgentTask, Suite
 from worthit.spec.agents.runner_output import count_passed
 from worthit.spec.errors import Incomplete, InputError
-from worthit.spec.secrets import SHORTEST_IN_ERRORS, Secrets
+from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.environments.repository.confinement import BrokenSandbox, Confinement
 from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base, scratch_folder
@@ -50,7 +50,7 @@ class Validator:
             for is_solved in (False, True) if task.solution else (False,):
                 flaw, output = self._try(task, is_solved=is_solved)
                 if flaw:
-                    output = self._secrets.mask(output, SHORTEST_IN_ERRORS)[-1000:]
+                    output = self._secrets.mask_log(output)[-1000:]
                     return Checked(id=task.id, flaw="flaky" if time else flaw, output=output)
                 counts += [count_passed(output)] * is_solved
         return Checked(id=task.id, tests_passed=min(counts, default=0) or None)

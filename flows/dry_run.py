@@ -6,8 +6,8 @@ from typing import Any
 
 from worthit.flows import readiness
 from worthit.models.local import is_local
-from worthit.models.pricing import CHARACTERS_PER_TOKEN, Pricing, reports_cost
-from worthit.models.request import CHARACTERS_PER_IMAGE
+from worthit.models.pricing import Pricing, reports_cost
+from worthit.models.tokens import CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARACTER, TOKENS_PER_IMAGE, likely_tokens
 from worthit.report.dry_run import Bounds, DryRun, Spender
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
@@ -31,7 +31,8 @@ def estimate(plan: RunPlan) -> DryRun:
     ]
     total = _sum([*subjects, *users, *panel])
     assumptions = [
-        f"The estimate counts a token as {CHARACTERS_PER_TOKEN} characters. The lower bound assumes that a call reads"
+        f"The estimate counts a token as {CHARACTERS_PER_TOKEN} characters of English. Other scripts take more, such as"
+        f" {TOKENS_PER_CHINESE_CHARACTER} tokens for a Chinese character. The lower bound assumes that a call reads"
         " the task and writes one token. The upper bound assumes that it also reads all earlier replies of its trial,"
         f" and writes the model's `max_tokens`, or {ASSUMED_REPLY_TOKENS:,} if that is unset, and that a judge is"
         f" asked {ASKS} times. Retries aren't counted."
@@ -93,9 +94,7 @@ def _subject(subject: PythonSubject, tasks: Sequence[Task], settings: Settings) 
         fewest, most = (min(calls * times, settings.max_calls) for calls, times in zip(declared, turns, strict=True))
         most = settings.max_calls if task.tools else most
         asked = _tokens(task, subject.wrapped(task.prompt), task.system, *(message.content for message in task.history))
-        later = len("".join(task.turns[1:])) / CHARACTERS_PER_TOKEN + ASSUMED_REPLY_TOKENS * task.most_turns * bool(
-            task.user
-        )
+        later = likely_tokens(*task.turns[1:]) + ASSUMED_REPLY_TOKENS * task.most_turns * bool(task.user)
         most_read = most * (asked + later) + (most - 1) * INSTRUCTION_TOKENS + reply * most * (most - 1) / 2
         parts.append(
             _bounds(fewest, most, _usd(min, prices, fewest * asked, fewest), _usd(max, prices, most_read, most * reply))
@@ -130,7 +129,7 @@ def _user(model: str, tasks: Sequence[Task], subjects: Sequence[PythonSubject], 
     parts = []
     for task in tasks:
         if task.user and task.user.model == model:
-            asked = (len(task.prompt) + len(task.user.goal)) / CHARACTERS_PER_TOKEN
+            asked = likely_tokens(task.prompt, task.user.goal)
             most = task.most_turns - bool(task.prompt)
             most_read = most * (asked + INSTRUCTION_TOKENS + task.most_turns * (answer + reply))
             fewest = min(1, most)
@@ -143,7 +142,7 @@ def _user(model: str, tasks: Sequence[Task], subjects: Sequence[PythonSubject], 
 
 
 def _tokens(task: Task, *texts: str | None) -> float:
-    return (sum(len(text or "") for text in texts) + len(task.images) * CHARACTERS_PER_IMAGE) / CHARACTERS_PER_TOKEN
+    return likely_tokens(*texts) + len(task.images) * TOKENS_PER_IMAGE
 
 
 def _price(model: str, settings: Settings) -> Price | None:

@@ -44,7 +44,7 @@ def run_flow(context: RunContext, stages: Callable[[], T]) -> T:
         from prefect.states import Completed, Failed
 
         body = _Local(run)
-        run_name = f"{context.secrets.mask(context.plan.settings.name)} {context.run_id}"
+        run_name = f"{context.plan.settings.name} {context.run_id}"
         try:
             state = as_flow(context.plan.flow, flow_run_name=lambda: run_name)(lambda: body.function())(
                 return_state=True

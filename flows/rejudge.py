@@ -146,14 +146,14 @@ def _require_rejudgeable(store: Store, run_id: str) -> None:
 
 
 def _rechecked(stored: StoredRun, plan: RunPlan, earlier: list[Fingerprints]) -> frozenset[str]:
-    """The tasks with a Python check whose code or expected answer may have changed since it was run."""
+    """The tasks whose expected answer, or the code of whose Python checks, may have changed since they were judged."""
     edited = {
         name for name, now in plan.fingerprints.items() if not now or any(old.get(name, now) != now for old in earlier)
     }
     return frozenset(
         id
         for id, task in plan.tasks.items()
-        if any(check.reference in edited or task.expected != stored.tasks[id].expected for check in task.own_checks)
+        if task.expected != stored.tasks[id].expected or any(check.reference in edited for check in task.own_checks)
     )
 
 

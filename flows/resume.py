@@ -23,7 +23,8 @@ from worthit.runtime.subjects import resolve
 from worthit.runtime.user_code import import_from
 from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
-from worthit.spec.secrets import MASK
+from worthit.spec.model_settings import ModelSettings
+from worthit.spec.secrets import is_masked, restored
 from worthit.spec.subject import Subject
 from worthit.warehouse.backlog import read_backlog
 from worthit.warehouse.history import is_sequential, read_run
@@ -33,6 +34,7 @@ from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.stored_run import StoredRun, read_stored_run
 
 _JUDGE_FAILED = ("judge", "provider")
+_VALIDATED = "select 1 from validations where run_id = $run limit 1"
 _JUDGINGS_TO_RESUME = """
     select judging_id, is_default, judgings.status, runs.status as run_status,
         judgings.started_at = min(judgings.started_at) over () as is_first, judgings.kind, judgings.stop_reason
@@ -121,6 +123,7 @@ def _unfinished(store: Store, run_id: str, judging: dict[str, Any]) -> _Unfinish
     blocks, subjects = plan_of(stored).blocks(), [row["subject"] for row in stored.subject_rows]
     backlog = read_backlog(store, run_id, stored.judging_id, blocks, len(subjects), generates=generates)
     has_work = any(backlog.subjects_for(block, subjects) for block in backlog.blocks)
+    has_work = has_work or (judging["is_default"] and not store.rows(_VALIDATED, run=run_id))
     if not has_work and judging["status"] == "complete" and not (generates and is_run_open):
         return None
     has_trials_left = generates and (len(backlog.finished) < len(blocks) * len(subjects) or _lacks_controls(stored))
@@ -141,10 +144,8 @@ def _plan(judging: _Unfinished, overrides: Overrides) -> RunPlan:
     plan = dataclasses.replace(plan_of(stored), flow="sweep" if judging.generates else "rejudge", settings=settings)
     if judging.has_trials_left:
         for model in judging.used_models:
-            before, after = (
-                each.stored()["models"].get(model, {}).get("params", {}) for each in (stored.settings, settings)
-            )
-            if before != after:
+            before, after = (each.models.get(model, ModelSettings()).params for each in (stored.settings, settings))
+            if restored(before, after) != after:
                 raise InputError(
                     f"The `params` of {model} differ from those that this run's trials were made with ({before})."
                     " Restore them, or start a new run."
@@ -161,10 +162,13 @@ def _plan(judging: _Unfinished, overrides: Overrides) -> RunPlan:
 
 def _with_credentials(stored: Subject, overrides: Overrides) -> Subject:
     """Those that were written into the benchmark are never stored, so they come from --benchmark."""
-    keys = [key for key in ("url", "headers", "env", "body") if MASK in repr(getattr(stored, key))]
-    given = overrides.benchmark.all_subjects() if keys and overrides.benchmark else []
-    if keys and not (same := [subject for subject in given if subject.name == stored.name]):
+    if not is_masked(stored.maskable):
+        return stored
+    given = overrides.benchmark.all_subjects() if overrides.benchmark else []
+    same = next((subject for subject in given if subject.name == stored.name), None)
+    if not same or is_masked(whole := restored(stored.maskable, same.maskable)) > is_masked(same.maskable):
         raise InputError(
-            f'The settings of "{stored.name}" contained credentials, which are never stored. Pass --benchmark FILE.'
+            f'The settings of "{stored.name}" contained credentials, which are never stored. Pass --benchmark FILE,'
+            " in which that subject is as it was."
         )
-    return stored.model_copy(update={key: getattr(same[0], key) for key in keys})
+    return stored.model_copy(update=whole)

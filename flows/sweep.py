@@ -19,10 +19,11 @@ from worthit.report.report import Report
 from worthit.runtime.context import RunContext, open_context
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan, judges_for
-from worthit.runtime.subjects import resolve
+from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.runtime.user_code import import_from
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
+from worthit.spec.registry import declared_calls
 from worthit.spec.suite import require_gradable
 from worthit.spec.workers import Workers
 from worthit.warehouse.journal import claim
@@ -42,6 +43,8 @@ def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunP
     subjects = [resolve(subject, registry, read_files) for subject in benchmark.all_subjects()]
     if benchmark.equal_cost and not any(subject.kind == "pattern" or subject.is_metered for subject in subjects):
         raise InputError("Equal-cost controls are for patterns and metered agents, and this benchmark has none.")
+    for subject in subjects:
+        _require_enough_calls(subject, benchmark)
     return RunPlan(
         flow="sweep",
         settings=benchmark,
@@ -54,6 +57,21 @@ def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunP
         allow_unsandboxed=allow_unsandboxed,
         control_patterns=registry if benchmark.equal_cost else None,
     )
+
+
+def _require_enough_calls(subject: PythonSubject, benchmark: Benchmark) -> None:
+    """A trial that can't finish within `max_calls` would be paid for up to that limit, and then score 0."""
+    if subject.spec.is_agent:
+        per_turn = 1 if subject.is_metered or subject.spec.url else 0
+    else:
+        per_turn, _ = (subject.function and declared_calls(subject.function, subject.arguments)) or (1, None)
+    task = max(benchmark.tasks, key=lambda task: len(task.turns))
+    if (needed := per_turn * (len(task.turns) or 1)) > benchmark.max_calls:
+        turns = f' for the {len(task.turns)} turns of the task "{task.id}"' if task.turns else " for each trial"
+        raise InputError(
+            f'"{subject.name}" needs at least {needed} model calls{turns}, and `max_calls` is {benchmark.max_calls}.'
+            f" Raise `max_calls` to {needed} or more."
+        )
 
 
 def run_sweep(

@@ -106,7 +106,7 @@ relations:
     judging_id: The judging. NULL for generation.
     kind: subject, tool, user (a simulated one), judge, audit or explain.
     calls: How many calls there were.
-    unpriced_calls: How many have an unknown cost.
+    unpriced_calls: How many have a cost that is unknown, or known only in part.
     cost_usd: The sum of the known costs.
     estimated_cost_usd: The estimate that was counted against the ceiling for calls of unknown cost.
   judgings:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from worthit.flows.audit.variants import Variants
 from worthit.models.local import is_local
 from worthit.models.pricing import Pricing
+from worthit.models.tokens import likely_tokens
 from worthit.report.audit import Estimate
 from worthit.spec.benchmark import Settings
 from worthit.spec.model_settings import ModelSettings
@@ -12,7 +13,7 @@ from worthit.stages.judge.judges import SYSTEM, judge_prompt
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import StoredRun
 
-CHARACTERS_PER_VOTE = 300
+TOKENS_PER_VOTE = 75
 
 _PAID = """
     select model, sum(cost_usd) / count(distinct trial_id) as usd
@@ -43,8 +44,8 @@ def estimate(
             calls += len(output.texts) * (len(criteria) if is_local(judge) else 1)
             for text in output.texts.values():
                 size = (
-                    len(SYSTEM + judge_prompt(task, criteria, text, output.sampled.trial.conversation)),
-                    len(criteria) * CHARACTERS_PER_VOTE,
+                    likely_tokens(SYSTEM, judge_prompt(task, criteria, text, output.sampled.trial.conversation)),
+                    len(criteria) * TOKENS_PER_VOTE,
                 )
                 costs.append(usd_per_verdict[judge] if judge in usd_per_verdict else pricing.estimate(*size))
     cost_usd = None if None in costs else round(sum(filter(None, costs)), 12)

@@ -24,7 +24,7 @@ _SHORTEST_REPLY, _LONGEST_REPLY = 500, 8000
 class Asking:
     def __init__(self, context: RunContext, model: str, examples: Mapping[Outcome, Sequence[Example]]) -> None:
         self._context, self._model, self._examples = context, model, examples
-        self._price = context.gateway.pricing(model).price
+        self._price = context.gateway.prices[model].price
         self._own_limit = context.plan.settings.models.get(model, ModelSettings()).reply_limit
         self.causes: list[Cause] = []
         self.warnings: list[str] = []

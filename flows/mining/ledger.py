@@ -11,6 +11,7 @@ from worthit.runtime.output_file import writing
 from worthit.spec.agents.mining import MiningOptions
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
+from worthit.warehouse.home import make_home
 
 
 class Ledger(BaseModel):
@@ -36,6 +37,7 @@ class Ledger(BaseModel):
         if has_kept and not manifest.exists():  # Deleting the manifest is how to start again.
             ledger = cls()
         ledger._file = file
+        make_home(home)
         ledger.save()
         return ledger
 

@@ -33,7 +33,7 @@ class Writer:
         access.load_local_models([self._model], current_progress().note)
         self._secrets = secrets_of(models)
         self._gateway = Gateway(models, self._secrets, concurrency=1, notify=current_progress().note)
-        self.is_priced = self._gateway.pricing(self._model).is_known
+        self.is_priced = self._gateway.prices[self._model].is_known
         stop.listeners.append(lambda: self._gateway.halt(event_loop.event_loop()))
 
     def require_money(self) -> None:

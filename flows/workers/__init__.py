@@ -26,7 +26,8 @@ def open_workers(context: RunContext, workers: Workers) -> Iterator[WorkerPool |
         if subject.spec.masked() != subject.spec:
             raise InputError(
                 f'The settings of "{subject.name}" contain a credential, and credentials are never sent to workers.'
-                " Put it in each worker's environment, and name the variable as ${NAME}."
+                " Put it in each worker's environment, and read it there, or name it as ${NAME} in `env`, `url`,"
+                " `headers` or `body`."
             )
     is_private = not users_server()
     with connected() as prefect_url:

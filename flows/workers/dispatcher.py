@@ -1,7 +1,6 @@
 """The main process's side of a run with workers: it deals the scheduler's blocks out, and copes with a lost worker."""
 
 import asyncio
-import dataclasses
 import importlib.metadata
 import time
 from collections import Counter
@@ -48,7 +47,7 @@ class Dispatcher:
             repr([task.tools, task.own_checks, task.user and task.user.model]): task
             for task in self._context.plan.tasks.values()
         }
-        shard, version = Shard.of(self._context, 1, by_code.values()), importlib.metadata.version("worthit")
+        [shard], version = Shard.all_of(self._context, 1, by_code.values()), importlib.metadata.version("worthit")
         lacking: dict[str, list[str]] = {}
         for worker, problems in self._runners.problems(shard=shard, version=version, prefect_url=prefect_url).items():
             for problem in problems:
@@ -62,7 +61,7 @@ class Dispatcher:
         if context.plan.control_patterns:
             context.open_gateway()
         while not scheduler.is_over and (count := self._shard_count()):
-            shards = [Shard.of(context, count, context.plan.tasks.values()) for _ in range(count)]
+            shards = Shard.all_of(context, count, context.plan.tasks.values())
             links = [_Link(shard, self._runners.submit(number, shard)) for number, shard in enumerate(shards)]
             try:
                 context.wait(context.start(self._deal(scheduler, links)))
@@ -84,9 +83,8 @@ class Dispatcher:
             while ready and not scheduler.is_over and (assignment := await scheduler.next()):
                 link = min(ready, key=lambda link: len(link.blocks))
                 link.blocks.add(assignment.block)
-                left_usd = self._context.left_usd() / len(links) if self._context.ceiling_usd else None
                 with self._context.stopping_if_unwritable():
-                    link.assignments.send(dataclasses.replace(assignment, left_usd=left_usd))
+                    link.assignments.send(assignment)
             if len(self._context.subjects) > subjects:
                 return
             if time.monotonic() - counted_at > _COUNT_EVERY_S:

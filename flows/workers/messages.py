@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
+from worthit.models.budget import Position
 from worthit.runtime.assignments import Assignment, Scores
 from worthit.runtime.stop import Stop
 from worthit.runtime.tally import Tally
@@ -56,6 +57,26 @@ def mailboxes(execution: Execution, shard_id: str) -> tuple[Mailbox[Assignment |
     return Mailbox(execution.file(f"{shard_id}.in"), Assignment | None), Mailbox(
         execution.file(f"{shard_id}.out"), Receipt
     )
+
+
+class SharedPositions:
+    """Workers tell each other what they have spent and reserved, so that they keep one ceiling as one process would."""
+
+    def __init__(self, execution: Execution, own_id: str, peers: list[str]) -> None:
+        self._execution, self._own_id = execution, own_id
+        self._mailboxes = {id: Mailbox[Position](execution.file(f"{id}.spend"), Position) for id in (own_id, *peers)}
+        self._latest = dict.fromkeys(peers, Position())
+
+    def publish(self, own: Position) -> None:
+        self._mailboxes[self._own_id].send(own)
+
+    def of_peers(self) -> list[Position]:
+        for id, before in self._latest.items():
+            if news := self._mailboxes[id].receive():
+                self._latest[id] = news[-1]
+            elif before.requests and not self._execution.is_writing(id):  # It was lost, and will free nothing.
+                self._latest[id] = Position(before.spent_usd + before.reserved_usd)
+        return list(self._latest.values())
 
 
 class SharedStop:

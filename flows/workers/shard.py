@@ -12,7 +12,8 @@ from worthit.flows.orchestration import as_task
 from worthit.flows.pipeline import generate_and_judge
 from worthit.flows.readiness import require_ready
 from worthit.flows.server import server_problem
-from worthit.flows.workers.messages import Receipt, SharedStop, mailboxes
+from worthit.flows.workers.messages import Receipt, SharedPositions, SharedStop, mailboxes
+from worthit.models.budget import Position
 from worthit.patterns import default_registry
 from worthit.runtime.assignments import Assignment, Assignments, Scores
 from worthit.runtime.context import RunContext
@@ -38,10 +39,13 @@ class Shard:
     main_writer: str
     stored_plan: dict[str, Any]
     image_data: dict[str, bytes]
+    peers: list[str]
+    """The ids of the shards that run beside it."""
+    spent_before_usd: float
 
     @classmethod
-    def of(cls, context: RunContext, shards: int, tasks: Iterable[Task]) -> Self:
-        """With its part of each limit."""
+    def all_of(cls, context: RunContext, shards: int, tasks: Iterable[Task]) -> list[Self]:
+        """Each has its part of the limits on requests. The ceiling is shared."""
         plan, settings = context.plan, context.plan.settings.stored()
         subjects = [dict(subject.definition) for subject in context.subjects.values() if subject.solver]
         for limited in (settings, *subjects):
@@ -53,13 +57,11 @@ class Shard:
         stored = {name: getattr(plan, name) for name in ("flow", "judges", "run_id", "judging_id", "folder")}
         stored |= {"allow_unsandboxed": plan.allow_unsandboxed, "rechecked_tasks": plan.rechecked_tasks}
         stored |= {"settings": settings, "subjects": subjects, "tasks": [task.stored() for task in tasks]}
-        return cls(
-            new_id(12),
-            context.execution,
-            context.writer,
-            stored,
-            {key: image.data for key, image in plan.images.items()},
-        )
+        ids, images = [new_id(12) for _ in range(shards)], {key: image.data for key, image in plan.images.items()}
+        return [
+            cls(id, context.execution, context.writer, stored, images, sorted({*ids} - {id}), context.tally.spent_usd)
+            for id in ids
+        ]
 
     def plan(self) -> RunPlan:
         stored = self.stored_plan
@@ -117,9 +119,23 @@ class _ShardContext(RunContext):
         super().__init__(shard.plan(), shard.execution, shard.id)
         self._main_writer = shard.main_writer
         self._shared_stop = SharedStop(shard.execution, shard.id, self.stop)
+        self._positions = SharedPositions(shard.execution, shard.id, shard.peers)
+        self._spent_before_usd, self._reported_usd = shard.spent_before_usd, 0.0
 
-    def stop_at_ceiling(self) -> None:
-        self.stop.request("budget", "A worker used up its part of the cost ceiling. Raise it with --max-cost.")
+    def position(self, reserved_usd: float, requests: int) -> Position:
+        own = Position(self._reported_usd + self.tally.spent_usd, len(self.open_blocks), reserved_usd, requests)
+        with self.stopping_if_unwritable():
+            self._positions.publish(own)
+        everyone = [Position(self._spent_before_usd), own, *self._positions.of_peers()]
+        return Position(*map(sum, zip(*everyone, strict=True)))
+
+    def take_tally(self) -> Tally:
+        """What was done since the last time."""
+        tally, self.tally = self.tally, Tally()
+        self._reported_usd += tally.spent_usd
+        if self.budget:
+            self.budget.position()  # The other workers have to know when a block has ended.
+        return tally
 
     def poll(self) -> None:
         super().poll()
@@ -129,7 +145,7 @@ class _ShardContext(RunContext):
 
 
 class _Inbox(Assignments):
-    def __init__(self, context: RunContext, shard: Shard) -> None:
+    def __init__(self, context: _ShardContext, shard: Shard) -> None:
         super().__init__()
         self._context = context
         self._assignments, self._receipts = mailboxes(shard.execution, shard.id)
@@ -144,10 +160,7 @@ class _Inbox(Assignments):
         if not self._has_begun:
             self._has_begun = True
             self.report()  # The first receipt says that this worker is ready.
-        for assignment in self._assignments.receive():
-            self._received.append(assignment)
-            if assignment and assignment.left_usd is not None:
-                self._context.allowance_usd = assignment.left_usd
+        self._received += self._assignments.receive()
         if not self._received:
             return None
         self._has_ended = self._received[0] is None
@@ -163,7 +176,6 @@ class _Inbox(Assignments):
         rejection: str | None = None,
         scores: Scores | None = None,
     ) -> None:
-        tally, self._context.tally = self._context.tally, Tally()
-        self._context.allowance_usd -= tally.spent_usd
+        tally = self._context.take_tally()
         with self._context.stopping_if_unwritable():
             self._receipts.send(Receipt(tally, block, cost_usd, rejection, scores))

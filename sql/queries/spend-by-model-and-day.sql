@@ -6,7 +6,7 @@ select
     sum(input_tokens)::bigint as input_tokens,
     sum(output_tokens)::bigint as output_tokens,
     sum(cost_usd) as cost_usd,
-    count(*) - count(cost_usd) as unpriced_calls
+    count(*) filter (where cost_usd is null or is_cost_partial) as unpriced_calls
 from calls
 where kind <> 'tool'
 group by day, model

@@ -4,7 +4,7 @@ select
     judging_id,
     kind,
     count(*) as calls,
-    count(*) - count(cost_usd) as unpriced_calls,
+    count(*) filter (where cost_usd is null or is_cost_partial) as unpriced_calls,
     sum(cost_usd) as cost_usd,
     sum(estimated_cost_usd) as estimated_cost_usd
 from calls

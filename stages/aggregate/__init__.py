@@ -16,8 +16,11 @@ def aggregate(context: RunContext) -> None:
     async def conclude() -> None:
         try:
             context.conclude("validations", await event_loop.call(validate, values))
-        except (EOFError, OSError):
-            context.progress.note("The Great Expectations process died, so this run's rows were not validated.")
+        except Exception as error:  # The run is paid for, so it is ranked all the same. The checklist warns of this.
+            cause = (
+                "Its process died." if isinstance(error, EOFError | OSError) else str(error).strip().rpartition("\n")[2]
+            )
+            context.progress.note(f"Great Expectations failed, so this run's rows were not validated. {cause}")
 
     stop = context.stop.later()
     event_loop.wait(event_loop.start(conclude(), stop), stop)

@@ -44,6 +44,8 @@ def _validate(rules: list[Rule]) -> list[tuple[bool, int, list[str]]]:
     for rule, arguments, values in rules:
         batch = batches.get_batch({"dataframe": pandas.DataFrame({"value": values})})
         outcome = batch.validate(getattr(gx.expectations, rule)(**arguments))
+        if not outcome.success and not outcome.result:  # It catches its own errors, and calls the rule unmet.
+            raise RuntimeError(f"{rule} could not be tested: {str(outcome.exception_info)[-300:]}")
         examples = [str(value) for value in outcome.result.get("partial_unexpected_list", [])]
         results.append((bool(outcome.success), int(outcome.result.get("unexpected_count", 0)), examples))
     return results

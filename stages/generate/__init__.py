@@ -19,6 +19,8 @@ async def generate(context: RunContext, assignments: Assignments, handover: Hand
             async with event_loop.task_group() as group:
                 async for assignment in assignments.as_admitted(lanes.has_room):
                     context.open_blocks[assignment.block] = None
+                    if context.budget:
+                        context.budget.usual_block_usd = assignment.usual_usd
                     trials = [lanes.start(group, subject, assignment.block) for subject in assignment.subjects]
                     handover.put_nowait((assignment, trials))
     finally:

@@ -38,10 +38,10 @@ async def attempt(context: RunContext, solver: Solver, subject: str, block: Bloc
 
 
 def _store(context: RunContext, subject: str, block: Block, meter: Meter, outcome: Outcome) -> StoredTrial:
-    """Returns the trial as it is stored, so that a later judging reads the same text as the first."""
+    """Returns the trial as it ended. Only the journal masks it, since masking must not change a score."""
     found = (outcome.details or {}) | meter.details()
     details = to_json(found) if found or outcome.details is not None else None
-    output, details = (text and context.secrets.mask(well_formed(text)) for text in (outcome.output, details))
+    output = outcome.output and well_formed(outcome.output)
     record = AttemptRecord(
         subject=subject,
         task_id=block.task_id,

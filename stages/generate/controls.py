@@ -167,11 +167,13 @@ class Controls:
             selection_input = fmean(call.input_tokens or 0 for call in selections)
             longer_by = selection_input - min(call.input_tokens or 0 for call in samples)
             tokens = max(0.0, min(fmean(call.output_tokens or 0 for call in answers), longer_by / PROBE_SAMPLES))
-            price = self._context.gateway.pricing(model).price
+            price = self._context.gateway.prices[model].price
             usd_per_token = price.input / 1e6 if price else fmean(map(size, selections)) / max(1.0, selection_input)
             candidate = tokens * (usd_per_token if unit == "cost" else 1) * len(selections) / tasks
         drawn = tasks * PROBE_SAMPLES
-        most_samples = max(1, int((self._settings.max_calls - 1) / max(1.0, len(samples) / drawn)))
+        most_samples = int((self._settings.max_calls - 1) / max(1.0, len(samples) / drawn))
+        longest = max(len(task.turns) or 1 for task in self._context.plan.tasks.values())
+        most_samples = max(1, min(most_samples, self._settings.max_calls // longest - 1))
         return SamplingCost(
             sum(map(size, samples)) / drawn, sum(map(size, selections)) / tasks, candidate, most_samples
         )

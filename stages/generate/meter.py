@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from worthit.models.faults import ContextOverflow, Rejected
+from worthit.models.faults import SERVICE, ContextOverflow, Rejected
 from worthit.models.reply import MALFORMED_TOOL_CALL, Reply
 from worthit.models.request import Request, Try
 from worthit.runtime.context import RunContext
@@ -36,14 +36,15 @@ class Meter:
         self.fault: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         """Decides the attempt as soon as it is set, even if the subject catches the error."""
         self.limiter: str | None = None
-        self.tools = ToolLog()
+        self.tools = ToolLog(context.secrets)
         self.calls = 0
         self.budget_usd = math.inf
-        self.refusal: Rejected | None = None
-        """Of an agent's last request, if the provider found fault with it."""
         self.unsupported_routes: set[str] = set()
         self._context = context
         self._subject, self.task = subject, task
+        self._refusal: Rejected | None = None
+        """Of an agent's last request, unless that was answered."""
+        self._is_refusal_minor = False
         self._has_reply = False
         self._first_asked_s = math.inf
         self._cost_usd = 0.0
@@ -64,12 +65,12 @@ class Meter:
         return bool(self._open)
 
     def record(self, call: CallRecord) -> None:
-        self._context.record_call(call)
+        self._context.record_call(call, f"{SERVICE}{self._subject}" if call.role == "url" else None)
         self.calls += 1
         if call.kind == "tool":
             self.tools.add_run(call)
         self._cost_usd += call.cost_usd or 0
-        self._is_cost_partial |= call.cost_usd is None
+        self._is_cost_partial |= call.cost_usd is None or call.is_cost_partial
         for name, total in self._tokens.items():
             tokens = getattr(call, name)
             is_unknown = tokens is None and call.kind == "subject" and (call.error is None or call.model is None)
@@ -86,7 +87,16 @@ class Meter:
 
     async def relay(self, request: Request, role: str) -> None:
         """An agent's own request. If that is too long or malformed, the agent is told, and may do better."""
-        await self._counted(request, role, is_relayed=True)
+        await (self._start(request, role, True) if request.is_free else self._counted(request, role, is_relayed=True))
+
+    def refuse(self, refusal: Rejected, *, is_minor: bool = False) -> None:
+        """An agent can often do without the answer to a minor request, such as for a list of models."""
+        if self._is_refusal_minor or not (is_minor and self._refusal):
+            self._refusal, self._is_refusal_minor = refusal, is_minor
+
+    def refusal_behind(self, *, has_failed: bool) -> Rejected | None:
+        """The one that may have decided how the agent ended. It is not the agent's failure, so it gives no score."""
+        return self._refusal if has_failed or not self._is_refusal_minor else None
 
     async def complete(self, request: Request, role: str) -> Reply:
         """A malformed tool call is the model's mistake, so it tries again, and each try counts towards the limit."""
@@ -101,6 +111,9 @@ class Meter:
             self.fail(CallLimit(f"It ran past the limit of {max_calls} model calls."))
         if self._cost_usd >= self.budget_usd:
             self.fail(BudgetLimit(f"It used up its budget of ${self.budget_usd:g}."))
+        return await self._start(request, role, is_relayed)
+
+    async def _start(self, request: Request, role: str, is_relayed: bool) -> Reply:
         if self.fault.done() or self._is_closed:
             await asyncio.sleep(0)  # Or a pattern that catches the error and tries again would never yield.
             raise self.fault.result() if self.fault.done() else asyncio.CancelledError
@@ -146,7 +159,9 @@ class Meter:
             self._in_flight.discard(task)
             if not outcome.reply:
                 call.failed()
-            self.record(record := call_record(outcome, self.task, kind="subject", role=role, **self.ids))
+            record = call_record(outcome, self.task, kind="subject", role=role, **self.ids)
+            # A free request doesn't show that the agent's model calls are metered.
+            (self._context.record_call if request.is_free else self.record)(record)
             if is_relayed and outcome.reply:
                 self.tools.add_asked(record.call_id, outcome.reply.tool_calls)
 
@@ -154,15 +169,17 @@ class Meter:
             reply = await self._context.gateway.complete(request, on_try, on_send, self.task.id)
         except (Incomplete, ContextOverflow) as error:
             if is_relayed and isinstance(error, Rejected) and error.is_bad_request:
-                self.refusal = error
-            if is_relayed and (error is self.refusal or isinstance(error, ContextOverflow)):
+                self.refuse(error, is_minor=request.is_free)
+                raise
+            if is_relayed and isinstance(error, ContextOverflow):
                 raise
             raise self.fail(error) from None
         except Exception as error:  # Our own fault, or litellm's. Left to the pattern, it would be scored as a 0.
             raise self.fail(Incomplete(f"A request to {request.model} could not be handled: {error!r}.")) from error
         finally:
             self.clock.close_call(call)
-        self._has_reply, self.refusal = True, None
+        if not request.is_free:
+            self._has_reply, self._refusal = True, None
         self.limiter = self.limiter or _LIMITERS.get(reply.finish_reason or "")
         return reply
 

@@ -2,16 +2,16 @@
 
 import contextlib
 import os
-import re
 import secrets
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from worthit.models.faults import Rejected
 from worthit.models.request import Request
 from worthit.runtime.context import RunContext
+from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
-from worthit.spec.agent_subject import expanded_variables
-from worthit.spec.secrets import SHORTEST_IN_TEXT
+from worthit.spec.secrets import LONG, expanded_variables
 from worthit.stages.generate.meter import Meter
 
 if TYPE_CHECKING:
@@ -35,22 +35,7 @@ class Connection:
 
     def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """With the proxy's address and this key, and without the providers' own keys under any name."""
-        plan = self._context.plan
-        names = {
-            *_TOKENS,
-            *_OTHER_LOGINS,
-            *(own.api_key_env for own in plan.settings.models.values() if own.api_key_env),
-        }
-        names |= {
-            re.sub(r"\W", "_", f"{model.partition('/')[0]}_API_KEY").upper()
-            for model in (*plan.models, *plan.settings.models)
-        }
-        keys = [key for name in names if len(key := os.environ.get(name, "").strip()) >= SHORTEST_IN_TEXT]
-        kept = {
-            name: value
-            for name, value in inherited.items()
-            if name not in names and not any(key in value for key in keys)
-        }
+        kept = without_model_keys(inherited, self._context.plan)
         exempt = ",".join(filter(None, [inherited.get("no_proxy") or inherited.get("NO_PROXY"), "127.0.0.1"]))
         addresses = {name: self._proxy.url + path for name, path in _ADDRESSES.items()}
         return kept | addresses | dict.fromkeys(_TOKENS, self.token) | dict.fromkeys(("NO_PROXY", "no_proxy"), exempt)
@@ -64,6 +49,19 @@ class Connection:
             del self._proxy.clients[self.token]
 
 
+def without_model_keys(variables: Mapping[str, str], plan: RunPlan) -> dict[str, str]:
+    """Without any that litellm would accept for the benchmark's models, and without copies of those."""
+    from worthit.models.keys import key_variables  # It imports litellm, which a run with no meter may be spared.
+
+    models = plan.settings.models
+    names = {*_TOKENS, *_OTHER_LOGINS, *(own.api_key_env for own in models.values() if own.api_key_env)}
+    names |= {name for model in (*plan.models, *plan.settings.judge_model, *models) for name in key_variables(model)}
+    keys = [key for name in names if len(key := os.environ.get(name, "").strip()) >= LONG]
+    return {
+        name: value for name, value in variables.items() if name not in names and not any(key in value for key in keys)
+    }
+
+
 class _Client:
     def __init__(self, meter: Meter, use_model: str | None) -> None:
         self.use_model = use_model
@@ -75,6 +73,9 @@ class _Client:
 
     def fail(self, error: Exception) -> None:
         self._meter.fail(error)
+
+    def refuse(self, refusal: Rejected, *, is_minor: bool) -> None:
+        self._meter.refuse(refusal, is_minor=is_minor)
 
     def note_unsupported(self, route: str) -> None:
         if len(self._meter.unsupported_routes) < _MOST_ROUTES:

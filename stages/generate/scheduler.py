@@ -67,7 +67,7 @@ class Scheduler(Assignments):
         self._take_next(subjects)
         self._open[block] = work.finished
         work.in_progress += 1
-        return Assignment(block, new, [self._earlier.pop(trial_id) for trial_id in unscored])
+        return Assignment(block, new, [self._earlier.pop(trial_id) for trial_id in unscored], work.usual_usd)
 
     def settle(self, block: Block, cost_usd: float, rejection: str | None = None, scores: Scores | None = None) -> None:
         context, work = self._context, self._work

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from worthit.analysis.sequential import SequentialTest
-from worthit.models.faults import TASKS_OF_AN_OUTAGE
+from worthit.models.faults import SERVICE, TASKS_OF_AN_OUTAGE
 from worthit.report import figures
 from worthit.runtime.context import RunContext
 from worthit.runtime.plan import RunPlan
@@ -34,6 +34,15 @@ class Workload:
     test: SequentialTest | None = None
     rejections: dict[str, str] = field(default_factory=dict)
     """By task, since a block last ended whole."""
+
+    @property
+    def mean_usd(self) -> float:
+        return self.paid_usd / self.paid if self.paid else 0
+
+    @property
+    def usual_usd(self) -> float:
+        """The most that a block is expected to cost."""
+        return max([self.mean_usd, *self.recent_usd])
 
 
 StopRule = Callable[[RunContext, Workload], bool]
@@ -82,13 +91,12 @@ def cost_ceiling(context: RunContext, work: Workload) -> bool:
     if ceiling_usd is None or work.is_next_free:
         return True
     left_usd, tolerance = ceiling_usd - spent_usd, max(ceiling_usd * 1e-9, 1e-12)
-    mean_usd = work.paid_usd / work.paid if work.paid else 0
     if work.in_progress:
         # Blocks differ in cost, and cheap ones end first. So half of what is left stays free, and growth is gradual.
-        reserved_usd = (work.in_progress + 1) * max(mean_usd, tolerance, *work.recent_usd)
+        reserved_usd = (work.in_progress + 1) * max(work.usual_usd, tolerance)
         left_usd -= context.budget.wanted_usd if context.budget else 0
         return bool(work.paid) and work.in_progress < FASTEST_GROWTH * work.finished and reserved_usd <= left_usd / 2
-    if left_usd > tolerance and (mean_usd <= left_usd + tolerance or spent_usd < USED_SHARE * ceiling_usd):
+    if left_usd > tolerance and (work.mean_usd <= left_usd + tolerance or spent_usd < USED_SHARE * ceiling_usd):
         return True
     context.stop_at_ceiling()
     return False
@@ -127,11 +135,10 @@ def require_countable_costs(context: RunContext, work: Workload) -> None:
     if context.ceiling_usd is None or context.plan.flow == "agent-bench":
         return
     for model in _always_failing(context.tally.uncounted_replies, context.tally.counted_replies, work):
-        context.stop.request(
-            "provider",
-            f"{model} reported no cost, so the ceiling can't be enforced. Give its price in USD per million tokens:"
-            f" --price {model}=INPUT,OUTPUT.",
-        )
+        remedy = f"Give its price in USD per million tokens: --price {model}=INPUT,OUTPUT."
+        if model.startswith(SERVICE):
+            remedy = "Check the subject's `cost_usd`, or give it a `cost_per_trial_usd`."
+        context.stop.request("provider", f"{model} reported no cost, so the ceiling can't be enforced. {remedy}")
 
 
 def _always_failing(failures: Counter[str], successes: Counter[str], work: Workload) -> list[str]:

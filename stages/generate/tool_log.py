@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from worthit.models.reply import json_object
+from worthit.spec.secrets import Secrets
 from worthit.warehouse.records import CallRecord, to_json
 
 RESULT_CHARACTERS = 2000
 
 
 class ToolLog:
-    def __init__(self) -> None:
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
         self.uses: list[dict[str, Any]] = []
         self.turn = 0
         self._waiting: dict[str, dict[str, Any]] = {}
@@ -18,7 +20,7 @@ class ToolLog:
     def add_run(self, call: CallRecord) -> None:
         """A tool that worthit ran for a pattern."""
         result = call.response if call.error is None else f"Error: {call.error}"
-        self._add(call.role, call.request or "", result=_clipped(result))
+        self._add(call.role, call.request or "", result=self._clipped(result))
 
     def add_asked(self, call_id: str, tool_calls: list[dict[str, Any]]) -> None:
         """An agent runs its tools itself. What they gave shows in its next request."""
@@ -30,7 +32,7 @@ class ToolLog:
 
     def add_results(self, results: Mapping[str, Any]) -> None:
         for id in results.keys() & self._waiting.keys():
-            self._waiting.pop(id)["result"] = _clipped(results[id])
+            self._waiting.pop(id)["result"] = self._clipped(results[id])
 
     def _add(self, name: str, arguments: str, **more: Any) -> dict[str, Any]:
         parsed = json_object(arguments)
@@ -39,7 +41,7 @@ class ToolLog:
         )
         return self.uses[-1]
 
-
-def _clipped(result: Any) -> str:
-    text = result if isinstance(result, str) else to_json(result)
-    return text[:RESULT_CHARACTERS] + "…" * (len(text) > RESULT_CHARACTERS)
+    def _clipped(self, result: Any) -> str:
+        """Masked first, or half a key would stay."""
+        text = self._secrets.mask(result if isinstance(result, str) else to_json(result))
+        return text[:RESULT_CHARACTERS] + "…" * (len(text) > RESULT_CHARACTERS)

@@ -1,6 +1,7 @@
 """The judge stage: scores each trial as soon as it is generated, and settles its block."""
 
 import asyncio
+import contextlib
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
@@ -22,7 +23,10 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
     scores: dict[str, float | None] = {}
 
     async def score(block: Block, trial: StoredTrial | None) -> bool:
-        if not trial or failures or context.stop.reason:
+        if not trial:
+            return False
+        if failures or context.stop.reason:
+            await check_before_masking(block, trial)
             return False
         try:
             context.write(grading := await _grading(context, graders, block, trial))
@@ -30,10 +34,17 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
             # The stop waits for the trials under way. Cut off, their calls would have to be paid for again.
             failures.append(str(error))
             assignments.is_closed = True
+            await check_before_masking(block, trial)
             return False
         scores[trial.trial_id] = grading.score
         context.tally.judged += 1
         return True
+
+    async def check_before_masking(block: Block, trial: StoredTrial) -> None:
+        """A resume would find this output masked, so its checks can't wait for that."""
+        if context.secrets.are_in(trial.output):
+            with contextlib.suppress(Incomplete):
+                context.write(await _grading(context, {"check": graders["check"]}, block, trial))
 
     async def score_when_generated(block: Block, trial: asyncio.Task[StoredTrial | None]) -> bool:
         await asyncio.wait([trial])  # Unlike `await trial`, this leaves its errors and its cancelling to generate.

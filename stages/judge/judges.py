@@ -11,6 +11,7 @@ from worthit.models.request import Request
 from worthit.spec.conversation import as_text
 from worthit.spec.digest import digest
 from worthit.spec.image import with_images
+from worthit.spec.secrets import MASK
 from worthit.spec.task import AGREES_WITH_REFERENCE, REACHES_THE_GOAL, Criterion, Task
 from worthit.stages.judge.verdict import InvalidVerdict, read_verdict
 from worthit.warehouse.records import Vote
@@ -103,7 +104,7 @@ def judge_prompt(task: Task, criteria: Sequence[Criterion], output: str, earlier
     return PROMPT.format(
         frames="\n\n".join([*(frame(name, text) for name, text in given if text), frame("answer", output)]),
         tag=tag,
-        about=OF_A_CONVERSATION * bool(earlier),
+        about=OF_A_CONVERSATION * bool(earlier) + OF_A_MASK * (MASK in output),
         criteria="\n".join(f"{criterion.key}: {criterion.text}" for criterion in criteria),
         shape=", ".join(f'"{criterion.key}": {{"reason": <text>, "met": <boolean>}}' for criterion in criteria),
     )
@@ -127,6 +128,7 @@ Reply with only this JSON object. For each criterion give a short reason first, 
 
 OF_A_CONVERSATION = """ It is a conversation. Grade all that the assistant says and does in it, unless a criterion \
 names a part. A reference is for its last reply."""
+OF_A_MASK = f" Where it has {MASK}, it showed a real key or password in full, which is hidden from you."
 CORRECTION = "\n\nYour last reply could not be used: {problem}. Reply with only the JSON object."
 
 # An entailment question, as flan-t5 was trained on. benchmarks/check_local_judge.py measures it.

@@ -218,3 +218,33 @@ def test_a_shallow_or_partial_clone_serves_as_the_repository(cli, machine, tmp_p
 
     assert trials["a"]["output"] == f"second{origin.head}\n"
     assert contents(tmp_path / "ci") == before
+
+
+@pytest.mark.slow
+def test_a_key_in_a_command_is_stored_nowhere_and_a_resume_reads_it_again(cli, repository, home, monkeypatch):
+    monkeypatch.setenv("PRODUCT", "Acme Cloud Drive")
+    repository.project(profiles={"mine": {"env": {"PRODUCT": "${PRODUCT}"}}})
+    script = f'test -f {repository.folder}/up || exit 75; echo "$PRODUCT $2" | tee said'
+    agent = {"command": "sh", "args": ["-c", script, "agent", "--api-key", "hush-0123", "{prompt}"]}
+    own = {"id": "a", "prompt": "Go", "verify": sh("test $(wc -c < said) = 27 # --token hush-4567")}
+    manifest = repository.manifest(own, agent=agent)
+    stopped = cli("bench", "run", "--tasks", manifest, "--config", "mine", "--yes", code=3)
+    repository.write({"up": ""})
+
+    cli("resume", "latest")
+    cli("export", "latest", "--output", "run.jsonl")
+
+    [trial] = cli.json("show")
+    assert (trial["score"], trial["output"]) == (1, "Acme Cloud Drive [masked]\n")
+    assert "hush" not in stopped.words + Path("run.jsonl").read_text() + (home / "bench/mine.json").read_text()
+
+
+@pytest.mark.slow
+def test_deleting_a_run_removes_its_saved_report_and_no_later_one(cli, repository, home):
+    manifest = repository.manifest(task("a"))
+    first, second = (trials_of(cli, manifest, "--name", "nightly")[0]["runId"] for _ in range(2))
+
+    cli("delete", first, "--yes")
+    assert json.loads((home / "bench/nightly.json").read_text())["runId"] == second
+    cli("delete", second, "--yes")
+    assert list((home / "bench").iterdir()) == []

@@ -1,8 +1,11 @@
+import time
+
 import pytest
 
 from support.benchmarks import CALL_USD, MODEL, PRICE, check, tasks, write_benchmark
 from support.provider import default_script
 from support.wire import Say, Usage
+from worthit import Answer
 
 BLOCK_USD = (3 + 1 + 2) * CALL_USD  # A debate of one round, the baseline, and two verdicts.
 KEYS = {"tasks": tasks(30, ["a", "b", "c"]), "patterns": [{"debate": {"rounds": 1}}], "concurrency": 64}
@@ -66,7 +69,53 @@ def test_a_jump_in_the_size_of_prompts_passes_the_ceiling_by_a_block_at_most(cli
 
     spent = cli.json("run", file, "--max-cost", 2, *flags, code=3)["totalCostUsd"]
 
-    assert 0.8 * 2 <= spent <= 2 + 0.1 * (2 if flags else 1)
+    assert 0.8 * 2 <= spent <= 2 + 0.1
+
+
+@pytest.mark.slow
+def test_workers_share_the_ceiling_when_one_request_costs_much_of_it(cli, provider):
+    provider.script = lambda request: Say("x", usage=Usage(len(request.text) // 4, 0), delay=0.3)
+    file = write_benchmark(tasks=checked(["word"] * 40 + ["word " * 17_000] * 20), concurrency=16)
+
+    spent = cli.json("run", file, "--max-cost", 0.5, "--workers", 2, code=3)["totalCostUsd"]
+
+    assert 0.5 * 0.8 <= spent <= 0.5 + 0.2126
+
+
+@pytest.mark.slow
+def test_a_chinese_prompt_is_not_taken_for_a_quarter_of_its_tokens(cli, provider):
+    provider.script = lambda request: Say("x", usage=Usage(len(request.text), 0), delay=0.2)
+    file = write_benchmark(tasks=checked(["问题"] * 80 + ["问题" * 5000] * 120), concurrency=64)
+
+    assert 0.8 * 2 <= cli.json("run", file, "--max-cost", 2, code=3)["totalCostUsd"] <= 2 + 0.101
+
+
+def declaring(prompt):
+    time.sleep(0.1)
+    return Answer("x", cost_usd=0.1 if "dear" in prompt else 0.001)
+
+
+@pytest.mark.slow
+def test_a_function_whose_cost_jumps_is_held_once_that_is_known(cli):
+    subject = {"function": f"{__name__}:declaring", "cost_per_trial_usd": 0.001, "concurrency": 4}
+    file = write_benchmark(tasks=checked(["cheap"] * 40 + ["dear"] * 60), subjects=[subject], baseline=False)
+
+    assert 0.8 <= cli.json("run", file, "--max-cost", 1, code=3)["totalCostUsd"] <= 1.1 + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("turns", "keys", "words"),
+    [
+        (60, {}, '"single-generator" needs at least 60 model calls for the 60 turns of the task "talk"'),
+        (20, {"patterns": [{"debate": {"rounds": 1}}]}, '"debate" needs at least 60 model calls'),
+        (60, {"subjects": [{"command": ["true"]}], "baseline": False}, '"true" needs at least 60 model calls'),
+    ],
+)
+def test_a_task_that_cannot_finish_within_max_calls_is_refused(cli, provider, turns, keys, words):
+    task = {"id": "talk", "turns": ["More."] * turns, "checks": {"contains": "x"}}
+
+    assert words in cli("run", write_benchmark(tasks=[task], **keys), code=2).words
+    assert not provider.requests
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -9,6 +10,14 @@ from support.provider import Provider
 from worthit.stages.aggregate.validator import start_validator, validate
 from worthit.warehouse.expectations import EXPECTATIONS
 
+# It starts well, and fails on the first rule.
+BROKEN_LIBRARY = """
+import sys
+from unittest.mock import MagicMock
+
+library = sys.modules[__name__] = sys.modules[f"{__name__}.data_context.types.base"] = MagicMock()
+library.expectations.ExpectTableRowCountToEqual.side_effect = RuntimeError("It broke.")
+"""
 CORRUPTIONS = {
     "the run is stored once": "insert into raw.runs from raw.runs",
     "task ids are unique": "insert into tasks from tasks limit 1",
@@ -77,3 +86,19 @@ def test_a_failed_expectation_makes_the_run_unpublishable(cli, corrupted):
     assert cli.sql("select unexpected_rows, examples from validations where not success") == [
         {"unexpected_rows": 2, "examples": "1.5, 1.5"}
     ]
+
+
+@pytest.mark.slow
+def test_an_error_inside_great_expectations_costs_no_run(cli, provider, monkeypatch):
+    Path("broken").mkdir()
+    Path("broken/great_expectations.py").write_text(BROKEN_LIBRARY)
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path("broken").absolute()))
+        start_validator().stop()
+        ended = cli("run", write_benchmark(), "--format", "json")
+    start_validator().stop()
+
+    assert "were not validated. RuntimeError: It broke." in " ".join(ended.err.split())
+    assert ended.json["rankings"]["overall"] and check(ended.json, "data-quality")["status"] == "warn"
+    assert check(cli.json("resume", "latest"), "data-quality")["status"] == "pass"
+    assert len(provider.requests) == 4

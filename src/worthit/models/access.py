@@ -8,16 +8,14 @@ from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from worthit.models import local
 from worthit.models.faults import plain_words
+from worthit.models.keys import key_for, key_variables
 from worthit.models.library import litellm
 from worthit.models.local import LOCAL_PREFIX, is_local
-from worthit.models.pricing import Pricing, listed_entry
+from worthit.models.price_list import listed_entry, provider_of
+from worthit.models.pricing import Pricing
+from worthit.spec.credentials import basic_login
 from worthit.spec.model_settings import ModelSettings
-from worthit.spec.secrets import basic_login
 
-_PLACEHOLDER_KEY = "none"
-_OTHER_LOGINS = {
-    "AZURE_API_KEY": ("AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN", "AZURE_CLIENT_SECRET")
-}
 # Unless told otherwise, these shorten a prompt that is too long, and a judge would grade a part of an output.
 _NO_SILENT_CUTS: dict[str, dict[str, Any]] = {
     "openrouter": {"plugins": [{"id": "context-compression", "enabled": False}]},
@@ -30,7 +28,7 @@ def problems(models: Iterable[str], settings: Mapping[str, ModelSettings], *, ne
     found = []
     for model in dict.fromkeys(models):
         own = settings.get(model, ModelSettings())
-        if not is_local(model) and not _provider(model):
+        if not is_local(model) and not provider_of(model):
             found.append(
                 f'litellm knows no provider for "{model}". Write it as provider/model, such as openai/{model}.'
             )
@@ -60,7 +58,7 @@ def rejection(model: str, settings: ModelSettings) -> str | None:
         asked = [{"role": "user", "content": "-"}]
         litellm.completion(model, asked, **settings.params | {"mock_response": "-", "api_key": "none", "no-log": True})
     except litellm.BadRequestError as error:
-        return plain_words(error) if _provider(model) else None
+        return plain_words(error) if provider_of(model) else None
     return None
 
 
@@ -81,23 +79,23 @@ def call_arguments(model: str, settings: ModelSettings) -> dict[str, Any]:
     """What litellm gets with each request. Without a place and a key, it reads the provider's usual variables."""
     # On the route `ollama/`, litellm reports a cut-off answer as a whole one.
     found: dict[str, Any] = {"model": re.sub("^ollama/", "ollama_chat/", model), **settings.params}
-    if settings.api_key_env:
-        found["api_key"] = os.environ[settings.api_key_env].strip()
-    elif settings.api_base and _missing_usual_keys(model):
-        found["api_key"] = _PLACEHOLDER_KEY  # A self-hosted server needs none, but the client insists.
+    if key := key_for(model, settings):
+        found["api_key"] = key
     if settings.api_base:
         url = urlsplit(settings.api_base)
         found |= _address(model, url._replace(netloc=url.netloc.rpartition("@")[2]), found)
         if url.username is not None:  # litellm's client refuses a login in the URL.
-            found["extra_headers"] = {"Authorization": f"Basic {basic_login(url)}"} | found.get("extra_headers", {})
-    if switch := _NO_SILENT_CUTS.get(_provider(found["model"]) or ""):
+            found["extra_headers"] = {"Authorization": f"Basic {basic_login(url.username, url.password)}"} | found.get(
+                "extra_headers", {}
+            )
+    if switch := _NO_SILENT_CUTS.get(provider_of(found["model"]) or ""):
         found["extra_body"] = switch | found.get("extra_body", {})
     return found
 
 
 def _address(model: str, url: SplitResult, given: Mapping[str, Any]) -> dict[str, Any]:
     """On these two routes, litellm would add its path behind the query."""
-    query, provider = dict(parse_qsl(url.query)), _provider(model)
+    query, provider = dict(parse_qsl(url.query)), provider_of(model)
     base = url._replace(query="").geturl().removesuffix("/chat/completions")
     if provider == "azure" and "api-version" in query:
         return {"api_base": base, "api_version": given.get("api_version", query["api-version"])}
@@ -116,16 +114,9 @@ def _missing_keys(model: str, settings: ModelSettings) -> list[str]:
 
 
 def _missing_usual_keys(model: str) -> list[str]:
-    usual = re.sub(r"\W", "_", f"{_provider(model)}_API_KEY").upper()
-    if not os.environ.get(usual, "unset").strip():  # As CI sets a secret that doesn't exist.
-        return [usual]
-    if any(os.environ.get(name) for name in (usual, *_OTHER_LOGINS.get(usual, ()))):
+    usual, *others = key_variables(model)
+    if any(os.environ.get(name, "").strip() for name in (usual, *others)):
         return []  # litellm calls the key missing too when another of the provider's variables is.
+    if usual in os.environ:  # It is empty, as CI sets a secret that doesn't exist.
+        return [usual]
     return [name for name in litellm.validate_environment(model)["missing_keys"] if name.endswith("_API_KEY")]
-
-
-def _provider(model: str) -> str | None:
-    try:
-        return str(litellm.get_llm_provider(model)[1])
-    except litellm.BadRequestError:
-        return None

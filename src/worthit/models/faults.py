@@ -26,9 +26,15 @@ class ProviderFailure(Incomplete):
 class Rejected(ProviderFailure):
     """A request keeps failing, and the cause may lie in its task. Other tasks go on, and show whether it does."""
 
-    def __init__(self, cause: str, hint: str, *, is_bad_request: bool = False) -> None:
+    def __init__(self, cause: str, hint: str, *, is_bad_request: bool = False, is_own_failure: bool = False) -> None:
         super().__init__(f"{cause} {hint}")
         self.cause, self.is_bad_request = cause, is_bad_request
+        self.is_own_failure = is_own_failure
+        """A user's service failed on this task, while it was answering others."""
+        self._hint = hint
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.cause, self._hint)
 
 
 class ContextOverflow(Exception):
@@ -57,6 +63,10 @@ _HINTS = {
     Kind.MODEL: "Check the model's id and its `api_base`.",
     Kind.REQUEST: "Check the model's id, its `params` under `models`, and its address.",
 }
+_NO_KEY_HINT = (
+    "A server that is named in `api_base` gets no key unless you name one. Add `api_key_env` to this model's settings,"
+    " with the name of the variable that contains the key."
+)
 # Gemini words its limits by the minute as OpenAI words a spent quota, but says when to retry.
 _QUOTA = re.compile(
     r"insufficient.(quota|credits|balance|funds)|exceeded your current quota(?!.*retry in)|credit.balance"
@@ -96,6 +106,7 @@ class Fault(Exception):
     is_rate_limit: bool = False
     has_arrived: bool = True
     """False if the request never reached the provider."""
+    status: int | None = None
 
     @property
     def may_be_about_schema(self) -> bool:
@@ -107,16 +118,18 @@ class Fault(Exception):
             self.kind in (Kind.REQUEST, Kind.TRANSIENT, Kind.BROKEN_OFF) and self.has_arrived and not self.is_rate_limit
         )
 
-    def as_failure(self, model: str, tries: int, *, is_about_task: bool) -> ProviderFailure:
+    def as_failure(
+        self, model: str, tries: int, *, is_about_task: bool, is_own_failure: bool, is_key_withheld: bool
+    ) -> ProviderFailure:
         what = f"failed {tries} times in a row" if self.kind is Kind.TRANSIENT and tries > 1 else "failed"
         cause, hint = f"{model} {what}: {self.message.rstrip('.')}.", _HINTS[self.kind]
         if model.startswith(SERVICE):
-            hint = "Check that it is up, and the subject's `url`, `headers`, `body` and `output`."
-        return (
-            Rejected(cause, hint, is_bad_request=self.kind is Kind.REQUEST)
-            if is_about_task
-            else ProviderFailure(f"{cause} {hint}")
-        )
+            hint = "Check that it is up, and the subject's `url`, `headers` and `body`."
+        elif self.kind is Kind.KEY and is_key_withheld:
+            hint = _NO_KEY_HINT
+        if not is_about_task:
+            return ProviderFailure(f"{cause} {hint}")
+        return Rejected(cause, hint, is_bad_request=self.kind is Kind.REQUEST, is_own_failure=is_own_failure)
 
 
 def diagnose(error: Exception, body: Mapping[str, Any], reply_limit: int | None, mask: Callable[[str], str]) -> Fault:
@@ -145,7 +158,9 @@ def diagnose(error: Exception, body: Mapping[str, Any], reply_limit: int | None,
         if kind is Kind.TRANSIENT and wait_s > LONGEST_RETRY_AFTER_S:
             kind, words = Kind.LONG_WAIT, f"asked to wait {wait_s:.0f} s. {words}"
         is_free, is_rate_limit = kind is not Kind.BAD_TOOL_CALL, refusal.status_code in (402, 429)
-        return fault(kind, words, is_free=is_free, retry_after_s=wait_s, is_rate_limit=is_rate_limit)
+        return fault(
+            kind, words, is_free=is_free, retry_after_s=wait_s, is_rate_limit=is_rate_limit, status=refusal.status_code
+        )
     status = _status(error)
     if not body:  # No reply came, or litellm refused to send the request.
         is_unusable = bool(causes.keys() & _SET_UP_ERRORS) or "credentials encoded in URL" in words

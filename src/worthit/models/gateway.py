@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import functools
 import math
 import random
 import time
@@ -14,12 +15,14 @@ from aiolimiter import AsyncLimiter
 from worthit.models.access import call_arguments
 from worthit.models.budget import Budget
 from worthit.models.exchange import Exchange
-from worthit.models.faults import TASKS_OF_AN_OUTAGE, ContextOverflow, Fault, Kind, diagnose
+from worthit.models.faults import SERVICE, TASKS_OF_AN_OUTAGE, ContextOverflow, Fault, Kind, diagnose
+from worthit.models.keys import is_key_withheld
 from worthit.models.library import warm_up
-from worthit.models.pricing import Pricing, reported_cost
-from worthit.models.reply import MALFORMED_TOOL_CALL, Reply, read_reply, read_usage
+from worthit.models.pricing import Prices, reported_cost
+from worthit.models.reply import MALFORMED_TOOL_CALL, Reply, Usage, read_reply, read_usage
 from worthit.models.request import Request, Try
 from worthit.models.slots import Slots
+from worthit.models.tokens import likely_tokens
 from worthit.spec.errors import STOPPED, Incomplete
 from worthit.spec.model_settings import ModelSettings, merged_params
 from worthit.spec.secrets import Secrets
@@ -36,7 +39,7 @@ _BUSY_REQUESTS_PER_S = 100
 
 
 class _Line:
-    """One model's own queue, rate limit and price, so that no model holds up another."""
+    """One model's own queue and rate limit, so that no model holds up another."""
 
     def __init__(self, model: str, settings: ModelSettings, concurrency: int) -> None:
         self.settings = settings
@@ -44,7 +47,6 @@ class _Line:
         self.slots = Slots(concurrency)
         rate = settings.requests_per_minute
         self.limiter = AsyncLimiter(1, 60 / rate) if rate else None
-        self.pricing = Pricing(model, settings.price)
         self.takes_schema = True
         self.stored_params = settings.masked().params
         self.is_struggling = False
@@ -53,6 +55,8 @@ class _Line:
         self.failing_tasks: set[str] = set()
         """Those with a failed try since the model last answered."""
         self.answered_at = -math.inf
+        self.answered_since = -math.inf
+        """When the newest request that got an answer was sent."""
         self.fastest_s = math.inf
         # A user's own code may have set litellm's cache or retries for the whole process.
         self.arguments = {"timeout": settings.timeout_s, "max_retries": 0, "num_retries": 0, "caching": False}
@@ -73,15 +77,13 @@ class Gateway:
         self._notify = notify
         self._budget = budget
         self._settings = settings
+        self.prices = Prices(settings)
         self._secrets = secrets
         self.concurrency = concurrency
         self._lines: dict[str, _Line] = {}
         self._waits: set[asyncio.Timeout] = set()
         self._is_halted = False
         self._turn = asyncio.Lock()
-
-    def pricing(self, model: str) -> Pricing:
-        return self._line(model).pricing
 
     def add_service(self, name: str, concurrency: int, timeout_s: float) -> None:
         """A user's service gets a line like a model's."""
@@ -114,6 +116,7 @@ class Gateway:
             async with self._admitted(line, request):
                 tries += 1
                 on_send()
+                sent_at = time.monotonic()
                 try:
                     reply = await self._send(line, request, on_try)
                 except Fault as fault:
@@ -123,7 +126,7 @@ class Gateway:
                         line.slots.refused()
                     raise
                 line.failing_tasks.clear()
-                line.answered_at = time.monotonic()
+                line.answered_at, line.answered_since = time.monotonic(), max(line.answered_since, sent_at)
                 line.slots.answered()
                 return reply
 
@@ -151,27 +154,22 @@ class Gateway:
                 raise ContextOverflow(
                     f"The request overflowed the context of {request.model}: {fault.message.rstrip('.')}."
                 ) from None
-            # Retries take a while. If other tasks failed too and none was answered meanwhile, the provider is down.
-            is_outage = fault.kind is Kind.TRANSIENT and tries > 1 and len(line.failing_tasks) >= TASKS_OF_AN_OUTAGE
-            is_outage = is_outage and line.answered_at < failed_at
-            is_about_task = fault.may_be_about_task and not is_outage
-            failure = fault.as_failure(request.model, tries, is_about_task=is_about_task)
-            line.failure = line.failure or (None if is_about_task else str(failure))
-            raise failure from None
+            raise _failure(line, request.model, fault, tries, failed_at) from None
         finally:
             line.places.release()
 
     @contextlib.asynccontextmanager
     async def _admitted(self, line: _Line, request: Request) -> AsyncIterator[None]:
         """Waits until one try may go out: for a slot, for money, and for the model's rate."""
-        with contextlib.ExitStack() as held:
+        async with contextlib.AsyncExitStack() as held:
             async with self._unless_halted():
                 await line.slots.acquire()
                 held.callback(line.slots.release)
-                if self._budget:
-                    size, limit = request.size, line.settings.with_params(request.params).reply_limit
-                    held.callback(
-                        self._budget.release, await self._budget.reserve(lambda: line.pricing.likely_most(size, limit))
+                if self._budget and not request.is_free:
+                    limit = line.settings.with_params(request.params).reply_limit
+                    estimate = functools.partial(self.prices[request.model].likely_most, request.tokens, limit)
+                    await held.enter_async_context(
+                        self._budget.reserving(estimate, is_open_ended=request.is_open_ended)
                     )
                 if line.limiter:
                     await line.limiter.acquire()
@@ -195,8 +193,11 @@ class Gateway:
         try:
             async with asyncio.timeout(line.settings.timeout_s):
                 response = await (exchange.send() if isinstance(exchange, Exchange) else exchange.send(line.arguments))
-            outcome.usage = read_usage(response, exchange.body)
-            outcome.cost_usd = line.pricing.cost(response, outcome.usage)
+            outcome.model = model = (transport and transport.answered_by) or request.model
+            outcome.usage = Usage(0, 0) if request.is_free else read_usage(response, exchange.body)
+            if not request.is_free:
+                cost = self.prices.cost(model, stored, response, outcome.usage, exchange.body)
+                outcome.cost_usd, outcome.is_cost_partial = cost.usd, cost.is_partial
             outcome.reply = read_reply(response, exchange.body)
             line.fastest_s = min(line.fastest_s, time.perf_counter() - started)
         except asyncio.CancelledError:
@@ -219,13 +220,21 @@ class Gateway:
             outcome.duration_ms = (time.perf_counter() - started) * 1000
             if transport:
                 transport.amend(outcome)
-            if outcome.cost_usd is None and line.pricing.is_free:
-                outcome.cost_usd = 0.0
-            if outcome.cost_usd is None:
-                written = len(outcome.reply.transcript) if outcome.reply else 0
-                outcome.estimated_cost_usd = line.pricing.estimate(request.size, written)
+            self._account_for(request, outcome)
             on_try(outcome)
         return outcome.reply
+
+    def _account_for(self, request: Request, outcome: Try) -> None:
+        """A known cost improves later estimates, and an unknown one gets an estimate."""
+        pricing = self.prices[request.model]
+        if outcome.cost_usd is None and (pricing.is_free or request.is_free):
+            outcome.cost_usd = 0.0
+        if outcome.cost_usd is None:
+            outcome.estimated_cost_usd = pricing.estimate(
+                request.tokens, likely_tokens(outcome.reply.transcript if outcome.reply else "")
+            )
+        elif self._budget and (outcome.reply or outcome.cost_usd) and not request.is_free:
+            pricing.learn(outcome.cost_usd, request.tokens, outcome.usage.output_tokens if outcome.usage else 0)
 
     async def _with_retries(self, model: str, send: Callable[[], Awaitable[Reply]]) -> Reply:
         line = self._line(model)
@@ -261,6 +270,27 @@ class Gateway:
             settings = self._settings.get(model, ModelSettings())
             self._lines[model] = _Line(model, settings, self.concurrency)
         return self._lines[model]
+
+
+def _failure(line: _Line, model: str, fault: Fault, tries: int, failed_at: float) -> Incomplete:
+    """Says whether a request that can't be tried again concerns one task or all."""
+    # Retries take a while. If other tasks failed too and none was answered meanwhile, the provider is down.
+    is_outage = fault.kind is Kind.TRANSIENT and tries > 1 and len(line.failing_tasks) >= TASKS_OF_AN_OUTAGE
+    is_outage = is_outage and line.answered_at < failed_at
+    is_service = model.startswith(SERVICE)
+    is_about_task = (fault.may_be_about_task or (is_service and fault.kind is Kind.MODEL)) and not is_outage
+    # A web framework answers 500 when the agent raises an error. Only a later answer shows that it was no outage.
+    has_crashed = fault.status == 500 and line.answered_since > failed_at
+    has_refused = fault.status in (400, 422) and line.answered_since > -math.inf
+    failure = fault.as_failure(
+        model,
+        tries,
+        is_about_task=is_about_task,
+        is_own_failure=is_service and (has_crashed or has_refused),
+        is_key_withheld=is_key_withheld(model, line.settings),
+    )
+    line.failure = line.failure or (None if is_about_task else str(failure))
+    return failure
 
 
 def _backoff_s(attempt: int, asked_s: float) -> float:

@@ -16,6 +16,9 @@ import httpx
 
 from worthit.models.reply import BrokenReply
 
+_CONNECT_S = 20
+"""A host that can't be reached is an outage, and must not pass for a slow reply."""
+
 
 @contextlib.asynccontextmanager
 async def post(url: str, headers: Mapping[str, str], body: Any) -> AsyncIterator[aiohttp.ClientResponse]:
@@ -30,7 +33,7 @@ async def post(url: str, headers: Mapping[str, str], body: Any) -> AsyncIterator
                 refusal = httpx.Response(reply.status, headers=waits, content=await reply.read())
                 raise httpx.HTTPStatusError("refused", request=httpx.Request("POST", url), response=refusal)
             yield reply
-    except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError) as error:
+    except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError, aiohttp.ConnectionTimeoutError) as error:
         raise httpx.ConnectError(str(error)) from None
     except aiohttp.ClientError as error:
         raise BrokenReply(f"the connection broke: {error}") from None
@@ -42,7 +45,7 @@ def _session() -> aiohttp.ClientSession:
     trusted: ssl.SSLContext = httpx.create_ssl_context()
     connector = aiohttp.TCPConnector(limit=0, ssl=trusted)
     session = aiohttp.ClientSession(
-        connector=connector, timeout=aiohttp.ClientTimeout(), cookie_jar=aiohttp.DummyCookieJar()
+        connector=connector, timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_S), cookie_jar=aiohttp.DummyCookieJar()
     )
     loop = asyncio.get_running_loop()
     atexit.register(lambda: asyncio.run_coroutine_threadsafe(session.close(), loop).result())

@@ -1,64 +1,134 @@
 """What a call costs: the provider's own figure, else the user's price, else litellm's price list."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from worthit.models.fees import tool_fees
 from worthit.models.library import litellm
-from worthit.models.reply import Usage
-from worthit.spec.model_settings import Price
+from worthit.models.price_list import listed_cost, listed_entry, listed_price
+from worthit.models.reply import Usage, usage_of
+from worthit.spec.model_settings import ModelSettings, Price
 
-CHARACTERS_PER_TOKEN = 4
 _FREE_PROVIDERS = ("local/", "ollama/", "ollama_chat/")
 _REPORTING_PROVIDERS = ("openrouter/",)
+_OWN_ITERATIONS = ("message", "compaction")
+
+
+@dataclass(frozen=True)
+class Cost:
+    usd: float | None
+    is_partial: bool = False
+    """The reply reports something more, which has no known price."""
 
 
 class Pricing:
     def __init__(self, model: str, given: Price | None) -> None:
-        self._model = model
+        self.model = model
+        self.entry = listed_entry(model) or {}
         self._given = given or (Price(input=0, output=0) if model.startswith(_FREE_PROVIDERS) else None)
-        self.price = self._given or _listed_price(model)
+        self.price = self._given or listed_price(model)
         self.is_known = self.price is not None or reports_cost(model)
         self._paid_usd = 0.0
         self._paid_calls = 0
         self._largest_output = 0
         self._highest_cost_usd = 0.0
+        self._unforeseen_usd = 0.0
+        """The most that a call has cost beyond its length: for tools, a stored context, or dense text."""
 
     @property
     def is_free(self) -> bool:
         return self.price is not None and not any(self.price.model_dump().values())
 
-    def cost(self, response: Any, usage: Usage | None) -> float | None:
-        cost = reported_cost(dict(getattr(response, "usage", None) or {}))
-        if not cost and not usage:  # Beside no tokens, a cost of zero is as made up as they are.
-            cost = None
-        if cost is None and self.is_free:
-            cost = 0.0
-        elif cost is None and usage and self._given:
-            cost = cost_at(self._given, usage)
-        elif cost is None and usage and self.price:
-            cost = _listed_cost(self._model, response)
-        if cost is not None:
-            self._paid_usd += cost
-            self._paid_calls += 1
-            self._highest_cost_usd = max(self._highest_cost_usd, cost)
-        self._largest_output = max(self._largest_output, usage.output_tokens if usage else 0)
-        return cost
+    def of_tokens(self, counted: Any, usage: Usage | None, tier: str | None) -> float | None:
+        """`counted` is the usage as litellm gives it."""
+        if self.is_free:
+            return 0.0
+        if not (usage and self.price):
+            return None
+        return (
+            cost_at(self._given, usage)
+            if self._given
+            else listed_cost(self.model, usage_object=counted, service_tier=tier)
+        )
 
-    def likely_most(self, characters_in: int, reply_limit: int | None) -> float:
+    def learn(self, cost_usd: float, tokens_in: float, tokens_out: int) -> None:
+        """From a paid call, for later estimates. `tokens_in` is what its prompt was estimated at."""
+        self._paid_usd += cost_usd
+        self._paid_calls += 1
+        self._highest_cost_usd = max(self._highest_cost_usd, cost_usd)
+        self._largest_output = max(self._largest_output, tokens_out)
+        if self.price:
+            self._unforeseen_usd = max(
+                self._unforeseen_usd, cost_usd - self._by_length(self.price, tokens_in, tokens_out)
+            )
+
+    def likely_most(self, tokens_in: float, reply_limit: int | None) -> float:
         """Of a call: its prompt, and the longest reply allowed or else seen. If unpriced, the highest cost so far."""
         if not self.price:
             return self._highest_cost_usd
-        return cost_at(
-            self.price, Usage(characters_in // CHARACTERS_PER_TOKEN + 1, reply_limit or self._largest_output)
-        )
+        return self._by_length(self.price, tokens_in, reply_limit or self._largest_output) + self._unforeseen_usd
 
-    def estimate(self, characters_in: int, characters_out: int) -> float | None:
+    def estimate(self, tokens_in: float, tokens_out: float) -> float | None:
         """For a call of unknown cost: by its length at the price, or the mean of the model's calls if that is more."""
-        usage = Usage(characters_in // CHARACTERS_PER_TOKEN + 1, characters_out // CHARACTERS_PER_TOKEN + 1)
-        by_length = [cost_at(self.price, usage)] if self.price else []
+        by_length = [self._by_length(self.price, tokens_in, int(tokens_out) + 1)] if self.price else []
         by_mean = [self._paid_usd / self._paid_calls] if self._paid_calls else []
         return max(by_length + by_mean, default=None)
+
+    def _by_length(self, price: Price, tokens_in: float, tokens_out: int) -> float:
+        usage = Usage(int(tokens_in) + 1, tokens_out)
+        if self._given:
+            return cost_at(price, usage)
+        in_tiers = listed_cost(self.model, prompt_tokens=usage.input_tokens, completion_tokens=tokens_out)
+        return in_tiers or cost_at(price, usage)
+
+
+class Prices:
+    """The pricing of every model, since one reply may report the work of several."""
+
+    def __init__(self, settings: Mapping[str, ModelSettings]) -> None:
+        self._settings = settings
+        self._pricings: dict[str, Pricing] = {}
+
+    def __getitem__(self, model: str) -> Pricing:
+        if model not in self._pricings:
+            self._pricings[model] = Pricing(model, self._settings.get(model, ModelSettings()).price)
+        return self._pricings[model]
+
+    def cost(self, model: str, request: Any, response: Any, usage: Usage | None, body: Mapping[str, Any]) -> Cost:
+        """`body` is the reply as the provider sent it, and `response` what litellm made of that."""
+        pricing, counted = self[model], getattr(response, "usage", None)
+        reported = reported_cost(body.get("usage"))
+        reported = reported_cost(dict(counted or {})) if reported is None else reported
+        if reported or (reported == 0 and usage):  # Beside no tokens, a cost of zero is as made up as they are.
+            return Cost(reported)
+        tier = getattr(response, "service_tier", None) or getattr(counted, "service_tier", None)
+        own, *extras = self._of_each_model(pricing, counted, usage, tier, body.get("usage"))
+        extras += tool_fees(model, pricing.entry, counted, body, request)
+        if own is None:
+            return Cost(None)
+        return Cost(own + sum(filter(None, extras)), is_partial=None in extras)
+
+    def _of_each_model(
+        self, pricing: Pricing, counted: Any, usage: Usage | None, tier: str | None, sent: Any
+    ) -> Iterator[float | None]:
+        """First the model's own tokens. Anthropic lists those of an advisor or a fallback model among them."""
+        iterations = (sent.get("iterations") if isinstance(sent, dict) else None) or []
+        others = [each for each in iterations if each.get("type", "message") not in _OWN_ITERATIONS]
+        if not others:
+            yield pricing.of_tokens(counted, usage, tier)
+            return
+        count = litellm.AnthropicConfig().calculate_usage
+        own = [each for each in iterations if each not in others]
+        counted = count(sent | {"iterations": own}, None)
+        yield pricing.of_tokens(counted, usage_of(counted), tier)
+        for each in others:
+            counted = count({"inference_geo": sent.get("inference_geo")} | each, None)
+            other = self[
+                f"{pricing.model.partition('/')[0] if '/' in pricing.model else 'anthropic'}/{each.get('model')}"
+            ]
+            yield other.of_tokens(counted, usage_of(counted), tier)
 
 
 def reports_cost(model: str) -> bool:
@@ -79,36 +149,10 @@ def cost_at(price: Price, usage: Usage) -> float:
 
 def reported_cost(usage: Any) -> float | None:
     cost = usage.get("cost") if isinstance(usage, Mapping) else None
+    if isinstance(cost, Mapping):  # Perplexity's form.
+        cost = cost.get("total_cost")
     if not isinstance(cost, int | float) or not 0 <= cost < math.inf:
         return None
     # With the user's own upstream key, OpenRouter's `cost` is only its fee.
     details = usage.get("cost_details") if usage.get("is_byok") else None
     return float(cost + ((details or {}).get("upstream_inference_cost") or 0))
-
-
-def _listed_cost(model: str, response: Any) -> float | None:
-    """litellm knows each provider's tiers, such as more expensive long prompts and cheaper flex service."""
-    tier = getattr(response, "service_tier", None) or getattr(response.usage, "service_tier", None)
-    try:
-        return float(sum(litellm.cost_per_token(model=model, usage_object=response.usage, service_tier=tier)))
-    except Exception:  # litellm raises nothing narrower, and a paid answer must not be lost over its price.
-        return None
-
-
-def _listed_price(model: str) -> Price | None:
-    if not (entry := listed_entry(model)):
-        return None
-    return Price(input=entry["input_cost_per_token"] * 1e6, output=entry.get("output_cost_per_token", 0) * 1e6)
-
-
-def listed_entry(model: str) -> dict[str, Any] | None:
-    """Straight from the list: `get_model_info` makes up a price of 0 for some unknown models, and may go online."""
-    try:
-        name, provider, *_ = litellm.get_llm_provider(model)
-    except litellm.BadRequestError:
-        return None
-    for key in (f"{provider}/{name}", name):
-        entry: dict[str, Any] = litellm.model_cost.get(key, {})
-        if entry.get("litellm_provider", "").startswith(provider) and "input_cost_per_token" in entry:
-            return entry
-    return None

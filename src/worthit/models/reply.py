@@ -127,6 +127,10 @@ def read_usage(response: Any, body: Mapping[str, Any]) -> Usage | None:
     has_text = any(choice.message.content for choice in response.choices)
     if has_text and sent and not usage.completion_tokens and all(sent.get(name) is None for name in _OUTPUT_COUNTS):
         return None
+    return usage_of(usage)
+
+
+def usage_of(usage: Any) -> Usage:
     given, written = usage.prompt_tokens_details, usage.completion_tokens_details
     return Usage(
         input_tokens=usage.prompt_tokens,

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from worthit.models.reply import Reply, Usage
+from worthit.models.tokens import TOKENS_PER_IMAGE, likely_tokens
 
-CHARACTERS_PER_IMAGE = 6000
 _IMAGE_DATA = re.compile(r"(?:;base64,|'data': ')[A-Za-z0-9+/=]++")
 
 
@@ -20,6 +20,10 @@ class Transport(Protocol):
     """What came back with a good status."""
 
     @property
+    def answered_by(self) -> str | None:
+        """The model that the reply names, where the request named none."""
+
+    @property
     def has_begun(self) -> bool:
         """A part of the reply has been passed on, so it is too late to try again."""
 
@@ -29,7 +33,8 @@ class Transport(Protocol):
     async def send(self, arguments: dict[str, Any]) -> Any:
         """Returns the reply as litellm would. `arguments` tell litellm how to reach the model."""
 
-    def amend(self, outcome: "Try") -> None: ...
+    def amend(self, outcome: "Try") -> None:
+        """Adds what only the transport knows, such as a cost that a service declares."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,16 @@ class Request:
     params: dict[str, Any] = field(default_factory=dict)
     """Over those of the model's settings."""
     transport: Transport | None = None
+    is_open_ended: bool = False
+    """An agent made it, and may make any number more."""
+    is_free: bool = False
+    """It asks for something beside a model's work, such as a count of tokens."""
 
     @cached_property
-    def size(self) -> int:
-        """In characters, for estimates. An image counts as a text of like cost."""
+    def tokens(self) -> float:
+        """For estimates."""
         text, images = _IMAGE_DATA.subn("", str(self.arguments()))
-        return len(text) + images * CHARACTERS_PER_IMAGE
+        return likely_tokens(text) + images * TOKENS_PER_IMAGE
 
     def arguments(self) -> Any:
         if self.transport:
@@ -70,4 +79,5 @@ class Try:
     error: str | None = None
     usage: Usage | None = None
     cost_usd: float | None = None
+    is_cost_partial: bool = False
     estimated_cost_usd: float | None = None

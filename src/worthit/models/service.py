@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import httpx
 import jmespath
 
 from worthit.models import http
@@ -17,43 +18,73 @@ MAX_REPLY_BYTES = 10_000_000
 
 
 class ServiceCall:
+    """A reply with no answer in it is the subject's own failure. It is not tried again, and it is paid for."""
+
     has_begun = is_abandoned = False
+    answered_by = None
 
     def __init__(
-        self, subject: Subject, url: str, headers: Mapping[str, str], sent: Any, usual_usd: float | None
+        self,
+        subject: Subject,
+        url: str,
+        headers: Mapping[str, str],
+        body: Any,
+        stored_body: Any,
+        usual_usd: float | None,
     ) -> None:
-        self.sent = sent
+        self.sent = stored_body
         self.body: dict[str, Any] = {}
-        self._subject, self._url, self._headers = subject, url, headers
-        self._cost_usd = usual_usd
+        self.unanswered: str | None = None
+        """The reply, if `output` finds nothing in it."""
+        self.is_too_large = False
+        self._subject, self._url, self._headers, self._body = subject, url, headers, body
+        self._usual_usd = usual_usd
+        self._cost_usd: float | None = None
 
     async def send(self, arguments: dict[str, Any]) -> Any:
-        data = bytearray()
-        async with http.post(self._url, self._headers, self.sent) as reply:
-            async for chunk in reply.content.iter_any():
-                data += chunk
-                if len(data) > MAX_REPLY_BYTES:
-                    raise UnusableRequest(f"the reply is over the limit of {MAX_REPLY_BYTES // 10**6} MB")
-        text = data.decode(errors="replace")
-        if self._subject.cost_usd and (cost := _found(self._subject.cost_usd, text)) is not None:
-            if type(cost) not in (int, float) or not 0 <= cost < math.inf:
-                raise UnusableRequest(f"`cost_usd` should find a number, and found {cost!r:.60}")
-            self._cost_usd = cost
+        self._cost_usd = self._usual_usd  # Also if the trial's time runs out meanwhile.
+        try:
+            text = await self._read()
+        except httpx.HTTPError as error:
+            self._cost_usd = (
+                self._declared_usd(error.response.text) if isinstance(error, httpx.HTTPStatusError) else None
+            )
+            raise
+        if (declared_usd := self._declared_usd(text)) is not None:
+            self._cost_usd = declared_usd
         output = _found(self._subject.output, text) if self._subject.output else text
         if output is None:
-            raise UnusableRequest(f"`output` ({self._subject.output}) finds nothing in the reply {text}")
+            self.unanswered, output = text, ""
+        elif declared_usd is None and (cost := _found(self._subject.cost_usd, text)) is not None:
+            raise UnusableRequest(f"`cost_usd` should find a number, and found {cost!r:.60}")
         content = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
         return litellm.ModelResponse(choices=[{"message": {"content": content}, "finish_reason": "stop"}])
 
     def amend(self, outcome: Try) -> None:
         """No model is known, and the cost is what the service or the benchmark says."""
-        outcome.model = None
-        if outcome.reply:
+        outcome.model, outcome.is_cost_partial = None, False
+        if self._cost_usd is not None:
             outcome.cost_usd = self._cost_usd
+        if self.is_too_large or self.unanswered is not None:
+            outcome.error = "the reply has no answer that can be used"
+
+    async def _read(self) -> str:
+        data = bytearray()
+        async with http.post(self._url, self._headers, self._body) as reply:
+            async for chunk in reply.content.iter_any():
+                data += chunk
+                if len(data) > MAX_REPLY_BYTES:
+                    self.is_too_large = True
+                    return ""
+        return data.decode(errors="replace")
+
+    def _declared_usd(self, text: str) -> float | None:
+        cost = _found(self._subject.cost_usd, text)
+        return float(cost) if type(cost) in (int, float) and 0 <= cost < math.inf else None
 
 
-def _found(expression: str, text: str) -> Any:
+def _found(expression: str | None, text: str) -> Any:
     try:
-        return jmespath.search(expression, json.loads(text))
-    except (ValueError, RecursionError) as error:
-        raise UnusableRequest(f"`{expression}` can't be looked up in the reply ({error}): {text}") from None
+        return jmespath.search(expression, json.loads(text)) if expression else None
+    except (ValueError, RecursionError):
+        return None

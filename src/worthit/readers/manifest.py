@@ -57,7 +57,7 @@ def rubrics_in(file: Path) -> Benchmark | None:
     if not (isinstance(data, dict) and "repo" in data):
         return None
     tasks = validate(Manifest, data, str(file)).tasks
-    graded = [{"id": task.id, "prompt": task.prompt or str(task.run), "rubric": task.rubric} for task in tasks]
+    graded = [{"id": task.id, "prompt": task.prompt or str(task.masked().run), "rubric": task.rubric} for task in tasks]
     return validate(Benchmark, {"tasks": graded}, str(file))
 
 

@@ -97,12 +97,12 @@ def _costs(facts: Facts) -> Iterator[str]:
     ending = (
         f"The ceiling counted them at an estimate of {figures.usd(estimated)}."
         if estimated
-        else "The total leaves them out."
+        else "The total leaves out what is unknown."
     )
     to = f" to {figures.listed(sources)}" if sources else ""
     yield (
-        f"The cost of {counted(unpriced, 'call')}{to} is unknown: there was no price, or the provider reported no"
-        f" usage. {ending}"
+        f"The cost of {counted(unpriced, 'call')}{to} is unknown: there was no price for the model or for one of its"
+        f" provider's tools, or the provider reported no usage. {ending}"
     )
 
 
@@ -110,7 +110,7 @@ def _unsupported_routes(facts: Facts) -> Iterator[str]:
     for row in facts.caveats.unsupported_routes:
         yield (
             f"In {counted(row['trials'], 'trial')}, {row['subject']} asked for {row['route']}, which worthit's proxy"
-            " doesn't serve. It got an error, and that may have lowered its score."
+            " doesn't serve. If a trial failed right after such a request, it has no score."
         )
 
 

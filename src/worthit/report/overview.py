@@ -32,14 +32,15 @@ _OUTLAYS = """
             case when is_generation then subject end as subject,
             case when is_generation then concat_ws(' on ', role, model) else model end as role,
             cost_usd,
+            cost_usd is null or is_cost_partial as is_unpriced,
             input_tokens + output_tokens as tokens
         from calls left join counted using (attempt_id)
         where run_id = $run
     )
     select
         purpose, subject, role, grouping(role) = 1 as is_total, count(*) as calls, sum(tokens)::bigint as tokens,
-        count(cost_usd) < count(*) as is_cost_partial,
-        case when count(payments.cost_usd) < count(*) then nullif(sum(cost_usd), 0) else sum(cost_usd) end as cost_usd
+        bool_or(is_unpriced) as is_cost_partial,
+        case when bool_or(is_unpriced) then nullif(sum(cost_usd), 0) else sum(cost_usd) end as cost_usd
     from payments
     group by grouping sets ((purpose, subject), (purpose, subject, role))
     order by purpose, subject, is_total desc, cost_usd desc, tokens desc, role

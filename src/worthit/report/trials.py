@@ -79,6 +79,7 @@ class Call(Part):
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
+    is_cost_partial: bool
     started_at: datetime
     duration_ms: float
     is_abandoned: bool
@@ -121,6 +122,7 @@ class Trial(Part):
     score_error: str | None
     duration_ms: float | None
     cost_usd: float | None
+    is_cost_partial: bool
     details: dict[str, Any]
     reused_from: str | None
     criteria: list[CriterionResult]
@@ -252,7 +254,12 @@ def _messages(messages: list[dict[str, str]]) -> Iterator[Block]:
 def _trial(trial: Trial) -> Iterator[Block]:
     score = "unscored" if trial.score is None else f"score {figures.score(trial.score)}"
     yield Heading(f"{trial.subject} on {trial.task_id}, repetition {trial.repetition}: {score}")
-    facts = [trial.status, trial.limiter, f"cost {figures.usd(trial.cost_usd)}", figures.duration(trial.duration_ms)]
+    facts = [
+        trial.status,
+        trial.limiter,
+        f"cost {figures.usd(trial.cost_usd, trial.is_cost_partial)}",
+        figures.duration(trial.duration_ms),
+    ]
     facts += [f"{_words(key)} {value}" for key, value in trial.details.items() if type(value) in (int, float)]
     yield Paragraph(" · ".join(filter(None, [*facts, trial.reused_from and f"reused from run {trial.reused_from}"])))
     yield from _messages(trial.conversation)
@@ -301,7 +308,7 @@ def _call_row(number: int, call: Call, began: datetime) -> list[str]:
         call.role,
         model,
         *tokens,
-        figures.usd(call.cost_usd),
+        figures.usd(call.cost_usd, call.is_cost_partial),
         figures.duration(call.duration_ms),
         ending,
     ]

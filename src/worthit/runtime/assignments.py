@@ -24,8 +24,8 @@ class Assignment:
     """Those whose trial is still to be generated."""
     earlier: list[StoredTrial]
     """Trials that were generated before, and have no score."""
-    left_usd: float | None = None
-    """For a worker: its part of what the ceiling leaves."""
+    usual_usd: float = 0
+    """What a block has cost so far."""
 
 
 class Assignments(abc.ABC):

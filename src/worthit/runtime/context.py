@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from worthit.models.budget import Budget
+from worthit.models.budget import Budget, Position
 from worthit.runtime import event_loop
 from worthit.runtime.model_calls import secrets_of
 from worthit.runtime.plan import ID_LENGTH, RunPlan
@@ -46,13 +46,15 @@ class RunContext:
         self.run_id, self.judging_id, self.ceiling_usd = plan.run_id, plan.judging_id, plan.settings.max_cost_usd
         self.subjects = {subject.name: subject for subject in plan.subjects}
         """The plan's, and later also the equal-cost controls."""
-        self.secrets = secrets_of(plan.settings.models, [subject.spec for subject in plan.python_subjects])
+        self.secrets = secrets_of(
+            plan.settings.models, [subject.spec for subject in plan.python_subjects], plan.mentions
+        )
         self.progress = current_progress()
         self.stop = Stop()
         self.tally = Tally()
-        self.allowance_usd = self.ceiling_usd or math.inf
-        """What the tally may reach: the ceiling, or in a worker its part of what is left."""
-        self.budget = None if self.ceiling_usd is None else Budget(self.left_usd, self._stop_unless_last_block)
+        self.budget = (
+            None if self.ceiling_usd is None else Budget(self.ceiling_usd, self.position, self.stop_at_ceiling)
+        )
         self.open_blocks: dict[Block, str | None] = {}
         """Those in progress in this process, each with a provider's rejection if it has met one."""
         self.user_loops = UserLoops(plan)
@@ -98,14 +100,14 @@ class RunContext:
         with self.stopping_if_unwritable():
             self._journal.write(*records)
 
-    def record_call(self, call: CallRecord) -> None:
+    def record_call(self, call: CallRecord, service: str | None = None) -> None:
         if self.ceiling_usd is None:
             call.estimated_cost_usd = None
         counted = call.estimated_cost_usd if call.cost_usd is None else call.cost_usd
         self.tally.spent_usd += counted or 0
         self._trial_usd[call.trial_id] += counted or 0
-        if call.model and not call.error:
-            (self.tally.uncounted_replies if counted is None else self.tally.counted_replies)[call.model] += 1
+        if (source := call.model or service) and not call.error:
+            (self.tally.uncounted_replies if counted is None else self.tally.counted_replies)[source] += 1
         self.write(call)
 
     def close_account(self, trial_id: str) -> float:
@@ -143,10 +145,14 @@ class RunContext:
         self.stop.request("error", self.secrets.mask_error(f"{type(error).__name__}: {error}"))
 
     def left_usd(self) -> float:
-        return self.allowance_usd * (1 + 1e-9) - self.tally.spent_usd
+        return (self.ceiling_usd or math.inf) * (1 + 1e-9) - self.tally.spent_usd
 
-    def stop_at_ceiling(self) -> None:
-        spent = f"${self.tally.spent_usd:.4g} of ${self.ceiling_usd:g}"
+    def position(self, reserved_usd: float, requests: int) -> Position:
+        """The whole run's, given what this process has reserved."""
+        return Position(self.tally.spent_usd, len(self.open_blocks), reserved_usd, requests)
+
+    def stop_at_ceiling(self, spent_usd: float | None = None) -> None:
+        spent = f"${spent_usd or self.tally.spent_usd:.4g} of ${self.ceiling_usd:g}"
         self.stop.request("budget", f"The cost ceiling was reached ({spent}). Raise it with --max-cost.")
 
     def poll(self) -> None:
@@ -194,11 +200,6 @@ class RunContext:
             self.stop.request(
                 "storage", f"{unwritable(self.execution.home, error)} Spending has stopped. Free some disk space there."
             )
-
-    def _stop_unless_last_block(self) -> None:
-        """One block may pass the ceiling, so that it ends whole. Several in progress mean that costs have jumped."""
-        if len(self.open_blocks) > 1:
-            self.stop_at_ceiling()
 
     def _stop_if_failed(self, future: Future[None]) -> None:
         if error := future.exception():

@@ -13,13 +13,14 @@ from itertools import starmap
 from pathlib import Path
 from typing import Any, Literal
 
+from worthit.models.faults import Rejected
 from worthit.runtime.user_code import as_incomplete, describe_failure, load_function, wants_text
 from worthit.runtime.watchdog import Watchdog
 from worthit.spec.errors import Incomplete, InputError
 from worthit.spec.function import Function
 from worthit.spec.solver import Answer, Brief, Tool
 
-Result = tuple[Literal["ok", "failed", "incomplete"], Any]
+Result = tuple[Literal["ok", "failed", "incomplete", "rejected"], Any]
 
 
 class FunctionProcess:
@@ -89,7 +90,10 @@ def _serve() -> None:
                 )
             except (Exception, SystemExit) as error:
                 incomplete = as_incomplete(error)
-                reply("incomplete", str(incomplete)) if incomplete else reply("failed", describe_failure(error))
+                if isinstance(incomplete, Rejected):
+                    reply("rejected", incomplete)
+                else:
+                    reply("incomplete", str(incomplete)) if incomplete else reply("failed", describe_failure(error))
 
 
 def _answer(function: Any, brief: Brief, options: dict[str, Any], runner: asyncio.Runner) -> str | Answer:

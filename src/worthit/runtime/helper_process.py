@@ -11,7 +11,7 @@ from typing import Any
 
 from worthit.runtime.watchdog import Watchdog
 from worthit.spec.environment import LIBRARY_DEFAULTS
-from worthit.spec.secrets import SECRET_NAME
+from worthit.spec.secrets import in_variable
 
 
 class HelperProcess(subprocess.Popen[bytes]):
@@ -23,7 +23,7 @@ class HelperProcess(subprocess.Popen[bytes]):
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not SECRET_NAME.search(name) and not name.startswith("PREFECT_")
+            if not in_variable(name, value) and not name.startswith("PREFECT_")
         }
         popen = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL) | popen
         super().__init__(

@@ -16,7 +16,7 @@ from worthit.spec.image import Image
 from worthit.spec.registry import Registry
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
-from worthit.warehouse.records import Block, Record, new_id
+from worthit.warehouse.records import Block, Record, new_id, to_json
 from worthit.warehouse.stored_run import StoredRun
 
 ID_LENGTH = 12
@@ -40,7 +40,7 @@ class RunPlan:
     allow_unsandboxed: bool = False
     """Where there is no sandbox, `code` checks run without one. Each command has to say so, and no run stores it."""
     rechecked_tasks: frozenset[str] = frozenset()
-    """Their Python checks may now decide otherwise, so an earlier result stands only if one can't be imported."""
+    """Their checks may now decide otherwise, so an earlier result stands only if a check can't be imported."""
     control_patterns: Registry | None = None
     """Given if equal-cost controls are still to be sized."""
     reuse: Callable[[Sequence[PythonSubject]], Iterable[Record]] | None = None
@@ -100,6 +100,16 @@ class RunPlan:
         of_tasks = [task.tools for task in self.tasks.values()] if self.python_subjects else []
         offered = [*of_tasks, *(subject.spec.tools or [] for subject in self.python_subjects)]
         return {tool for tools in offered for tool in tools if isinstance(tool, Function)}
+
+    def mentions(self, text: str) -> bool:
+        """Whether a task, a prompt or a name contains it. Those are stored as they are, so it is no secret."""
+        return to_json(text)[1:-1] in self._public_text
+
+    @cached_property
+    def _public_text(self) -> str:
+        prompts = [(subject.spec.system, subject.spec.template) for subject in self.python_subjects]
+        names = [(subject.name, subject.model) for subject in self.subjects]
+        return to_json([[task.stored() for task in self.tasks.values()], prompts, names, self.models])
 
     def blocks(self) -> list[Block]:
         repetitions = range(1, self.settings.runs + 1)

@@ -7,7 +7,7 @@ from typing import Any
 
 from worthit.runtime.user_code import load_function, require_importable
 from worthit.spec.agents.bench import AgentBench, AgentSubject
-from worthit.spec.agents.manifest import PROMPT
+from worthit.spec.agents.manifest import PROMPT, Command
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.function import Function
 from worthit.spec.registry import (
@@ -18,6 +18,7 @@ from worthit.spec.registry import (
     require_pattern,
     takes_option,
 )
+from worthit.spec.secrets import masked
 from worthit.spec.subject import OWN_SETTINGS, SINGLE_GENERATOR, Subject
 from worthit.spec.task import Task
 
@@ -99,7 +100,7 @@ def resolve(
         )
         _require_roles(subject, function)
     subject = read_files(subject) if read_files else subject
-    stored = subject.masked()
+    stored = subject
     if subject.template is not None and PROMPT not in str(subject.template):
         raise InputError(f'The template of "{subject.label}" has no {PROMPT}, so the task would never be sent.')
     options = arguments = subject.options
@@ -114,8 +115,8 @@ def resolve(
         name=subject.label,
         kind=subject.kind,
         model=subject.model,
-        options=options,
-        definition=stored.model_dump(mode="json", exclude_defaults=True)
+        options=masked(options),
+        definition=stored.masked().model_dump(mode="json", exclude_defaults=True)
         | ({"levels": subject.levels} if subject.levels else {}),
         is_baseline=subject.is_baseline,
         solver="metered function" if subject.function and subject.is_metered else subject.way_in or "pattern",
@@ -138,7 +139,7 @@ def coding_agents(bench: AgentBench) -> Iterator[CodingAgent]:
     for side in bench.subjects:
         configuration, agent = side.configuration, side.agent_for(bench.suite)
         options: dict[str, Any] = {"configuration": configuration.name, "digest": configuration.digest}
-        options["agent"] = agent and str(agent)
+        options["agent"] = str(agent.masked()) if isinstance(agent, Command) else agent
         if configuration.omission:
             options["without"] = configuration.omission._asdict()
         yield CodingAgent(

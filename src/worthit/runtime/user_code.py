@@ -15,11 +15,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from worthit.models.faults import Rejected
 from worthit.spec.errors import Incomplete, InputError, suggest
 from worthit.spec.function import FILE_MODULE_PREFIX, Function
 
 _OWN_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
+_CLIENT_HINT = "Check what the subject asks for, or wait until that server is back."
 
 _folders: set[Path] = set()
 
@@ -133,8 +136,11 @@ def as_incomplete(error: BaseException) -> Incomplete | None:
         cause = "Two subjects share an async client or lock that worthit did not find. Give each its own."
         return Incomplete(f"{cause} {describe_failure(error)}")
     status = getattr(error, "status_code", None) or getattr(getattr(error, "response", None), "status_code", None)
-    if isinstance(status, int) and (status in (401, 402, 403, 404, 408, 429) or 500 <= status <= 599):
-        return Incomplete(f"A subject's own client got HTTP {status}: {describe_failure(error)}")
+    cause = f"A subject's own client got HTTP {status}: {describe_failure(error)}"
+    if status in (401, 402, 429):
+        return Incomplete(cause)
+    if isinstance(status, int) and (status in (403, 404, 408) or 500 <= status <= 599):
+        return Rejected(f"{cause}.", _CLIENT_HINT)  # The other tasks show whether the cause lies in this one.
     return None
 
 

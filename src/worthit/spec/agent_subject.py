@@ -1,20 +1,15 @@
 """How a user's own agent is reached: as a function, a command or a running service."""
 
-import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveInt, model_validator
 
+from worthit.spec.credentials import VARIABLE
 from worthit.spec.function import Function
 from worthit.spec.plain_values import typed
-from worthit.spec.secrets import MASK, basic_login, in_params, in_url, looks_harmless, mask_urls
 from worthit.spec.validation import PASSABLE, Definition, FilledText, Name, Text
 
 WAYS_IN = ("function", "command", "url")
-VARIABLE = re.compile(r"\$\{(\w+)\}")
 _ONLY_FOR = {
     **dict.fromkeys(("concurrency", "cost_per_trial_usd"), WAYS_IN),
     **dict.fromkeys(("meter", "use_model", "env"), ("function", "command")),
@@ -90,32 +85,3 @@ class AgentKeys(Definition):
     def variables(self) -> list[str]:
         """The names that stand as ${NAME} in its settings."""
         return VARIABLE.findall(repr([self.url, self.env, self.headers, self.body]))
-
-    def secrets(self) -> Iterator[str]:
-        yield from in_url(expanded_variables(self.url or "", os.environ))
-        yield from in_params({"headers": self.headers, "env": self.env, "body": self.body})
-        yield from (value for name in self.variables if not looks_harmless(value := os.environ.get(name, "")))
-
-    def masked(self) -> Self:
-        """As it is stored: without a credential that was written into the benchmark, and not named as ${NAME}."""
-
-        def without_secrets(name: str, values: Any) -> Any:
-            if not isinstance(values, dict):
-                return values
-            return {
-                key: MASK if _any_written(in_params({name: {key: value}})) else value for key, value in values.items()
-            }
-
-        changes = {name: without_secrets(name, getattr(self, name)) for name in ("headers", "env", "body")}
-        url = self.url or ""
-        # The login also comes encoded, and a variable can't be recognised in that form.
-        is_secret = _any_written(secret for secret in in_url(url) if secret != basic_login(urlsplit(url)))
-        return self.model_copy(update=changes | {"url": mask_urls(url) if is_secret else self.url})
-
-
-def _any_written(secrets: Iterable[str]) -> bool:
-    return not all(map(VARIABLE.search, secrets))
-
-
-def expanded_variables(text: str, variables: Mapping[str, str]) -> str:
-    return VARIABLE.sub(lambda found: variables.get(found[1], ""), text)

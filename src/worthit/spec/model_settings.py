@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
-from worthit.spec.secrets import MASK, in_params, mask_urls
+from worthit.spec.secrets import MASK, is_masked, masked
 from worthit.spec.validation import Definition, FreeForm, Name
 
 _OWN_PARAMETERS = {
@@ -80,7 +80,7 @@ class ModelSettings(Definition):
 
     @property
     def secret_params(self) -> dict[str, Any]:
-        return {name: value for name, value in self.params.items() if in_params({name: value})}
+        return {name: value for name, value in self.params.items() if masked({name: value}) != {name: value}}
 
     @property
     def reply_limit(self) -> int | None:
@@ -91,13 +91,16 @@ class ModelSettings(Definition):
         return self.model_copy(update={"params": merged_params(self.params, params)}) if params else self
 
     def masked(self) -> "ModelSettings":
-        """As it is stored: without whatever could be a credential."""
-        params = self.params | dict.fromkeys(self.secret_params, MASK)
-        return self.model_copy(update={"api_base": self.api_base and mask_urls(self.api_base), "params": params})
+        """As it is stored."""
+        return self.model_copy(update=masked(self.maskable))
+
+    @property
+    def maskable(self) -> dict[str, Any]:
+        return {"api_base": self.api_base, "params": self.params}
 
     @property
     def is_masked(self) -> bool:
-        return MASK in (self.api_base or "") or MASK in self.params.values()
+        return is_masked(self.maskable)
 
 
 def merged_params(usual: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

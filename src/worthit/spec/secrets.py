@@ -1,98 +1,140 @@
 """Keeps credentials out of whatever is stored or shown."""
 
-import base64
+import functools
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
-from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
+from urllib.parse import quote
+
+from worthit.spec.credentials import (
+    VARIABLE,
+    Suspicion,
+    credentials_in,
+    is_made_of_words,
+    spans_in,
+    suspicion_of,
+    with_texts_changed,
+)
 
 MASK = "[masked]"
-# Not API_KEY_HEADER, whose value is a common word.
-SECRET_NAME = re.compile(
-    r"(^|[_-])(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)($|[_-](?!(HEADER|NAME|TYPE|ENV|FILE|PATH)$))",
-    re.IGNORECASE,
-)
-# Local servers take placeholder keys such as "none". Masking those in a model's text would change its score.
-SHORTEST_IN_TEXT = 12
-SHORTEST_IN_ERRORS = 5
+SHORTEST = 5
+LONG = 12
+"""A shorter credential that is a word, such as `ollama` or `postgres`, may be just a word of an answer."""
 
-_URL = re.compile(r"https?://[^\s\"'<>]+")
-_KEY_IN_PATH = re.compile(r"(?<=/)sk[-_][\w-]{8,}")
-_URL_SECRET = re.compile(rf"(?<=://)[^/]+(?=@)|(?<==)[^&#]+|{_KEY_IN_PATH.pattern}")
-_SENT_AS_GIVEN = ("extra_headers", "headers", "extra_query")
-_PUBLIC = re.compile(r"(referer|title|beta|version|user-agent|content-type|accept|prompt_cache_key)$", re.IGNORECASE)
-_SHORTEST_UNNAMED_KEY = 20
+_URL = re.compile(r"(?<![\w+])[\w+]{1,30}+://[^\s\"'<>]+")
+_URL_SECRET = re.compile(r"(?<=://)[^/]+(?=@)|(?<==)[^&#]+|(?<=/)sk[-_][\w-]{8,}")
 
 
 class Secrets:
-    """The values of variables that are named like credentials, those in provider URLs, and any others given."""
+    """The credentials in the environment, and any others given.
 
-    def __init__(self, given: Iterable[str] = ()) -> None:
-        values = set(given)
-        for name, value in os.environ.items():
-            if SECRET_NAME.search(name) and not looks_harmless(value):
-                values.add(value)
-            elif name.endswith(("_BASE", "_URL", "_ENDPOINT")):
-                values.update(in_url(value))
-        forms = {form for value in values for form in _forms(value.strip())}
-        self._longest_first = sorted(forms, key=len, reverse=True)
+    `is_public` says that a value is part of what the run is about, such as a task. An answer may then repeat it.
+    """
 
-    def mask(self, text: str, shortest: int = SHORTEST_IN_TEXT) -> str:
-        for secret in self._longest_first:
-            if len(secret) >= shortest:
+    def __init__(self, given: Iterable[str] = (), is_public: Callable[[str], bool] = lambda value: False) -> None:
+        self._values: dict[str, str] = {}
+        """By each form that they may take in a text, the longest first."""
+        self._is_public = functools.cache(is_public)
+        self.add([*given, *(secret for variable in os.environ.items() for secret in in_variable(*variable))])
+
+    def add(self, values: Iterable[str]) -> None:
+        forms = {form: value for value in map(str.strip, values) if len(value) >= SHORTEST for form in _forms(value)}
+        self._values = dict(sorted((self._values | forms).items(), key=lambda item: -len(item[0])))
+
+    def mask(self, text: str) -> str:
+        """For what a subject or a model wrote."""
+        for secret, value in self._values.items():
+            if secret not in text or self._is_public(value):
+                continue
+            if len(value) < LONG and is_made_of_words(value):  # Only where the text itself calls it a credential.
+                text = _masked_at(text, [span for span in spans_in(text) if secret in text[slice(*span)].split(":")])
+            else:
                 text = text.replace(secret, MASK)
         return text
 
+    def are_in(self, text: str | None) -> bool:
+        return text is not None and self.mask(text) != text
+
+    def mask_json(self, text: str) -> str:
+        """Only inside its strings, so that it stays valid."""
+        if not any(secret in text for secret in self._values):
+            return text
+        masked = with_texts_changed(value := json.loads(text), lambda part, _: self.mask(part))
+        return text if masked == value else json.dumps(masked, ensure_ascii=False)
+
+    def mask_log(self, text: str) -> str:
+        """For text that is never scored, where masking an ordinary word does no harm."""
+        for secret in self._values:
+            text = text.replace(secret, MASK)
+        return text
+
     def mask_error(self, text: str) -> str:
-        return mask_urls(self.mask(text, SHORTEST_IN_ERRORS))
+        return mask_urls(self.mask_log(text))
 
 
-def _forms(secret: str) -> list[str]:
-    """As it is, in a URL, in JSON, and in JSON that is stored inside JSON."""
-    in_json = json.dumps(secret, ensure_ascii=False)[1:-1]
-    return [secret, quote(secret, safe=""), in_json, json.dumps(in_json, ensure_ascii=False)[1:-1]]
+def in_variable(name: str, value: str) -> tuple[str, ...]:
+    return _in_text(value, suspicion_of(name))
 
 
-def looks_harmless(value: str) -> bool:
-    is_number = value.isdigit() and len(value) < SHORTEST_IN_TEXT
-    is_path = value.startswith("/") and os.path.lexists(value)
-    return value.lower() in ("true", "false") or is_number or is_path
+@functools.lru_cache(maxsize=4096)
+def _in_text(text: str, suspicion: Suspicion) -> tuple[str, ...]:
+    return tuple(credentials_in(text, suspicion))
+
+
+def in_definition(definition: Any) -> list[str]:
+    """The credentials that are written in it, and those that its ${VARIABLES} stand for."""
+    found: list[str] = []
+
+    def collect(text: str, suspicion: Suspicion) -> str:
+        found.extend(_in_text(expanded_variables(text, os.environ), suspicion))
+        for name in VARIABLE.findall(text):
+            found.extend(_in_text(os.environ.get(name, ""), Suspicion.UNKNOWN))
+        return text
+
+    with_texts_changed(definition, collect)
+    return [secret for secret in found if secret != MASK]
+
+
+def masked(definition: Any) -> Any:
+    """As it is stored: with a mask for each credential that is written in it, and each ${VARIABLE} as its name."""
+    known = Secrets()
+    return with_texts_changed(
+        definition, lambda text, suspicion: known.mask(_masked_at(text, spans_in(text, suspicion)))
+    )
+
+
+def is_masked(stored: Any) -> bool:
+    return MASK in repr(stored)
+
+
+def restored(stored: Any, given: Any) -> Any:
+    """A stored definition, with what `given` has in each place that was masked."""
+    if isinstance(stored, Mapping) and isinstance(given, Mapping):
+        return {key: restored(part, given.get(key)) for key, part in stored.items()}
+    if isinstance(stored, list) and isinstance(given, list) and len(stored) == len(given):
+        return list(map(restored, stored, given))
+    return given if isinstance(stored, str) and MASK in stored and given is not None else stored
+
+
+def expanded_variables(text: str, variables: Mapping[str, str]) -> str:
+    return VARIABLE.sub(lambda found: variables.get(found[1], ""), text)
 
 
 def mask_urls(text: str) -> str:
+    """For messages: each URL loses its login and the values of its query."""
     return _URL.sub(lambda url: _URL_SECRET.sub(MASK, url[0]), text)
 
 
-def in_url(url: str) -> list[str]:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return []
-    found = [
-        value
-        for name, value in parse_qsl(parts.query)
-        if SECRET_NAME.search(name) or len(value) >= _SHORTEST_UNNAMED_KEY
-    ]
-    found += _KEY_IN_PATH.findall(parts.path)
-    if parts.username is not None:
-        found += [unquote(parts.password or parts.username), basic_login(parts)]
-    return found
+def _masked_at(text: str, spans: list[tuple[int, int]]) -> str:
+    for start, end in reversed(spans):
+        text = text[:start] + MASK + text[end:]
+    return text
 
 
-def basic_login(url: SplitResult) -> str:
-    """A URL's user and password, as an Authorization header carries them."""
-    return base64.b64encode(unquote(f"{url.username}:{url.password or ''}").encode()).decode()
-
-
-def in_params(params: Mapping[str, Any], *, are_headers: bool = False) -> list[str]:
-    found = []
-    for name, value in params.items():
-        if isinstance(value, Mapping):
-            found += in_params(
-                value, are_headers=are_headers or name in _SENT_AS_GIVEN or bool(SECRET_NAME.search(name))
-            )
-        elif isinstance(value, str) and (are_headers or SECRET_NAME.search(name)) and not _PUBLIC.search(name):
-            found.append(re.sub(r"^(Bearer|Basic|Token) ", "", value))  # It may be echoed without its scheme.
-    return found
+def _forms(secret: str) -> Iterator[str]:
+    """As it is, in a URL, in JSON, and in JSON that is stored inside JSON."""
+    yield from (secret, quote(secret, safe="", errors="replace"))
+    yield (in_json := json.dumps(secret, ensure_ascii=False)[1:-1])
+    yield json.dumps(in_json, ensure_ascii=False)[1:-1]

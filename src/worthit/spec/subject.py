@@ -13,6 +13,7 @@ from pydantic.json_schema import SkipJsonSchema
 from worthit.spec.agent_subject import AgentKeys
 from worthit.spec.function import Function
 from worthit.spec.model_settings import ModelSettings, Params
+from worthit.spec.secrets import masked
 from worthit.spec.task import Tools
 from worthit.spec.validation import Definition, FilledText, FreeForm, Name, Text, validate
 
@@ -22,6 +23,7 @@ BUILT_IN_PATTERNS = (
     "self-refine", "best-of-n", "self-consistency", "mixture-of-agents", "cascade",
 )  # fmt: skip
 OWN_SETTINGS = ("system", "template", "params", "tools", "roles")
+_NAMES_AND_PROMPTS = {"name", "model", "use_model", "pattern", "function", "system", "template", "tools", "roles"}
 _FIRST_KEYS = ("name", "pattern", "model", "options", "is_baseline", "concurrency", "cost_per_trial_usd")
 
 
@@ -131,6 +133,15 @@ class Subject(AgentKeys):
             return self.way_in
         is_variant = not self.pattern or (self.pattern == SINGLE_GENERATOR and (self.has_own_settings or self.levels))
         return "baseline" if self.is_baseline else "variant" if is_variant else "pattern"
+
+    @property
+    def maskable(self) -> dict[str, Any]:
+        """All of its definition but names and prompts, which are stored exactly as they are."""
+        return self.model_dump(exclude=_NAMES_AND_PROMPTS, exclude_defaults=True)
+
+    def masked(self) -> Self:
+        """As it is stored."""
+        return self.model_copy(update=masked(self.maskable))
 
     def with_settings(self, keys: Iterable[str]) -> Self:
         """Takes these of its options as the subject's own settings."""

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from worthit.analysis.sequential import SequentialTest
+from worthit.spec.errors import STOPPED
+from worthit.spec.secrets import MASK
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block
 from worthit.warehouse.sequential import read_sequential_test
@@ -20,7 +22,11 @@ _FINISHED = """
     left join (from scores where run_id = $run and judging_id = $judging) as scores using (trial_id)
     where trials.run_id = $run and status <> 'incomplete'
 """
-_REJECTED = "select task_id from trials where run_id = $run and limiter = 'rejected'"
+_FAILING = """
+    select task_id, limiter = 'rejected' as is_rejected
+    from trials
+    where run_id = $run and status = 'incomplete' and error is distinct from $stopped
+"""
 _SPAN = """
     select min(recorded_at) as first, max(recorded_at) as last
     from trials where run_id = $run and trial_id in (select unnest($trials))
@@ -31,13 +37,15 @@ _OUTPUTS = """
     from trials
     where run_id = $run and recorded_at between $first and $last and trial_id in (select unnest($trials))
 """
-_PYTHON_VOTES = """
-    select trial_id, criteria.text, met, reason, scores.recorded_at as judged_at
+# Those that can't always be decided again: by the user's code, or on an output whose credentials are now masked.
+_KEPT_VOTES = f"""
+    select trial_id, criteria.text, criteria.kind, reason, scores.recorded_at as judged_at,
+        case when is_readable is not false then met end as met
     from criterion_votes
     inner join scores using (run_id, judging_id, trial_id)
     inner join trials using (run_id, trial_id)
     inner join criteria using (run_id, judging_id, task_id, criterion)
-    where run_id = $run and criteria.kind = 'python'
+    where run_id = $run and (criteria.kind = 'python' or judge_model is null and contains(output, '{MASK}'))
 """
 
 
@@ -59,8 +67,8 @@ class StoredTrial:
     cost_usd: float | None = None
     is_cost_partial: bool = False
     duration_ms: float | None = None
-    python_votes: dict[str, tuple[bool, str | None]] = field(default_factory=dict)
-    """From other judgings, by the criterion's text. With them, this one needs none of the user's code."""
+    kept_votes: dict[str, tuple[bool | None, str | None]] = field(default_factory=dict)
+    """From other judgings, by the criterion's text. With them, this one needs no code or credential of the user's."""
 
     @property
     def conversation(self) -> list[dict[str, str]]:
@@ -118,10 +126,11 @@ def read_backlog(
     unscored = {block for block in judged if state[block]["scored"] < state[block]["trials"]}
     trials = finished.select("subject", "is_scored", "task_id", "repetition").iter_rows()
     left = [block for block in blocks if block in unscored or (block not in judged and (generates or block in whole))]
-    rejected = set(store.frame(_REJECTED, run=run_id)["task_id"])
+    failing = store.frame(_FAILING, run=run_id, stopped=STOPPED)
+    rejected, suspect = set(failing.filter("is_rejected")["task_id"]), set(failing["task_id"])
     backlog = Backlog(
         # What went wrong before comes last, so that a few tasks which no model takes never block the rest.
-        blocks=sorted(left, key=lambda block: block in unscored or block.task_id in rejected),
+        blocks=sorted(left, key=lambda block: block in unscored or block.task_id in suspect),
         finished={TrialKey(subject, Block(*block)): is_scored for subject, is_scored, *block in trials},
         done_blocks=len(judged - unscored),
         paid_blocks=sum(state[block]["paid"] or not generates for block in judged),
@@ -141,14 +150,14 @@ def read_stored_trials(store: Store, run_id: str, trial_ids: list[str]) -> dict[
         row["trial_id"]: StoredTrial(**row) for row in store.rows(_OUTPUTS, **chosen, **store.row(_SPAN, **chosen))
     }
     # The newest comes last, and stands.
-    for row in store.rows(f"{_PYTHON_VOTES} and trial_id in (select unnest($trials)) order by judged_at", **chosen):
-        trials[row["trial_id"]].python_votes[row["text"]] = row["met"], row["reason"]
+    for row in store.rows(f"{_KEPT_VOTES} and trial_id in (select unnest($trials)) order by judged_at", **chosen):
+        trials[row["trial_id"]].kept_votes[row["text"]] = row["met"], row["reason"]
     return trials
 
 
 def decided_python_checks(store: Store, run_id: str) -> set[str]:
     """The texts of those that some judging has run."""
-    return set(store.frame(f"select distinct text from ({_PYTHON_VOTES})", run=run_id)["text"])
+    return set(store.frame(f"select distinct text from ({_KEPT_VOTES}) where kind = 'python'", run=run_id)["text"])
 
 
 def read_spend(store: Store, run_id: str, judging_id: str, *, generates: bool) -> float:

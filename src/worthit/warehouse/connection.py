@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 from worthit.warehouse.archive import archived_journals, waiting_journals
+from worthit.warehouse.home import protect_home
 from worthit.warehouse.schema import migrate
 
 PATIENCE_S = 60.0
@@ -54,6 +55,7 @@ def connect(home: Path, *, write: bool = False, patience_s: float = PATIENCE_S) 
 @contextlib.contextmanager
 def taking_turns(home: Path, patience_s: float = PATIENCE_S) -> Iterator[None]:
     path = warehouse_file(home)
+    protect_home(home)
     try:
         turn = FileLock(home / "warehouse.lock").acquire(patience_s, poll_interval=0.01)
     except Timeout:

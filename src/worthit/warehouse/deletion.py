@@ -1,10 +1,13 @@
 """Deleting runs. A mark in the archive decides it, and whoever loads next removes whatever is left."""
 
+import contextlib
+import json
 from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
 
+from worthit.analysis.facts import AGENT_KINDS
 from worthit.warehouse.archive import archive_folder, deletion_mark, marked_runs, run_of, sync_folder
 from worthit.warehouse.journal import executions, is_claimed
 from worthit.warehouse.records import RECORDS
@@ -38,6 +41,7 @@ def mark_deleted(home: Path, run_id: str) -> None:
 def finish_deletions(connection: duckdb.DuckDBPyConnection, home: Path) -> None:
     if not (run_ids := marked_runs(home)):
         return
+    _remove_saved_reports(home, run_ids)
     connection.begin()
     for table in [*RECORDS, "raw.set_aside"]:
         connection.execute(f"delete from {table} where run_id in (select unnest(?))", [run_ids])
@@ -52,3 +56,11 @@ def finish_deletions(connection: duckdb.DuckDBPyConnection, home: Path) -> None:
     for mark in marks:
         mark.unlink()
     sync_folder(archive_folder(home))
+
+
+def _remove_saved_reports(home: Path, run_ids: list[str]) -> None:
+    """By the id in each file, since a later run of the same name replaces it."""
+    for path in (path for kind in AGENT_KINDS for path in (home / kind).glob("*.json")):
+        with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            if json.loads(path.read_bytes())["runId"] in run_ids:
+                path.unlink()

@@ -38,7 +38,7 @@ _BRIEFS = """
 _UNPRICED = """
     select distinct coalesce(model, 'a function or agent') as source
     from calls
-    where run_id = $run and cost_usd is null and kind not in ('audit', 'explain')
+    where run_id = $run and (cost_usd is null or is_cost_partial) and kind not in ('audit', 'explain')
         and coalesce(judging_id, $judging) = $judging
     order by source
 """
@@ -93,7 +93,8 @@ _AGENT_WARNINGS = """
 """
 # A reused trial's calls are in the run that paid for them. A call with no model is an agent's own word on its cost.
 _SUBJECT_CALLS = """
-    select subject, model, role, count(*) as calls, count(calls.cost_usd) as priced_calls,
+    select subject, model, role, count(*) as calls,
+        count(calls.cost_usd) filter (where not calls.is_cost_partial) as priced_calls,
         round(sum(calls.cost_usd), 12) as cost_usd, sum(calls.input_tokens + calls.output_tokens)::bigint as tokens
     from calls
     inner join (

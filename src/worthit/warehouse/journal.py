@@ -4,16 +4,18 @@ import contextlib
 import os
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from worthit.spec.errors import InputError, unwritable
 from worthit.spec.secrets import Secrets
 from worthit.spec.validation import well_formed
+from worthit.warehouse.home import make_home
 from worthit.warehouse.lines import encode
-from worthit.warehouse.records import Record
+from worthit.warehouse.records import GradingRecord, Record
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def executions(home: Path) -> list[Execution]:
 
 class Journal:
     def __init__(self, execution: Execution, secrets: Secrets, writer: str) -> None:
+        make_home(execution.home)
         self.secrets = secrets
         self._alive = FileLock(execution.file(f"{writer}.lock"), thread_local=False)
         self._alive.acquire()
@@ -66,8 +69,8 @@ class Journal:
 
     def write(self, *records: Record) -> None:
         """Raises OSError on a full disk, and then writes what it owes with the next record."""
-        text = "".join(encode(record.TABLE, vars(record)) for record in records)
-        data = self.secrets.mask(well_formed(text)).encode()
+        text = "".join(encode(record.TABLE, masked_row(record, self.secrets)) for record in records)
+        data = well_formed(text).encode()
         with self._turn:
             self._unwritten += data
             while self._unwritten and not self._file.closed:
@@ -86,6 +89,15 @@ class Journal:
         self._alive.release()
 
 
+def masked_row(record: Record, secrets: Secrets) -> dict[str, Any]:
+    row = dict(vars(record))
+    row |= {name: row[name] and secrets.mask(row[name]) for name in record.TEXTS}
+    row |= {name: row[name] and secrets.mask_json(row[name]) for name in record.JSON_TEXTS}
+    if isinstance(record, GradingRecord):
+        row["votes"] = [replace(vote, reason=vote.reason and secrets.mask(vote.reason)) for vote in record.votes]
+    return row
+
+
 def is_claimed(home: Path, id: str) -> bool:
     return (lock := _claim_file(home, id)).exists() and _is_held(lock)
 
@@ -97,6 +109,7 @@ def _claim_file(home: Path, key: str) -> Path:
 @contextlib.contextmanager
 def claim(home: Path, id: str, what: str = "Run", *, key: str | None = None) -> Iterator[None]:
     """Keeps a second process from paying for the same work. `key` stands in for an id that is no file name."""
+    make_home(home)
     lock = FileLock(_claim_file(home, key or id), blocking=False)
     try:
         lock.acquire()

@@ -48,6 +48,9 @@ def to_json(value: Any) -> str:
 @dataclass(kw_only=True)
 class Record:
     TABLE: ClassVar[str]
+    TEXTS: ClassVar[tuple[str, ...]] = ()
+    """The fields with text from outside, which may repeat a credential. No other field is ever masked in a journal."""
+    JSON_TEXTS: ClassVar[tuple[str, ...]] = ()
     run_id: str
 
 
@@ -71,6 +74,7 @@ class RunRecord(Record):
 @dataclass(kw_only=True)
 class EventRecord(Record):
     TABLE = "raw.events"
+    TEXTS = ("message",)
     judging_id: str
     execution_id: str
     generates: bool
@@ -131,6 +135,7 @@ class ControlRecord(Record):
 @dataclass(kw_only=True)
 class AttemptRecord(Record):
     TABLE = "raw.attempts"
+    TEXTS, JSON_TEXTS = ("output", "error"), ("details",)
     trial_id: str
     attempt_id: str
     subject: str
@@ -154,6 +159,7 @@ class AttemptRecord(Record):
 @dataclass(kw_only=True)
 class CallRecord(Record):
     TABLE = "calls"
+    TEXTS, JSON_TEXTS = ("response", "error"), ("request", "tool_calls")
     call_id: str = field(default_factory=new_id)
     trial_id: str | None = None
     attempt_id: str | None = None
@@ -170,6 +176,7 @@ class CallRecord(Record):
     output_tokens: Tokens = None
     reasoning_tokens: Tokens = None
     cost_usd: float | None = None
+    is_cost_partial: bool = False
     estimated_cost_usd: float | None = None
     finish_reason: str | None = None
     error: str | None = None
@@ -232,6 +239,7 @@ class Vote:
 @dataclass(kw_only=True)
 class GradingRecord(Record):
     TABLE = "raw.gradings"
+    TEXTS = ("error",)
     judging_id: str
     trial_id: str
     score: float | None

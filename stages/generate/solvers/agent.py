@@ -1,12 +1,14 @@
 """What the solvers of a user's agent have in common."""
 
 import abc
+import contextlib
 import dataclasses
 from typing import Any
 
 from worthit.models.reply import without_reasoning
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import PythonSubject
+from worthit.spec.errors import STOPPED, Incomplete
 from worthit.spec.solver import Answer, Brief
 from worthit.stages.generate.environments.chat import ChatEnvironment
 from worthit.stages.generate.meter import Meter
@@ -20,12 +22,23 @@ class AgentSolver(abc.ABC):
         self.lane, self.width = f"agent {subject.name}", subject.concurrency or context.plan.settings.concurrency
         self.context = context
         self.subject = subject
+        self._highest_usd = subject.spec.cost_per_trial_usd or 0.0
 
     @abc.abstractmethod
     async def answer(self, brief: Brief, meter: Meter, details: dict[str, Any]) -> Any:
         """Returns text or an `Answer`. It may add to the trial's `details`."""
 
     async def solve(self, environment: ChatEnvironment, meter: Meter) -> Outcome:
+        """Calls that the meter doesn't see can't wait for money one by one, so the whole turn does."""
+        async with contextlib.AsyncExitStack() as held:
+            if (budget := self.context.budget) and not self.subject.is_metered:
+                with meter.clock.paused():
+                    await held.enter_async_context(budget.reserving(lambda: self._highest_usd))
+                if self.context.stop.reason:
+                    raise Incomplete(STOPPED)
+            return await self._solve(environment, meter)
+
+    async def _solve(self, environment: ChatEnvironment, meter: Meter) -> Outcome:
         """If the agent made no metered call, its use is a row in `calls`, with whatever cost it declares."""
         brief, calls_before, began_s = environment.brief, meter.calls, meter.clock.elapsed_s
         usual_usd = environment.usual_cost_usd
@@ -56,6 +69,7 @@ class AgentSolver(abc.ABC):
             use.response, use.estimated_cost_usd = outcome.output, None
             use.error = outcome.error and self.context.secrets.mask_error(outcome.error)
             use.cost_usd = usual_usd if use.cost_usd is None else use.cost_usd
+            self._highest_usd = max(self._highest_usd, use.cost_usd or 0)
             return dataclasses.replace(
                 outcome, output=outcome.output and without_reasoning(outcome.output), details=details or None
             )

@@ -12,7 +12,6 @@ from typing import Any
 from worthit.runtime import event_loop, processes
 from worthit.spec.agents.manifest import PROMPT, PYTHON
 from worthit.spec.errors import STOPPED, Incomplete
-from worthit.spec.secrets import SHORTEST_IN_ERRORS
 from worthit.spec.solver import Brief
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.metering import Connection, agent_environment
@@ -66,7 +65,7 @@ class CommandSolver(AgentSolver):
             return processes.run(command, home, env, math.inf, is_over.is_set, stdin, MAX_OUTPUT_BYTES)
 
     def _kept(self, ended: processes.Ended) -> dict[str, str]:
-        masked = self.context.secrets.mask(ended.stderr[-2 * _STDERR_CHARACTERS :], SHORTEST_IN_ERRORS)
+        masked = self.context.secrets.mask_log(ended.stderr[-2 * _STDERR_CHARACTERS :])
         return {"stderr": masked[-_STDERR_CHARACTERS:]} if masked else {}
 
 

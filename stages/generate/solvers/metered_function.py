@@ -41,6 +41,8 @@ class MeteredFunctionSolver(AgentSolver):
             is_reusable = not meter.has_open_calls
         finally:
             self._idle.append((process, connection)) if is_reusable else process.close()
+        if status == "rejected":
+            raise result
         if status != "ok":
             raise (Incomplete if status == "incomplete" else Failed)(result)
         return result

@@ -22,23 +22,28 @@ class Failed(Exception):
         self.limiter = limiter
 
 
-async def supervise(subject: Callable[[], Awaitable[Any]], meter: Meter, limit_s: float) -> Outcome:
-    """Afterwards, the requests that it left in flight get the rest of its time to be answered and recorded."""
+async def supervise(
+    subject: Callable[[], Awaitable[Any]], meter: Meter, limit_s: float, *, is_own_server: bool = False
+) -> Outcome:
+    """Afterwards, the requests that it left in flight get the rest of its time to be answered and recorded.
+
+    `is_own_server` says that its requests go to the subject itself, so that a slow reply is its own failure.
+    """
     patience_s = 0.0
     try:
-        outcome = await _outcome(subject, meter, limit_s)
+        outcome = await _outcome(subject, meter, limit_s, is_own_server)
         patience_s = limit_s - meter.clock.elapsed_s
     except Incomplete:
         patience_s = _STRAGGLER_PATIENCE_S
         raise
     finally:
         await meter.close(patience_s)
-    if meter.refusal:
-        raise meter.refusal
+    if refusal := meter.refusal_behind(has_failed=outcome.status != "ok"):
+        raise refusal
     return dataclasses.replace(outcome, limiter=meter.limiter) if meter.limiter and outcome.status == "ok" else outcome
 
 
-async def _outcome(subject: Callable[[], Awaitable[Any]], meter: Meter, limit_s: float) -> Outcome:
+async def _outcome(subject: Callable[[], Awaitable[Any]], meter: Meter, limit_s: float, is_own_server: bool) -> Outcome:
     clock, fault = meter.clock, meter.fault
 
     async def guarded() -> Any:
@@ -60,7 +65,7 @@ async def _outcome(subject: Callable[[], Awaitable[Any]], meter: Meter, limit_s:
         await cancel([task])
         return _failure(fault.result(), duration_ms)
     if not task.done():
-        is_unanswered = meter.waited_for_first_reply_s > limit_s / 2
+        is_unanswered = not is_own_server and meter.waited_for_first_reply_s > limit_s / 2
         await cancel([task])
         if is_unanswered:
             cause = f"The provider sent no reply within the trial's time limit of {limit_s:g} s."

@@ -1,6 +1,7 @@
 """Grades by the task's checks."""
 
 import asyncio
+import dataclasses
 import functools
 import os
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from worthit.warehouse.backlog import StoredTrial
 from worthit.warehouse.records import Vote
 
 CHECK_TIMEOUT_S = 300
+_WITHHELD = "The trial contains a credential, so the reason is not kept."
 _PYTHON_CHECKS_AT_ONCE = 4
 _MATH_PROCESSES = 4
 _SHORT_CHARACTERS = 5000
@@ -26,7 +28,7 @@ _SHORT_CHARACTERS = 5000
 
 class CheckGrader:
     def __init__(self, context: RunContext) -> None:
-        self._plan, self._stop = context.plan, context.stop
+        self._plan, self._stop, self._secrets = context.plan, context.stop, context.secrets
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._cores = asyncio.Semaphore(cores)
         self._slots = {
@@ -54,17 +56,21 @@ class CheckGrader:
                 raise Ungraded(f"The check {criterion.key} failed: {describe_failure(error)}") from None
             is_readable = met is not None if check.kind in READ_AN_ANSWER else None
             votes.append(Vote(criterion.key, None, bool(met), reason, is_readable))
+        if self._secrets.are_in(trial.output) or self._secrets.are_in(trial.details):
+            # A reason may quote only a part of a credential, which masking would miss.
+            return [dataclasses.replace(vote, reason=_WITHHELD) for vote in votes]
         return votes
 
-    def _carried_over(self, criterion: Criterion, trial: StoredTrial) -> tuple[bool, str | None] | None:
-        vote = trial.python_votes.get(criterion.text)
-        if vote and trial.task_id in self._plan.rechecked_tasks and criterion.check and criterion.check.python:
-            try:
+    def _carried_over(self, criterion: Criterion, trial: StoredTrial) -> tuple[bool | None, str | None] | None:
+        vote = trial.kept_votes.get(criterion.text)
+        if not vote or trial.task_id not in self._plan.rechecked_tasks:
+            return vote
+        try:
+            if criterion.check and criterion.check.python:
                 load_function(criterion.check.python)
-            except InputError:
-                return vote
-            return None
-        return vote
+        except InputError:
+            return vote
+        return None
 
     async def _decide(self, check: Check, task: Task, output: str) -> Decision:
         if check.kind not in self._slots and len(output) <= _SHORT_CHARACTERS:

@@ -39,7 +39,9 @@ class RubricGrader:
         context, votes, problems, rejections = self._context, [], [], []
         ids = {"run_id": context.run_id, "judging_id": context.judging_id}
         ids |= {"trial_id": trial.trial_id, "attempt_id": trial.attempt_id}
-        text = task.judged_text(trial.output, trial.details)
+        # A judge is no more entitled to a credential than the warehouse is.
+        text = context.secrets.mask(task.judged_text(trial.output, trial.details))
+        earlier = [said | {"content": context.secrets.mask(said["content"])} for said in self._shown(task, trial)]
 
         def record(outcome: Try) -> None:
             context.record_call(call_record(outcome, task, kind=kind, role=role, **ids))
@@ -50,7 +52,7 @@ class RubricGrader:
         async def ask(model: str) -> None:
             judge: Judge = (YesNoJudge if is_local(model) else StructuredJudge)(model, complete)
             try:
-                votes.extend(await judge.votes(task, criteria, text, self._shown(task, trial)))
+                votes.extend(await judge.votes(task, criteria, text, earlier))
                 context.tally.valid_verdicts[model] += 1
             except Rejected as error:
                 context.tally.rejected_verdicts[model] += 1

@@ -192,3 +192,37 @@ def test_a_new_process_resumes_the_functions_of_a_python_file(cli):
     assert ended.code == 0, ended.err
     assert ended.json["primaryBaseline"] == "today"
     assert ranking(ended.json, "tomorrow")["deltaVsBaseline"] == 1
+
+
+FAILS_ON_ONE_TASK = """
+class Refused(Exception):
+    pass
+
+def answer(prompt, status):
+    if prompt == "5":
+        Refused.status_code = status
+        raise Refused("There is no such order.")
+    return "Done"
+"""
+
+
+def write_one_bad_task(status, **own):
+    Path("orders.py").write_text(FAILS_ON_ONE_TASK)
+    subject = {"function": "orders:answer", "options": {"status": status}, "concurrency": 1} | own
+    numbered = [{"id": f"t{n}", "prompt": f"{n}", "checks": [{"exact": "Done"}]} for n in range(30)]
+    return write_benchmark(subjects=[subject], baseline=False, tasks=numbered)
+
+
+@pytest.mark.parametrize("own", [{}, pytest.param({"meter": True}, marks=pytest.mark.slow)])
+def test_a_404_on_one_task_leaves_that_task_out(cli, own):
+    report = cli.json("run", write_one_bad_task(404, **own))
+
+    assert (report["status"], stat(report, "answer")["trials"]) == ("complete", 29)
+    assert any("On t5, A subject's own client got HTTP 404" in warning for warning in report["warnings"])
+
+
+@pytest.mark.slow
+def test_a_resume_gets_past_a_task_that_always_stops_the_run(cli):
+    cli("run", write_one_bad_task(401), code=3)
+
+    assert stat(cli.json("resume", "latest", code=3), "answer")["trials"] == 29

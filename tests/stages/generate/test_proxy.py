@@ -13,7 +13,7 @@ from support.benchmarks import CALL_USD, PRICE, check, stat, write_benchmark
 from support.cli import wait_until
 from support.provider import fair_judge, in_turn
 from support.streams import Stream
-from support.wire import Raw, Refuse, try_again
+from support.wire import Raw, Refuse, Say, Usage, try_again
 
 CLIENT = """
 import json, os, sys, time, urllib.request, urllib.error
@@ -321,3 +321,129 @@ def test_agents_hold_conversations_on_workers_under_a_ceiling_and_resume(cli, pr
 def test_a_subject_that_cannot_work_is_refused_before_any_call(cli, provider, subject, words):
     assert words in cli("run", write_benchmark(subjects=[subject]), code=2).err
     assert not provider.requests
+
+
+def test_counting_compacting_moderating_and_a_stored_prompt_are_passed_on(cli, provider, run):
+    def script(request):
+        if request.path.endswith(("count_tokens", "input_tokens", "moderations")):
+            return Raw({"input_tokens": 7, "results": []})
+        return Raw(Reply("x")._response(request) | {"model": "worker"})
+
+    provider.script = script
+    code = """
+print(send("/messages/count_tokens", model="other", messages=[]).status, end="")
+print(send("/responses/input_tokens", model="worker", input="?").status, end="")
+print(send("/moderations", input="?").status, end="")
+print(send("/responses/compact", model="worker", input="?").status, end="")
+print(send("/responses", prompt={"id": "pmpt_1"}).status, "x")
+"""
+    report = run(code, max_calls=2, max_cost_usd=1)
+
+    assert cli.value("select output from trials") == f"{'200' * 5} x"
+    assert provider.requests[-1].body == {"prompt": {"id": "pmpt_1"}}
+    assert [tuple(row.values()) for row in cli.sql("select role, model, cost_usd from calls order by started_at")] == [
+        ("token count", "anthropic/other", 0),
+        ("token count", "openai/worker", 0),
+        ("moderation", "openai/omni-moderation-latest", 0),
+        ("compaction", "openai/worker", CALL_USD),
+        ("agent", "openai/worker", CALL_USD),
+    ]
+    assert (stat(report, "agent")["costUsd"], report["isCostPartial"]) == (2 * CALL_USD, False)
+
+
+@pytest.mark.slow
+def test_an_agent_can_count_tokens_on_any_model_or_do_without(cli, provider, run):
+    provider.script = lambda request: Refuse(404) if "tokens" in request.path else Reply("x")
+    code = """
+print(json.load(send("/messages/count_tokens", model="big", messages=["word " * 400]))["input_tokens"] // 100)
+print(send("/responses/input_tokens", model="big", input="?").status, "x" in ask() and "x")
+"""
+    report = run(code, subject={"use_model": "openai/worker"})
+
+    assert (cli.value("select output from trials"), report["isCostPartial"]) == ("5\n404 x", False)
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("ask(route='/responses', background=True); print('no answer')", "a background response"),
+        ("ask(route='/responses', model='other', previous_response_id='r'); print('x')", "is stored at OpenAI"),
+        ("sys.exit(send('/files').status > 200)", "doesn't serve POST /v1/files"),
+    ],
+)
+@pytest.mark.slow
+def test_what_the_proxy_cannot_serve_is_not_paid_for_and_gives_no_score(cli, provider, run, code, words):
+    run(code, exit_code=3)
+
+    assert not provider.requests
+    assert words in cli.value("select error from trials where status = 'incomplete'")
+
+
+@pytest.mark.slow
+def test_a_failure_after_the_agent_has_got_past_a_refusal_is_its_own(cli, run):
+    run("send('/files'); ask(); sys.exit(1)")
+
+    assert cli.value("select score from scores") == 0
+
+
+@pytest.mark.parametrize("stream", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_custom_tool_call_is_passed_on_and_paid_for_once(cli, provider, run, stream):
+    call = {"index": 0, "id": "call_1", "type": "custom", "custom": {"name": "shell", "input": "echo x"}}
+    choice = {"index": 0, "finish_reason": "tool_calls", "delta" if stream else "message": {"tool_calls": [call]}}
+    body = {"choices": [choice], "usage": Usage().openai()}
+    provider.script = lambda request: Raw(iter([f"data: {json.dumps(body)}\n\n"]) if stream else body)
+    task = {"prompt": "Why?", "checks": [{"contains": '"type": "custom"'}, {"tool_called": "shell"}]}
+
+    report = run(f"print(ask(stream={stream}))", tasks=[task])
+
+    assert (stat(report, "agent")["mean"], report["totalCostUsd"]) == (1, CALL_USD)
+
+
+@pytest.mark.parametrize(
+    ("target", "asked", "path", "sent"),
+    [
+        ("o3", "max_tokens=9, temperature=0.2, novel=1", "/chat/completions", {"max_completion_tokens": 9, "novel": 1}),
+        ("gpt-5-pro", "max_tokens=99", "/responses", {"max_output_tokens": 99}),
+        ("gpt-4o", "route='/responses', reasoning={'effort': 'low'}, top_p=0.5", "/responses", {"top_p": 0.5}),
+    ],
+)
+@pytest.mark.slow
+def test_use_model_adapts_a_request_within_one_provider(provider, run, target, asked, path, sent):
+    report = run(f"print(ask(model='gpt-4.1', {asked}))", subject={"use_model": f"openai/{target}"})
+
+    [request] = provider.requests
+    settings = {key: value for key, value in request.body.items() if key not in ("messages", "input", "stream")}
+    assert (request.path, settings) == (f"/v1{path}", sent | {"model": target})
+    assert (stat(report, "agent")["mean"], report["isCostPartial"]) == (1, False)
+
+
+@pytest.mark.slow
+def test_a_reply_that_fills_the_context_window_is_cut_off(cli, provider, run):
+    provider.script = lambda request: Say("x", finish="model_context_window_exceeded")
+
+    run("print(ask(route='/messages', model='other'))", model="anthropic/other", baseline=True)
+
+    assert cli.sql("select limiter from trials") == [{"limiter": "cut_off"}] * 2
+
+
+@pytest.mark.slow
+def test_the_agent_gets_no_key_of_the_benchmarks_models_under_any_name(cli, run, monkeypatch):
+    for name in ("GOOGLE_API_KEY", "AZURE_OPENAI_API_KEY", "SEARCH_API_KEY"):
+        monkeypatch.setenv(name, f"made-up-for-{name}")
+    models = MODELS | {"gemini/gemini-2.5-flash": {}, "azure/mine": {}}
+
+    run("print([name for name, value in os.environ.items() if 'made-up' in value])", models=models)
+    subject = {"command": ["true"], "env": {"MINE": "${GOOGLE_API_KEY}"}}
+
+    assert cli.value("select output from trials") == "['SEARCH_API_KEY']"
+    assert "never gets such a key" in cli("run", write_benchmark(subjects=[subject], models=models), code=2).words
+
+
+@pytest.mark.slow
+def test_an_agents_parallel_calls_pass_the_ceiling_by_one_call_at_most(run):
+    code = "from concurrent.futures import *\nlist(ThreadPoolExecutor(50).map(lambda n: ask(max_tokens=20), range(50)))"
+
+    report = run(code, exit_code=3, max_cost_usd=10 * CALL_USD)
+
+    assert report["stopReason"] == "budget"
+    assert report["totalCostUsd"] <= 11 * CALL_USD + 1e-9

@@ -21,7 +21,7 @@ def benchmark(home, provider, monkeypatch):
         subject = {"name": "staging", "url": f"{provider.url}/chat", "headers": {"Authorization": "Bearer ${STAGING}"}}
         subject |= {"body": {"message": "{prompt}"}, "output": "reply.text", "cost_usd": "usage.usd"} | own
         tasks = [{"checks": {"exact": "x"}} | (task or {"prompt": "Why?"})]
-        return write_benchmark(tasks=tasks, subjects=[subject], baseline=False, **keys or {})
+        return write_benchmark(subjects=[subject], baseline=False, **{"tasks": tasks} | (keys or {}))
 
     return write
 
@@ -54,10 +54,67 @@ def test_an_outage_is_resumed_and_no_credential_is_stored(cli, provider, benchma
     assert TOKEN not in Path("run.jsonl").read_text()
 
 
-def test_an_output_that_finds_nothing_is_no_score(cli, provider, benchmark):
-    provider.script = lambda request: Raw({"answer": "x"})
+def on_tasks(count, **keys):
+    return {"tasks": [{"id": f"t{n}", "prompt": f"{n}", "checks": {"exact": "x"}} for n in range(count)], **keys}
 
-    assert 'finds nothing in the reply {"answer": "x"}' in cli("run", benchmark(), code=3).words
+
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [
+        (Raw({"reply": None}), 'finds nothing in the reply {"reply": null}'),
+        pytest.param(Raw("<h1>Sorry</h1>"), "finds nothing in the reply <h1>", marks=pytest.mark.slow),
+        pytest.param(Raw(GOOD.body, delay=60), "past the time limit", marks=pytest.mark.slow),
+        pytest.param(Raw("x" * 10_000_001), "past the limit of 10 MB", marks=pytest.mark.slow),
+        pytest.param(Refuse(422, "too hard"), "HTTP 422: too hard", marks=pytest.mark.slow),
+    ],
+)
+def test_its_own_failures_score_0(cli, provider, benchmark, failure, words):
+    provider.script = lambda request: failure if int(request.body["message"]) >= 6 else GOOD
+
+    report = cli.json("run", benchmark(keys=on_tasks(10, trial_timeout_s=3)))
+
+    assert (stat(report, "staging")["mean"], stat(report, "staging")["trials"], len(provider.requests)) == (0.6, 10, 10)
+    assert words in cli.value("select distinct error from trials where status = 'failed'")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("status", "ending"), [(500, "failed"), (503, "incomplete"), (404, "incomplete")])
+def test_a_crash_on_one_task_is_its_own_failure_and_no_other_error_is(cli, provider, benchmark, status, ending):
+    bad = Refuse(status, headers={"retry-after-ms": 5})
+    provider.script = lambda request: bad if request.body["message"] == "5" else Raw(GOOD.body, delay=0.05)
+
+    cli("run", benchmark(keys=on_tasks(30, concurrency=2)))
+
+    assert cli.sql("select task_id, status from trials where status <> 'ok'") == [{"task_id": "t5", "status": ending}]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("status", [500, 422])
+def test_a_service_that_answers_nothing_gets_no_score(cli, provider, benchmark, status):
+    provider.script = lambda request: try_again(status)
+
+    cli("run", benchmark(keys=on_tasks(10)), code=3)
+
+    assert cli.value("select count(*) from scores") == 0
+
+
+@pytest.mark.parametrize(
+    "own", [{}, pytest.param({"cost_usd": None, "cost_per_trial_usd": 0.25}, marks=pytest.mark.slow)]
+)
+def test_a_reply_with_no_answer_counts_against_the_ceiling(cli, provider, benchmark, own):
+    provider.script = lambda request: Raw({"usage": {"usd": 0.25}}) if int(request.body["message"]) % 3 else GOOD
+
+    report = cli.json("run", benchmark(keys=on_tasks(30, max_cost_usd=1), **own), code=3)
+
+    assert (report["totalCostUsd"], len(provider.requests)) == (1, 4)
+
+
+@pytest.mark.slow
+def test_a_service_that_declares_no_cost_cannot_run_past_a_ceiling(cli, provider, benchmark):
+    provider.script = lambda request: Raw({"reply": {"text": "x"}})
+
+    assert "Check the subject's `cost_usd`" in cli("run", benchmark(keys=on_tasks(30, max_cost_usd=1)), code=3).words
+    assert len(provider.requests) == 1
 
 
 def test_a_conversation_needs_a_place_in_the_body(cli, provider, benchmark):
@@ -77,7 +134,10 @@ def test_a_conversation_needs_a_place_in_the_body(cli, provider, benchmark):
     [
         ({"url": "http://me:hunter2@${HOST}/chat"}, {"url": "http://[masked]@${HOST}/chat"}),
         ({"url": "http://${HOST}/chat?api_key=hunter2"}, {"url": "http://${HOST}/chat?api_key=[masked]"}),
-        ({"body": {"login": {"user": "${USER}", "password": "hunter2"}}}, {"body": {"login": "[masked]"}}),
+        (
+            {"body": {"login": {"user": "${USER}", "password": "hunter2"}}},
+            {"body": {"login": {"user": "${USER}", "password": "[masked]"}}},
+        ),
         ({"url": "http://me:${PASSWORD}@${HOST}/chat?api_key=${KEY}"}, {}),
         ({"body": {"login": {"user": "me", "password": "${PASSWORD}"}}}, {}),
     ],

@@ -18,6 +18,11 @@ class Format:
     as_response: Callable[[Json], Any]
     assemble: Callable[[list[Json]], Json] | None = None
     """Makes one reply of a stream's events."""
+    role: str = "agent"
+    """Of its calls."""
+    is_free: bool = False
+    has_own_models: bool = False
+    """`use_model` can't stand in for them."""
 
 
 def _response(text: str, tool_calls: list[Json], finish_reason: str, usage: Any) -> Any:
@@ -25,15 +30,30 @@ def _response(text: str, tool_calls: list[Json], finish_reason: str, usage: Any)
     return litellm.ModelResponse(choices=[{"message": message, "finish_reason": finish_reason}], usage=usage)
 
 
-def _tool_call(id: str, name: str, arguments: str) -> Json:
-    return {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
+def _tool_call(id: Any, name: Any, arguments: Any) -> Json:
+    """Of any kind of tool, as a function's call. A reply must never count as broken because its kind is new."""
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return {"id": str(id or ""), "type": "function", "function": {"name": str(name or ""), "arguments": text}}
+
+
+def _chat_tool_call(call: Json) -> Json:
+    own = call.get("function") or call.get("custom") or {}
+    return _tool_call(call.get("id"), own.get("name"), own.get("arguments") or own.get("input") or "")
 
 
 def _chat(body: Json) -> Any:
     if not body.get("choices"):
         raise BrokenReply("the reply has no choices")
+    choice = body["choices"][0]
+    message = dict(choice.get("message") or {})
+    message["tool_calls"] = list(map(_chat_tool_call, message.get("tool_calls") or ())) or None
+    if isinstance(parts := message.get("content"), list):
+        message["content"] = "".join(part.get("text") or "" for part in parts)
+    kept = {key: message.get(key) for key in ("content", "reasoning_content", "refusal", "tool_calls")}
     return litellm.ModelResponse(
-        choices=body["choices"][:1], usage=body.get("usage"), service_tier=body.get("service_tier")
+        choices=[choice | {"message": kept, "logprobs": None}],
+        usage=body.get("usage"),
+        service_tier=body.get("service_tier"),
     )
 
 
@@ -51,8 +71,8 @@ def _assemble_chat(events: list[Json]) -> Json:
                     message[key] = message.get(key, "") + delta[key]
             for part in delta.get("tool_calls") or ():
                 call = calls.setdefault(part.get("index", len(calls)), _tool_call(part.get("id") or "", "", ""))
-                for key in ("name", "arguments"):
-                    call["function"][key] += (part.get("function") or {}).get(key) or ""
+                for key, text in _chat_tool_call(part)["function"].items():
+                    call["function"][key] += text
     if not ending:
         raise BrokenReply("the stream ended before the reply did")
     return whole | {
@@ -72,7 +92,7 @@ def _responses(body: Json) -> Any:
     }
     calls = [
         _tool_call(
-            item.get("call_id") or item.get("id") or "",
+            item.get("call_id") or item.get("id"),
             item.get("name") or item["type"],
             item.get("arguments") or item.get("input") or "",
         )
@@ -97,7 +117,6 @@ def _assemble_responses(events: list[Json]) -> Json:
 
 
 _RESPONSE_ENDINGS = ("response.completed", "response.incomplete", "response.failed")
-_STOP_REASONS = {"max_tokens": "length", "refusal": "content_filter", "tool_use": "tool_calls"}
 
 
 def _messages(body: Json) -> Any:
@@ -107,7 +126,7 @@ def _messages(body: Json) -> Any:
     calls = [_tool_call(use["id"], use["name"], json.dumps(use.get("input"), ensure_ascii=False)) for use in uses]
     usage = litellm.AnthropicConfig().calculate_usage(body["usage"], None) if body.get("usage") else None
     text = "".join(block.get("text") or "" for block in blocks)
-    return _response(text, calls, _STOP_REASONS.get(str(body.get("stop_reason")), "stop"), usage)
+    return _response(text, calls, body.get("stop_reason") or "stop", usage)  # litellm translates that reason.
 
 
 def _assemble_messages(events: list[Json]) -> Json:
@@ -139,11 +158,30 @@ def _embeddings(body: Json) -> Any:
     return _response("", [], "stop", usage)
 
 
+def _compaction(body: Json) -> Any:
+    """Its output repeats the conversation, in which no tool is called anew."""
+    return _responses(body | ({"output": []} if "output" in body else {}))
+
+
+def _no_text(body: Json) -> Any:
+    if not body or body.get("error"):
+        raise BrokenReply(f"the reply contains no result: {body.get('error')}")
+    return _response("", [], "stop", None)
+
+
 CHAT = Format("chat/completions", "openai", _chat, _assemble_chat)
 RESPONSES = Format("responses", "openai", _responses, _assemble_responses)
 MESSAGES = Format("messages", "anthropic", _messages, _assemble_messages)
-EMBEDDINGS = Format("embeddings", "openai", _embeddings)
-FORMATS = {format.path: format for format in (CHAT, RESPONSES, MESSAGES, EMBEDDINGS)}
+EMBEDDINGS = Format("embeddings", "openai", _embeddings, role="embedding", has_own_models=True)
+COMPACTION = Format("responses/compact", "openai", _compaction, role="compaction")
+MODERATION = Format("moderations", "openai", _no_text, role="moderation", is_free=True, has_own_models=True)
+TOKEN_COUNTS = (
+    Format("messages/count_tokens", "anthropic", _no_text, role="token count", is_free=True),
+    Format("responses/input_tokens", "openai", _no_text, role="token count", is_free=True),
+)
+FORMATS = {
+    format.path: format for format in (CHAT, RESPONSES, MESSAGES, EMBEDDINGS, COMPACTION, MODERATION, *TOKEN_COUNTS)
+}
 
 
 def tool_results(request: Json) -> dict[str, Any]:

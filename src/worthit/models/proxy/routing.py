@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from worthit.models.keys import PLACEHOLDER_KEY, is_key_withheld, key_for
 from worthit.models.library import litellm
 from worthit.models.local import is_local
-from worthit.models.proxy.formats import CHAT, Format
+from worthit.models.proxy.formats import CHAT, MODERATION, RESPONSES, Format, Json
+from worthit.spec.credentials import basic_login
 from worthit.spec.model_settings import ModelSettings
-from worthit.spec.secrets import basic_login
 
 # Some providers take a URL for a model's name, or put the name into a path.
 _PLAIN_NAME = re.compile(r"(?!.*(//|\.\.))[\w.:@/\[\]-]{1,200}", re.ASCII)
@@ -19,13 +20,23 @@ _VENDORS = {
     "anthropic": "https://api.anthropic.com",
     "openrouter": "https://openrouter.ai/api/v1",
 }
+STORED_PROMPT = "openai/stored-prompt"
+"""Stands for the model of a prompt that is stored at OpenAI, until the reply names it."""
 
 
 class Endpoint(NamedTuple):
     url: str
     headers: dict[str, str]
-    model: str
-    """As its provider calls it."""
+    model: str | None
+    """As its provider calls it. None leaves the choice to a stored prompt."""
+
+
+def model_of(sent: Json, format: Format, known: Collection[str]) -> str | None:
+    if sent.get("model") is None and format is MODERATION:
+        return model_meant("omni-moderation-latest", format, known)
+    if sent.get("model") is None and format is RESPONSES and sent.get("prompt"):
+        return STORED_PROMPT
+    return model_meant(sent.get("model"), format, known)
 
 
 def model_meant(asked: Any, format: Format, known: Collection[str]) -> str | None:
@@ -55,18 +66,21 @@ def endpoint_of(model: str, settings: ModelSettings, format: Format) -> Endpoint
     variables = (os.environ.get(f"{provider.upper()}_{ending}") for ending in ("BASE_URL", "API_BASE"))
     if not (base := settings.api_base or listed_base or next(filter(None, variables), _VENDORS.get(provider))):
         return None
-    key = (os.environ.get(settings.api_key_env or f"{provider.upper()}_API_KEY") or listed_key or "none").strip()
+    key = (
+        key_for(model, settings) or os.environ.get(f"{provider.upper()}_API_KEY") or listed_key or PLACEHOLDER_KEY
+    ).strip()
     url = urlsplit(base)
     path = re.sub(r"/(chat/completions|messages)$", "", url.path.rstrip("/"))
     if provider == "anthropic":
         path, headers = path.removesuffix("/v1") + "/v1", {"x-api-key": key, "anthropic-version": "2023-06-01"}
     else:
-        headers = {"Authorization": f"Bearer {key}"} | (_openai_account() if provider == "openai" else {})
+        is_users_account = provider == "openai" and not is_key_withheld(model, settings)
+        headers = {"Authorization": f"Bearer {key}"} | (_openai_account() if is_users_account else {})
     if url.username is not None:
-        headers["Authorization"] = f"Basic {basic_login(url)}"
+        headers["Authorization"] = f"Basic {basic_login(url.username, url.password)}"
     address = url._replace(netloc=url.netloc.rpartition("@")[2], path=f"{path}/{format.path}").geturl()
     own: Mapping[str, Any] = settings.params
-    return Endpoint(address, headers | own.get("extra_headers", {}), name)
+    return Endpoint(address, headers | own.get("extra_headers", {}), None if model == STORED_PROMPT else name)
 
 
 def _openai_account() -> dict[str, str]:

@@ -6,7 +6,6 @@ from typing import Any
 
 from worthit.models.library import litellm
 from worthit.models.proxy.formats import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Format, Json
-from worthit.models.reply import UnusableRequest
 from worthit.spec.model_settings import merged_params
 
 # Only these reach litellm, which would read others, such as `api_base`, as orders to itself.
@@ -23,10 +22,19 @@ _FIELDS = {
 litellm.use_chat_completions_url_for_anthropic_messages = True
 
 
+def obstacle(format: Format, body: Json) -> str | None:
+    """Why this request can't go to a model that doesn't speak its format."""
+    if format not in _FIELDS:
+        return f"only {format.vendor} serves {format.path}"
+    if any(map(body.get, ("previous_response_id", "conversation", "prompt"))):
+        return "it refers to a conversation or a prompt that is stored at OpenAI, which no other provider can see"
+    if any(isinstance(tool, dict) and tool.get("type") == "mcp" for tool in body.get("tools") or ()):
+        return "it names an MCP server, which worthit doesn't call for another provider"
+    return None
+
+
 async def translated(format: Format, body: Json, arguments: Json) -> Json | AsyncIterator[bytes]:
     """The reply in the agent's format, or its stream. `arguments` say how the model is reached."""
-    if body.get("previous_response_id") or body.get("conversation"):
-        raise UnusableRequest("it refers to a conversation that is stored at OpenAI, which no other provider can see")
     call = {
         CHAT: litellm.acompletion,
         RESPONSES: litellm.aresponses,
@@ -34,8 +42,6 @@ async def translated(format: Format, body: Json, arguments: Json) -> Json | Asyn
         EMBEDDINGS: litellm.aembedding,
     }[format]
     given = {name: body[name] for name in _FIELDS[format].split() if body.get(name) is not None}
-    if any(isinstance(tool, dict) and tool.get("type") == "mcp" for tool in given.get("tools", ())):
-        raise UnusableRequest("it names an MCP server, which worthit doesn't call for another provider")
     reply = await call(**merged_params(arguments, given) | {"drop_params": True, "no-log": True})
     return _events(reply, is_named=format is not CHAT) if given.get("stream") else _plain(reply)
 

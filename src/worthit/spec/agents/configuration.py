@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from worthit.spec.agents.manifest import Agent
+from worthit.spec.credentials import VARIABLE
 from worthit.spec.digest import digest
-from worthit.spec.secrets import SECRET_NAME
+from worthit.spec.secrets import expanded_variables
 
 INSTRUCTION_FILES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md")
 AGENT_FILES = (*INSTRUCTION_FILES, ".agents", ".claude", ".codex", ".mcp.json")
@@ -18,7 +19,11 @@ FIRST_AGENT_FILES = ("AGENTS.md", "CLAUDE.md", ".claude", ".codex", ".mcp.json")
 """Those of runs that stored no list."""
 
 _MARKDOWN = (".md", ".mdc", ".mdx", ".markdown")
-_OUTER_VARIABLE = re.compile(r"\$\{(\w+)\}")
+# Stored digests depend on this, so it can't follow the rule for masking.
+_RENEWABLE = re.compile(
+    r"(^|[_-])(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)($|[_-](?!(HEADER|NAME|TYPE|ENV|FILE|PATH)$))",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -79,17 +84,15 @@ class Configuration:
             path: digest(hashlib.sha256(file.content).hexdigest(), file.is_executable) for path, file in files.items()
         }
         # A credential counts as written, so that a renewed one is the same configuration.
-        values = self.variables() | {name: self.env[name] for name in self.secret_variables}
+        values = self.variables() | {name: self.env[name] for name in self._renewable_variables}
         variables = {f"${name}": digest(name, value) for name, value in values.items()}
         chosen = {"its agent": self.agent, "its model": self.model, "its effort": self.effort}
         return dict(sorted(parts.items())) | variables | {key: digest(str(own)) for key, own in chosen.items() if own}
 
     @property
-    def secret_variables(self) -> list[str]:
+    def _renewable_variables(self) -> list[str]:
         return [
-            name
-            for name, value in self.env.items()
-            if any(map(SECRET_NAME.search, [name, *_OUTER_VARIABLE.findall(value)]))
+            name for name, value in self.env.items() if any(map(_RENEWABLE.search, [name, *VARIABLE.findall(value)]))
         ]
 
     @property
@@ -98,9 +101,7 @@ class Configuration:
 
     @property
     def outer_variables(self) -> list[str]:
-        return sorted({name for value in self.env.values() for name in _OUTER_VARIABLE.findall(value)})
+        return sorted({name for value in self.env.values() for name in VARIABLE.findall(value)})
 
     def variables(self) -> dict[str, str]:
-        return {
-            name: _OUTER_VARIABLE.sub(lambda match: os.getenv(match[1], ""), value) for name, value in self.env.items()
-        }
+        return {name: expanded_variables(value, os.environ) for name, value in self.env.items()}

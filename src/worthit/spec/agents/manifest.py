@@ -13,6 +13,7 @@ from worthit.spec.agents.layouts import RUNNER_FILES, TESTS
 from worthit.spec.agents.runner_output import count_passed
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.plain_values import typed
+from worthit.spec.secrets import masked
 from worthit.spec.task import Category, Rubric
 from worthit.spec.validation import PASSABLE, Definition, FilledText, Name, Text
 
@@ -58,6 +59,10 @@ class Command(Definition):
 
     def __str__(self) -> str:
         return shlex.join([self.command, *self.args])
+
+    def masked(self) -> Self:
+        """As it is stored and shown."""
+        return self.model_copy(update=masked(self.model_dump()))
 
     def filled(self, folder: Path, prompt: str | None = None) -> list[str]:
         values = {MANIFEST_DIR: str(folder)} | ({} if prompt is None else {PROMPT: prompt})
@@ -140,6 +145,13 @@ class AgentTask(Definition):
         """How far the tests that verify reports as passed fall short of `minPassed`."""
         return max(0, self.min_passed - count_passed(verify_output)) if self.min_passed else 0
 
+    @property
+    def commands(self) -> dict[str, Command]:
+        return {key: value for key, value in self if isinstance(value, Command)}
+
+    def masked(self) -> Self:
+        return self.model_copy(update={key: command.masked() for key, command in self.commands.items()})
+
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
@@ -189,7 +201,7 @@ class Suite:
         return task.revision or self.commit
 
     def manifest(self) -> dict[str, Any]:
-        agent = self.agent.model_dump() if isinstance(self.agent, Command) else self.agent
+        agent = self.agent.masked().model_dump() if isinstance(self.agent, Command) else self.agent
         return {"version": 1, "repo": str(self.repository), "revision": self.commit, "agent": agent}
 
 

@@ -17,7 +17,7 @@ class RepositoryTask(Task):
         keys: dict[str, Any] = {"category": source.category, "rubric": source.rubric}
         return cls(
             id=source.id,
-            prompt=source.prompt or str(source.run),
+            prompt=source.prompt or str(source.masked().run),
             metadata={"verifier_digest": verifier_digest},
             source=source,
             verifier_digest=verifier_digest,
@@ -28,14 +28,19 @@ class RepositoryTask(Task):
     def criteria(self) -> list[Criterion]:
         """The score is verify's alone. The rubric gives a figure of its own."""
         judged = [Criterion(f"c{n}", item.text, item.weight, is_scored=False) for n, item in enumerate(self.rubric, 1)]
-        return [*judged, Criterion("k1", f"{self.source.verify} (verifier {self.verifier_digest})", 1, "verify")]
+        verify = f"{self.source.verify.masked()} (verifier {self.verifier_digest})"
+        return [*judged, Criterion("k1", verify, 1, "verify")]
 
     def judged_text(self, output: str | None, details: str | None) -> str:
         return str(json.loads(details or "{}").get("diff", "(No file was changed.)"))
 
     def stored(self) -> dict[str, Any]:
+        return self._regraded_source.masked().stored()
+
+    @property
+    def _regraded_source(self) -> AgentTask:
         """A re-judging may have given it another rubric."""
-        return self.source.model_copy(update={"rubric": self.rubric or None}).stored()
+        return self.source.model_copy(update={"rubric": self.rubric or None})
 
     def brief_hash(self) -> str:
         source = self.source
@@ -43,4 +48,4 @@ class RepositoryTask(Task):
         return digest(source.prompt, source.run and source.run.model_dump(), *later)
 
     def content_hash(self) -> str:
-        return digest(self.stored(), self.verifier_digest)
+        return digest(self._regraded_source.stored(), self.verifier_digest)

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -14,7 +14,7 @@ from worthit.runtime.processes import Ended
 from worthit.runtime.subjects import CodingAgent
 from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.errors import STOPPED, Incomplete, InputError
-from worthit.spec.secrets import SHORTEST_IN_ERRORS, Secrets
+from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.environments.repository.confinement import BrokenSandbox, Confinement
 from worthit.stages.generate.environments.repository.scratch import scratch_base, scratch_folder
@@ -50,7 +50,7 @@ class RepositoryEnvironment:
 
     def kept(self, text: str, limit: int = KEPT_CHARACTERS) -> str:
         """The first cut bounds the work of masking, and the second drops any secret that the first cut in two."""
-        return _clipped(self._secrets.mask(_clipped(text, 16 * KEPT_CHARACTERS), SHORTEST_IN_ERRORS), limit)
+        return _clipped(self._secrets.mask_log(_clipped(text, 16 * KEPT_CHARACTERS)), limit)
 
     def give_up(self, message: str) -> NoReturn:
         """For a fault of the set-up, which would hit the next trial too."""
@@ -60,7 +60,10 @@ class RepositoryEnvironment:
     @cached_property
     def _secrets(self) -> Secrets:
         """First read when the agent has ended, so a login that it renewed is among them."""
-        return Secrets(inheritance.secret_values(self._bench, self._side, self._credentials, self.workspace.home))
+        return Secrets(self._secret_values())
+
+    def _secret_values(self) -> Iterator[str]:
+        return inheritance.secret_values(self._bench, self._side, self.task, self._credentials, self.workspace.home)
 
     def _prepare(self) -> None:
         stop, bench, suite = self._context.stop, self._bench, self._bench.suite
@@ -76,6 +79,8 @@ class RepositoryEnvironment:
             folder = self._cleanup.enter_context(scratch_folder(scratch_base(suite.repository)))
             self.workspace = Workspace(folder, suite, self.task, env, confinement, lambda: bool(stop.reason))
             self.workspace.prepare(configuration, credentials)
+            if self.connection:  # Whatever the agent reads may end up in a request, and those are stored.
+                self._context.secrets.add(self._secret_values())
         except SetupFailed as error:
             if stop.reason:
                 raise Incomplete(STOPPED) from None

@@ -9,10 +9,10 @@ from pathlib import Path
 from worthit.readers.agent_files import read_files
 from worthit.spec.agents.bench import AgentBench, AgentSubject
 from worthit.spec.agents.configuration import Files
-from worthit.spec.agents.manifest import expanded
+from worthit.spec.agents.manifest import AgentTask, Command, expanded
 from worthit.spec.agents.project import PROJECT_FILE, Auth
 from worthit.spec.errors import InputError
-from worthit.spec.secrets import in_url, looks_harmless
+from worthit.spec.secrets import in_definition
 
 MAX_CREDENTIAL_BYTES = 1_000_000
 
@@ -63,13 +63,13 @@ def without_model_logins(files: Files) -> Files:
     return {path: file for path, file in files.items() if Path(path).name not in _MODEL_LOGINS}
 
 
-def secret_values(bench: AgentBench, side: AgentSubject, given: Files, home: Path) -> Iterator[str]:
+def secret_values(bench: AgentBench, side: AgentSubject, task: AgentTask, given: Files, home: Path) -> Iterator[str]:
     """Those that were passed in, and those that an agent has renewed in the trial's home."""
     configuration = side.configuration
-    secret_names = {*bench.auth.env, *configuration.secret_variables}
-    for name, value in environment(bench, side).items():
-        yield from _with_parts(value) if name in secret_names else in_url(value)
-    yield from (outer for name in configuration.outer_variables if not looks_harmless(outer := os.getenv(name, "")))
+    commands = [*task.commands.values(), side.agent_for(bench.suite)]
+    yield from in_definition([command.model_dump() for command in commands if isinstance(command, Command)])
+    for secret in [*(os.getenv(name, "") for name in bench.auth.env), *in_definition(configuration.env)]:
+        yield from _with_parts(secret)
     files = [*given.values(), *(file for path, file in configuration.home.items() if Path(path).name in _LOGIN_FILES)]
     with contextlib.suppress(InputError):
         files += credential_files(bench.auth, home).values()

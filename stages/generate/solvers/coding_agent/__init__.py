@@ -10,6 +10,7 @@ from worthit.runtime.subjects import CodingAgent
 from worthit.spec.agents.manifest import KnownAgent
 from worthit.spec.agents.project import PROJECT_FILE
 from worthit.spec.errors import STOPPED, Incomplete
+from worthit.spec.secrets import masked
 from worthit.stages.generate.environments.repository import ERROR_CHARACTERS, RepositoryEnvironment
 from worthit.stages.generate.meter import BudgetLimit, Meter
 from worthit.stages.generate.outcome import Outcome
@@ -60,7 +61,7 @@ class CodingAgentSolver:
                 kind="subject",
                 role="agent",
                 model=metrics.model,
-                request=to_json({"command": command}),
+                request=to_json({"command": masked(command)}),
                 cost_usd=0 if ended.code is None else metrics.cost_usd,
                 finish_reason=ended.cut_by or metrics.limiter,
                 started_at=started_at,
@@ -74,7 +75,7 @@ class CodingAgentSolver:
         details = {
             "exit_code": ended.code,
             **metrics.model_dump(include={"tokens", "interventions", "model"}),
-            "command": task.run and str(task.run),
+            "command": task.run and str(task.run.masked()),
             "stderr": environment.kept(ended.stderr),
             "warning": " ".join(filter(None, warnings)),
         }

@@ -24,7 +24,8 @@ async def run_metered(
         patience_s = _STRAGGLER_PATIENCE_S * (not is_unanswered and ended.cut_by != "stop")
     finally:
         await meter.close(patience_s)
-    if isinstance(fault := meter.fault.result() if meter.fault.done() else meter.refusal, Incomplete):
+    fault = meter.fault.result() if meter.fault.done() else meter.refusal_behind(has_failed=not ended.is_success)
+    if isinstance(fault, Incomplete):
         raise fault
     if is_unanswered:
         raise Rejected("The provider sent no reply within the task's time limit.", "Wait until it is back.")
