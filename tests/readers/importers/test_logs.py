@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.benchmarks import stat
-from worthit.readers.importers import inspect_log
+from worthit.readers.importers import inspect_log, read_scores
 
 SAMPLES = Path(__file__).with_name("samples")
 INSPECT = [SAMPLES / "inspect-small.eval", SAMPLES / "inspect-flaky.json"]
@@ -99,3 +99,19 @@ def test_what_cannot_be_imported_says_why(cli, files, words):
     Path("other.json").write_text(INSPECT[1].read_text().replace("1 + 1", "1 - 1"))
 
     assert words in cli("import", *files, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("metric", "scores"),
+    [
+        ("score", {"rubric": None, "set": None, "similar": None, "failed": 0.5}),
+        ("pass", {"rubric": None, "set": None, "similar": None, "failed": 0}),
+        ("polite", {"rubric": None, "set": None, "failed": 0}),
+        ("right", {"rubric": 1, "set": 1, "similar": 1, "failed": 1}),
+    ],
+)
+def test_an_outage_of_promptfoos_grader_leaves_its_metrics_unscored_and_keeps_the_answer(metric, scores):
+    rows = read_scores(SAMPLES / "promptfoo-outage.json", metric=metric)
+
+    assert {row.prompt.partition("(")[2].removesuffix(")"): row.score for row in rows} == scores
+    assert {(row.output, row.error) for row in rows} == {("2", None)}

@@ -6,10 +6,12 @@ import json
 import sys
 import zlib
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from worthit.readers.document import MAX_DOCUMENT_BYTES
-from worthit.readers.importers.score import LoggedScore, Source, as_number, as_prompt
+from worthit.readers.importers.inspect_events import has_failed_in_solver, solver_usage
+from worthit.readers.importers.score import Log, LoggedScore, Metric, Source, as_number, as_prompt
 from worthit.spec.choices import listing
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
@@ -24,21 +26,28 @@ else:
 
 Json = dict[str, Any]
 _WORDS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_UNSCORED_REASONS = ("grader_failed", "scoring_failed", "excluded")
 
 
 def read_log(source: Source) -> list[LoggedScore] | None:
     if source.path.suffix.lower() == ".eval":
         parts = _unpacked(source)
         about = next(parts)["eval"]
-    elif {"eval", "plan", "status"} <= (log := source.json_object).keys():
-        about, parts = log["eval"], iter(log.get("samples") or ())
+    elif {"eval", "plan", "status"} <= (whole := source.json_object).keys():
+        about, parts = whole["eval"], iter(whole.get("samples") or ())
     else:
         return None
-    if not (scores := [_score(sample, about) for sample in parts]):
+    log = Log(
+        task=about["task"].rpartition("/")[2],
+        data_set=about["dataset"].get("name") or "",
+        arguments=",".join(f"{name}={value}" for name, value in (about.get("task_args") or {}).items()),
+        location=about["dataset"].get("location") or "",
+        evaluation=about.get("task_id"),
+        created=datetime.fromisoformat(about["created"]).astimezone(),
+    )
+    if not (scores := [_score(sample, about["model"], log) for sample in parts]):
         raise InputError(f"{source.path}: the log has no samples. Run Inspect without --no-log-samples.")
-    # Two of Inspect's tasks that differ only in their solver have the same samples, and are worth comparing.
-    suite = about["dataset"].get("name") or min(scores, key=lambda score: score.task_id).question
-    return [score.model_copy(update={"suite": suite}) for score in scores]
+    return scores
 
 
 def _unpacked(source: Source) -> Iterator[Json]:
@@ -55,7 +64,7 @@ def _unpacked(source: Source) -> Iterator[Json]:
         raise InputError(f"{source.path}: not a readable Inspect log: {error}.") from None
 
 
-def _score(sample: Json, about: Json) -> LoggedScore:
+def _score(sample: Json, model: str, log: Log) -> LoggedScore:
     def text(content: Any) -> str:
         parts = [content] if isinstance(content, str) else [part.get("text") or "" for part in content]
         attachments = sample.get("attachments") or {}
@@ -67,37 +76,50 @@ def _score(sample: Json, about: Json) -> LoggedScore:
     question = text(sample["input"]) if isinstance(sample["input"], str) else prompt(sample["input"])
     options, messages = sample.get("choices") or [], sample.get("messages") or []
     asked = list(itertools.takewhile(lambda message: message.get("source") != "generate", messages))
-    used, replies = (sample.get("model_usage") or {}).get(about["model"]), sample["output"].get("choices")
-    read = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
-    seconds, error = sample.get("working_time") or sample.get("total_time"), sample.get("error")
+    expected = "\nor\n".join(as_list(sample.get("target") or [])) or None
+    error = _error(sample)
+    # What a failed solver left behind is no answer, and a re-judging must not bring an invalid sample back.
+    has_answer = not (sample.get("invalidation") or has_failed_in_solver(sample))
     return LoggedScore(
-        subject=about["model"].rpartition("/")[2],
-        model=about["model"],
-        variant=about["task"].rpartition("/")[2],
-        category=about["task"].rpartition("/")[2],
+        log=log,
+        subject=model.rpartition("/")[2],
+        model=model,
+        category=log.task,
         task_id=sample["id"],
         repetition=sample["epoch"],
         question=digest(question, sorted(options)),
+        content=digest(question, sorted(options) or expected),  # Shuffling the options changes the target's letter.
         prompt=f"{question}\n\n{listing(options)}" if options else question,
         prompt_sent=prompt(asked) if asked else None,
-        expected="\nor\n".join(as_list(sample.get("target") or [])) or None,
-        output=text(replies[0]["message"]["content"]) if replies else None if error else "",
-        error=error and error["message"],
+        expected=expected,
+        output=text(_answer(sample["output"])) if has_answer else None,
+        error=error,
         metrics=dict(_metrics(sample.get("scores") or {})),
-        duration_ms=seconds and 1000 * seconds,
-        input_tokens=used and sum(used.get(name) or 0 for name in read),
-        output_tokens=used and used["output_tokens"],
-        cost_usd=used and used.get("total_cost"),
+        **solver_usage(sample),
     )
 
 
-def _metrics(scores: Json) -> Iterator[tuple[str, float | None]]:
+def _answer(output: Json) -> Any:
+    """Inspect's scorers read `completion`, which a solver may set. Older logs have only the model's message."""
+    if output.get("completion"):
+        return output["completion"]
+    return output["choices"][0]["message"]["content"] if output.get("choices") else ""
+
+
+def _error(sample: Json) -> str | None:
+    if invalidation := sample.get("invalidation"):
+        return f"It was invalidated in Inspect. {invalidation.get('reason') or ''}".strip()
+    if error := sample.get("error"):
+        return error["message"] or "The sample failed."
+    return None
+
+
+def _metrics(scores: Json) -> Iterator[tuple[Metric, float | None]]:
     for scorer, score in scores.items():
         value = score["value"]
-        for name, part in (
-            {f"{scorer}/{key}": part for key, part in value.items()} if isinstance(value, dict) else {scorer: value}
-        ).items():
-            yield name, _value(part)
+        parts = {f"{scorer}/{key}": part for key, part in value.items()} if isinstance(value, dict) else {scorer: value}
+        for name, part in parts.items():
+            yield Metric(name), None if score.get("reason") in _UNSCORED_REASONS else _value(part)
 
 
 def _value(value: Any) -> float | None:

@@ -1,13 +1,14 @@
 """One trial's result, as every importer gives it."""
 
 import math
-import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
+from pydantic import Field, InstanceOf, NonNegativeFloat, NonNegativeInt
 
 from worthit.models.reply import json_object
 from worthit.readers.document import read_text
@@ -21,50 +22,68 @@ PASS_METRIC = "pass"
 ENCODING_HINT = "Save it as UTF-8, or name its --encoding."
 
 
-def _number(value: Any) -> Any:
-    """As spreadsheets write it: 0,5 or 50% or TRUE."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip().lower().removeprefix("$") or value
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(
-            f'in "{value}", the comma could be a decimal separator. Save numbers without thousands separators'
-        )
-    if re.fullmatch(r"\d+,\d+(e[+-]?\d+)? ?%?", text):
-        text = text.replace(",", ".")
-    if re.fullmatch(r"\d+(\.\d+)? ?%", text):
-        return float(text[:-1]) / 100
-    return {"true": 1, "false": 0}.get(text, text)
-
-
 class ScoreRow(Definition):
     subject: Name
     task_id: Name
-    score: Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)] | None = None
+    score: Annotated[float, Field(ge=0, le=1)] | None = None
     category: Category | None = None
     repetition: Annotated[int, Field(ge=0)] = 1
-    cost_usd: Annotated[NonNegativeFloat, BeforeValidator(_number)] | None = None
-    duration_ms: Annotated[NonNegativeFloat, BeforeValidator(_number)] | None = None
+    cost_usd: NonNegativeFloat | None = None
+    """All that the subject spent on the trial. None if any part of that is unknown."""
+    duration_ms: NonNegativeFloat | None = None
     prompt: Text | None = None
     expected: Text | None = None
     output: Text | None = None
 
 
+class Metric(NamedTuple):
+    name: str
+    filter: str | None = None
+    """How lm-evaluation-harness took the answer from the output."""
+
+    def __str__(self) -> str:
+        return f"{self.name},{self.filter}" if self.filter else self.name
+
+
+@dataclass(frozen=True)
+class Log:
+    """What holds for all the samples in a log of one model on one data set."""
+
+    task: str
+    """The tool's name for what it ran."""
+    data_set: str
+    """A name that other data sets may have too, such as `test`."""
+    arguments: str = ""
+    location: str = ""
+    evaluation: str | None = None
+    """The id that a log shares with its retries."""
+    created: datetime | None = None
+    higher_is_better: Mapping[str, bool | None] = field(default_factory=dict)
+    """By a metric's name, where that is in doubt. None if the files don't say."""
+
+
 class LoggedScore(ScoreRow):
     """From another harness's log, which knows more of a trial, and may have scored it in several ways."""
 
-    metrics: dict[str, float | None] = Field(default_factory=dict)
+    log: InstanceOf[Log] | None = None
+    metrics: dict[Metric, float | None] = Field(default_factory=dict)
+    outputs: dict[str, Text] = Field(default_factory=dict)
+    """By a metric's name, where it chooses the answer in a way of its own."""
     error: Text | None = None
+    grader_error: Text | None = None
+    """Why some metrics have no value, although the subject answered."""
     model: Text | None = None
     input_tokens: NonNegativeInt | None = None
     output_tokens: NonNegativeInt | None = None
     prompt_sent: Text | None = None
-    suite: Text = ""
-    """Tells sets of tasks apart whose ids may be the same. Their name is the `category`."""
     question: Text = ""
     """What has to be the same wherever a task's id is."""
-    variant: Text = ""
-    """Tells two logs of one model apart."""
+    content: Text = ""
+    """The question with its answer. Logs that have most of these in common are of one data set."""
+
+
+Files = Mapping[Path, Sequence[ScoreRow]]
+Logs = Mapping[Path, Sequence[LoggedScore]]
 
 
 @dataclass(frozen=True)

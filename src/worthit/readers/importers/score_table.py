@@ -3,8 +3,11 @@
 from typing import Any
 
 from worthit.readers.importers.score import ENCODING_HINT, ScoreRow, Source
-from worthit.readers.tables import NoHeader, Row, column_key, has_columns, read_rows
+from worthit.readers.importers.spelling import composed, respelled
+from worthit.readers.importers.table_numbers import NUMERIC, with_numbers
+from worthit.readers.tables import NoHeader, Number, Row, column_key, has_columns, plain_name, read_rows
 from worthit.spec.errors import InputError
+from worthit.spec.plain_values import Plain
 from worthit.spec.validation import validate
 
 REQUIRED = ("subject", "task_id", "score")
@@ -20,7 +23,9 @@ def read_table(source: Source) -> list[ScoreRow]:
         raise InputError(f"{error.source}: needs the columns {', '.join(REQUIRED)}. Found: {error.found}.") from None
     if not rows:
         raise InputError(f"{path.name}: has no scores.")
-    scores = [validate(ScoreRow, _fields(row), row.place) for row in rows]
+    is_yaml = plain_name(path).suffix.lower() in (".yaml", ".yml")
+    fields = with_numbers(rows, [_fields(row, is_yaml) for row in rows])
+    scores = respelled([validate(ScoreRow, cells, row.place) for row, cells in zip(rows, fields, strict=True)])
     tasks: dict[str, dict[str, str]] = {}
     places: dict[tuple[str, str, int], Row] = {}
     for row, score in zip(rows, scores, strict=True):
@@ -31,7 +36,7 @@ def read_table(source: Source) -> list[ScoreRow]:
             )
         task = tasks.setdefault(score.task_id, {})
         for name in _OF_THE_TASK:
-            if (value := getattr(score, name)) and task.setdefault(name, value) != value:
+            if (value := getattr(score, name)) and composed(task.setdefault(name, value)) != composed(value):
                 raise InputError(f'{row.place}: an earlier row gives the task "{score.task_id}" a different {name}.')
     numbers = {given: number for number, given in enumerate(sorted({score.repetition for score in scores}), 1)}
     return [
@@ -39,13 +44,15 @@ def read_table(source: Source) -> list[ScoreRow]:
     ]
 
 
-def _fields(row: Row) -> dict[str, Any]:
+def _fields(row: Row, is_yaml: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for column, value in row.cells.items():
         if (key := column_key(column)) in fields:
             raise InputError(f'{row.place}: two columns could each be "{key}". Rename one.')
         if key == "output":
             fields[key] = value or ""  # An empty answer is an answer.
+        elif key in NUMERIC and isinstance(value, Plain) and not is_yaml:  # In YAML, 0,5 needs no quotes either.
+            fields[key] = Number(value)
         elif key in ScoreRow.model_fields:
             fields[key] = None if isinstance(value, str) and not value.strip() else value
     return fields

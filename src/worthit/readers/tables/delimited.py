@@ -27,7 +27,7 @@ def read_delimited(text: str, source: str, is_header: IsHeader) -> list[Row]:
     is_spaced = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
     body = csv.reader(stream, delimiter=separator, skipinitialspace=is_spaced, strict=True)
     whole = _whole_rows(body, len(header), index + 1, source, is_finished=text.endswith(("\n", "\r")))
-    return rows_below(header, whole, index + 1, source)
+    return rows_below(header, whole, index + 1, source, separator)
 
 
 def _top(stream: io.StringIO, separator: str) -> list[list[str]]:

@@ -24,6 +24,14 @@ class Row:
     """Such as `scores.csv, row 7`."""
     cells: dict[str, Any]
     """By column name. An empty cell is None, a number is its text; JSON, YAML and Parquet may nest."""
+    separator: str | None = None
+    """Of a CSV or TSV file."""
+
+
+class Number(str):
+    """The text of a cell that its file stores as a number, so that a point in it is a decimal point."""
+
+    __slots__ = ()
 
 
 class NoHeader(InputError):
@@ -79,7 +87,9 @@ def _header_index(top: Sequence[Sequence[str]], is_header: IsHeader) -> int | No
     return next((n for n, cells in enumerate(top) if is_header([cell.strip() for cell in cells])), None)
 
 
-def rows_below(header: Sequence[str], grid: Iterator[Sequence[str]], header_number: int, source: str) -> list[Row]:
+def rows_below(
+    header: Sequence[str], grid: Iterator[Sequence[str]], header_number: int, source: str, separator: str | None = None
+) -> list[Row]:
     """The rest of a grid, numbered as a spreadsheet shows it."""
     names = [name.strip() or f"column {n}" for n, name in enumerate(header, 1)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -90,7 +100,7 @@ def rows_below(header: Sequence[str], grid: Iterator[Sequence[str]], header_numb
             continue
         values = {name: cell or None for name, cell in zip_longest(names, cells[: len(names)])}
         values.update((f"column {n}", cell) for n, cell in enumerate(cells[len(names) :], len(names) + 1) if cell)
-        rows.append(Row(f"{source}, row {number}", values))
+        rows.append(Row(f"{source}, row {number}", values, separator))
         require_few_rows(len(rows), source)
         require_small_expansion(0, len(rows) * len(names), source)
     return rows

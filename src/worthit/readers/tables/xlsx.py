@@ -12,7 +12,15 @@ from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
-from worthit.readers.tables.rows import MAX_TITLE_ROWS, IsHeader, Row, find_headers, require_small_expansion, rows_below
+from worthit.readers.tables.rows import (
+    MAX_TITLE_ROWS,
+    IsHeader,
+    Number,
+    Row,
+    find_headers,
+    require_small_expansion,
+    rows_below,
+)
 from worthit.spec.errors import InputError
 
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
@@ -107,7 +115,7 @@ def _text(cell: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        return _number(value, cell.number_format or "")
+        return Number(_number(value, cell.number_format or ""))
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return str(value)
