@@ -1,19 +1,25 @@
 """Turns scores that were made elsewhere into a run, which starts at the aggregate stage."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from worthit.flows.pipeline import run_pipeline
+from worthit.flows.stored_report import read_report
 from worthit.readers.importers.score import LoggedScore, ScoreRow
 from worthit.report.report import Report
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import run_records
 from worthit.runtime.plan import RunPlan
+from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.benchmark import Settings
 from worthit.spec.digest import digest
+from worthit.spec.errors import InputError
 from worthit.spec.task import Task
 from worthit.warehouse.journal import claim
+from worthit.warehouse.lines import decode, run_lines
+from worthit.warehouse.loader import require_readable_format
 from worthit.warehouse.lookup import require_known
 from worthit.warehouse.records import (
     AttemptRecord,
@@ -25,6 +31,8 @@ from worthit.warehouse.records import (
     to_json,
     trial_id_of,
 )
+from worthit.warehouse.store import open_history
+from worthit.warehouse.transfer import add_whole, workshop
 
 _NO_PROMPT = "(not given)"
 _OF_THE_TRIAL = {
@@ -39,7 +47,9 @@ def import_scores(scores: Sequence[ScoreRow], settings: Settings, baseline: str 
     for score in scores:  # The first row that says something of a task stands for it.
         row = rows.setdefault(score.task_id, score)
         if gaps := {
-            name: value for name in ("prompt", "expected") if not getattr(row, name) and (value := getattr(score, name))
+            name: value
+            for name in ("category", "prompt", "expected")
+            if not getattr(row, name) and (value := getattr(score, name))
         }:
             rows[score.task_id] = row.model_copy(update=gaps)
     tasks = {
@@ -56,8 +66,30 @@ def import_scores(scores: Sequence[ScoreRow], settings: Settings, baseline: str 
         for name in names
     ]
     plan = RunPlan(flow="import", settings=settings, tasks=tasks, subjects=subjects)
-    with claim(home, plan.run_id), open_context(plan, home) as context:
-        return context.unless_interrupted(run_pipeline(context, _records(plan, scores, rows)))
+    require_readable_format(home)
+    with claim(home, plan.run_id), workshop(home, plan.run_id) as folder:
+        try:
+            return _import_by_way_of(folder, plan, _records(plan, scores, rows), home)
+        except InputError as error:
+            cause = str(error).replace(f"The home {folder} ", f"The home {home} ")
+            raise InputError(f"Nothing was imported. {cause}") from None
+
+
+def _import_by_way_of(folder: Path, plan: RunPlan, records: Iterator[Record], home: Path) -> Report:
+    """The run goes through the pipeline in a home of its own, and reaches the user's only when it is complete."""
+    with open_context(plan, folder) as context:
+        run_pipeline(context, records)
+    if context.stop.signal or context.stop.reason == "interrupt":
+        current_progress().note("The import was interrupted. Nothing was imported.")
+        raise KeyboardInterrupt
+    if context.stop.reason:
+        raise InputError(str(context.stop.message))
+    with open_history(folder) as store:
+        store.require_all_of(plan.run_id)
+        # The commands that the report suggests have to name the user's home.
+        report = read_report(replace(store, home=home), plan.run_id, plan.judging_id)
+        add_whole(home, folder, plan.run_id, (decode(it.encode()) for it in run_lines(store.connection, plan.run_id)))
+    return report
 
 
 def _records(plan: RunPlan, scores: Sequence[ScoreRow], by_task: Mapping[str, ScoreRow]) -> Iterator[Record]:
@@ -79,7 +111,14 @@ def _records(plan: RunPlan, scores: Sequence[ScoreRow], by_task: Mapping[str, Sc
             details=to_json({"prompt_sent": sent}) if sent not in (None, by_task[score.task_id].prompt) else None,
             **score.model_dump(include=_OF_THE_TRIAL),
         )
-        cause = "It ended in an error." if getattr(score, "error", None) else "The imported file gives no score."
-        error = cause if score.score is None else None
+        error = _why_unscored(score) if score.score is None else None
         yield GradingRecord(run_id=run_id, judging_id=judging_id, trial_id=trial_id, score=score.score, error=error)
     yield JudgingRecord(run_id=run_id, judging_id=judging_id, kind="import")
+
+
+def _why_unscored(score: ScoreRow) -> str:
+    if isinstance(score, LoggedScore) and score.error:
+        return "It ended in an error, or was invalidated."
+    if isinstance(score, LoggedScore) and score.grader_error:
+        return f"Its grader failed: {score.grader_error}"
+    return "The imported file gives no score."

@@ -1,10 +1,12 @@
 """Moving runs into and out of a home."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from worthit.api.history import load_report, reading
 from worthit.flows import server
+from worthit.flows.stored_report import read_report
 from worthit.readers.importers import read_scores
 from worthit.readers.tables import plain_name
 from worthit.report.report import Report
@@ -14,8 +16,11 @@ from worthit.spec.benchmark import Settings
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError
 from worthit.spec.validation import validate
-from worthit.warehouse.lookup import find_whole_run
-from worthit.warehouse.transfer import import_export, is_export, write_export, write_snapshot
+from worthit.warehouse.connection import Unavailable
+from worthit.warehouse.loader import load
+from worthit.warehouse.lookup import find_judging, find_whole_run
+from worthit.warehouse.store import STAGE_PATIENCE_S
+from worthit.warehouse.transfer import import_export, is_export, open_export, write_export, write_snapshot
 
 
 def export_run(run: str, file: str | Path, *, home: Home = None) -> None:
@@ -49,14 +54,29 @@ def import_run(
         run_id, added = import_export(home_folder(home), path)
         if not added:
             current_progress().note(f"This home already has all of run {run_id}. Nothing was added.")
-        return load_report(run_id, home=home)
+        if _load(home_folder(home), run_id):
+            return load_report(run_id, home=home)
+        with open_export(path) as store:
+            return read_report(replace(store, home=home_folder(home)), *find_judging(store, None, run_id))
     scores = read_scores(*paths, encoding=encoding, metric=metric)
     keys = {"name": name or plain_name(path).stem, "tags": tags, "runs": max(score.repetition for score in scores)}
     settings = validate(Settings, keys, path.name)
     server.start_early()
     from worthit.flows.imports import import_scores
 
-    return import_scores(scores, settings, baseline, home_folder(home))
+    report = import_scores(scores, settings, baseline, home_folder(home))
+    _load(home_folder(home), report.run_id)
+    return report
+
+
+def _load(home: Path, run_id: str) -> bool:
+    """The whole run is in the home by now, so a warehouse that is held or can't grow only delays it."""
+    try:
+        load(home, STAGE_PATIENCE_S)
+    except Unavailable as error:
+        current_progress().warn(f"All of run {run_id} is stored, but it will be listed only when it can load. {error}")
+        return False
+    return True
 
 
 def snapshot(file: str | Path, *, home: Home = None) -> None:

@@ -12,16 +12,19 @@ import duckdb
 
 from worthit.spec.errors import InputError, unwritable
 from worthit.spec.secrets import Secrets
+from worthit.warehouse.archive import sync_folder
 from worthit.warehouse.connection import Unavailable, in_memory, warehouse_file
-from worthit.warehouse.journal import Execution, Journal, claim
+from worthit.warehouse.journal import Execution, Journal, claim, is_claimed
 from worthit.warehouse.lines import UnreadableLine, decode, encode, insert, run_lines
 from worthit.warehouse.loader import load
-from worthit.warehouse.records import Record, RunRecord, new_id
+from worthit.warehouse.records import EventRecord, JudgingRecord, PromotionRecord, Record, RunRecord, new_id
 from worthit.warehouse.store import Store, open_history
 
 _BATCH_ROWS = 5000
 _FIRST_BYTES = b'"table":"raw.runs"'
 _END = "end"
+_ANNOUNCING = (EventRecord, JudgingRecord, PromotionRecord, RunRecord)
+"""The records that make the others count, in the order in which they may arrive."""
 
 
 def write_export(store: Store, run_id: str, path: Path) -> None:
@@ -98,21 +101,68 @@ def import_export(home: Path, path: Path) -> tuple[str, int]:
         with open_history(home) as store:
             store.require_all_of(run_id)
             known = Counter(fingerprint(decode(line.encode())) for line in run_lines(store.connection, run_id))
-        return run_id, append(home, run_id, missing(known))
+        with workshop(home, run_id) as folder:
+            return run_id, add_whole(home, folder, run_id, missing(known))
+
+
+@contextlib.contextmanager
+def workshop(home: Path, run_id: str) -> Iterator[Path]:
+    """A folder on the home's disk that no reader looks at. The caller has claimed the run."""
+    folder = home / "imports" / run_id
+    for other in folder.parent.glob("*"):
+        if other == folder or not is_claimed(home, other.name):  # Left by an import that was killed.
+            shutil.rmtree(other, ignore_errors=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+    except OSError as error:
+        raise InputError(f"{unwritable(home, error)} Nothing was imported.") from None
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def add_whole(home: Path, folder: Path, run_id: str, records: Iterable[Record]) -> int:
+    """Adds all the records or none: their journal is written in the `workshop`, and moved when it is complete."""
+    execution = Execution(folder, run_id, new_id())
+    if count := _write_journal(execution, _announced_last(records)):
+        [journal] = execution.files("*.jsonl")
+        target = Execution(home, run_id, execution.id).file("import.jsonl")
+        target.parent.mkdir(exist_ok=True)
+        journal.replace(target)
+        sync_folder(target.parent)
+    return count
+
+
+def _announced_last(records: Iterable[Record]) -> Iterator[Record]:
+    """A journal loads in batches. If the disk fills up meanwhile, no run or judging is listed without its rows."""
+    held = []
+    for record in records:
+        if isinstance(record, _ANNOUNCING):
+            held.append(record)
+        else:
+            yield record
+    for kind in _ANNOUNCING:
+        yield from (record for record in held if isinstance(record, kind))
 
 
 def append(home: Path, run_id: str, records: Iterable[Record]) -> int:
     """Stores records that come from no flow."""
-    count = 0
     try:
-        with contextlib.closing(Journal(Execution(home, run_id, new_id()), Secrets(), new_id(8))) as journal:
-            for record in records:
-                journal.write(record)
-                count += 1
+        count = _write_journal(Execution(home, run_id, new_id()), records)
     except OSError as error:
         raise InputError(unwritable(home, error)) from None
     with contextlib.suppress(Unavailable):
         load(home)
+    return count
+
+
+def _write_journal(execution: Execution, records: Iterable[Record]) -> int:
+    count = 0
+    with contextlib.closing(Journal(execution, Secrets(), new_id(8))) as journal:
+        for record in records:
+            journal.write(record)
+            count += 1
+        journal.sync()  # Some file systems report a full disk only now.
     return count
 
 
