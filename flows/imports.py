@@ -68,11 +68,7 @@ def import_scores(scores: Sequence[ScoreRow], settings: Settings, baseline: str 
     plan = RunPlan(flow="import", settings=settings, tasks=tasks, subjects=subjects)
     require_readable_format(home)
     with claim(home, plan.run_id), workshop(home, plan.run_id) as folder:
-        try:
-            return _import_by_way_of(folder, plan, _records(plan, scores, rows), home)
-        except InputError as error:
-            cause = str(error).replace(f"The home {folder} ", f"The home {home} ")
-            raise InputError(f"Nothing was imported. {cause}") from None
+        return _import_by_way_of(folder, plan, _records(plan, scores, rows), home)
 
 
 def _import_by_way_of(folder: Path, plan: RunPlan, records: Iterator[Record], home: Path) -> Report:

@@ -116,17 +116,20 @@ def workshop(home: Path, run_id: str) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         yield folder
     except OSError as error:
-        raise InputError(f"{unwritable(home, error)} Nothing was imported.") from None
+        raise InputError(f"Nothing was imported. {unwritable(home, error)}") from None
+    except InputError as error:
+        cause = str(error).replace(f"The home {folder} ", f"The home {home} ")
+        raise InputError(f"Nothing was imported. {cause}") from None
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
 def add_whole(home: Path, folder: Path, run_id: str, records: Iterable[Record]) -> int:
     """Adds all the records or none: their journal is written in the `workshop`, and moved when it is complete."""
-    execution = Execution(folder, run_id, new_id())
-    if count := _write_journal(execution, _announced_last(records)):
-        [journal] = execution.files("*.jsonl")
-        target = Execution(home, run_id, execution.id).file("import.jsonl")
+    earlier = set(folder.glob("journals/*.jsonl"))
+    if count := _write_journal(folder, run_id, _announced_last(records)):
+        [journal] = set(folder.glob("journals/*.jsonl")) - earlier
+        target = home / journal.relative_to(folder)
         target.parent.mkdir(exist_ok=True)
         journal.replace(target)
         sync_folder(target.parent)
@@ -147,22 +150,22 @@ def _announced_last(records: Iterable[Record]) -> Iterator[Record]:
 
 def append(home: Path, run_id: str, records: Iterable[Record]) -> int:
     """Stores records that come from no flow."""
-    try:
-        count = _write_journal(Execution(home, run_id, new_id()), records)
-    except OSError as error:
-        raise InputError(unwritable(home, error)) from None
+    count = _write_journal(home, run_id, records)
     with contextlib.suppress(Unavailable):
         load(home)
     return count
 
 
-def _write_journal(execution: Execution, records: Iterable[Record]) -> int:
+def _write_journal(home: Path, run_id: str, records: Iterable[Record]) -> int:
     count = 0
-    with contextlib.closing(Journal(execution, Secrets(), new_id(8))) as journal:
-        for record in records:
-            journal.write(record)
-            count += 1
-        journal.sync()  # Some file systems report a full disk only now.
+    try:
+        with contextlib.closing(Journal(Execution(home, run_id, new_id()), Secrets(), new_id(8))) as journal:
+            for record in records:
+                journal.write(record)
+                count += 1
+            journal.sync()  # Some file systems report a full disk only now.
+    except OSError as error:
+        raise InputError(unwritable(home, error)) from None
     return count
 
 
