@@ -47,7 +47,8 @@ class TestAStoredFormat:
 
         assert_whole(cli, folder, "warehouse")
 
-    def test_its_export_imports_whole(self, cli, home, folder):
+    def test_its_export_imports_whole(self, cli, home, folder, monkeypatch):
+        monkeypatch.setenv("SOME_TOKEN", "MEETS-1")  # What is secret here changes no stored output.
         unpack(folder / "export.jsonl.gz", Path("export.jsonl").absolute())
         cli("import", "export.jsonl")
 

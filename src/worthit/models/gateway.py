@@ -233,8 +233,9 @@ class Gateway:
             outcome.estimated_cost_usd = pricing.estimate(
                 request.tokens, likely_tokens(outcome.reply.transcript if outcome.reply else "")
             )
-        elif self._budget and (outcome.reply or outcome.cost_usd) and not request.is_free:
-            pricing.learn(outcome.cost_usd, request.tokens, outcome.usage.output_tokens if outcome.usage else 0)
+        elif (outcome.reply or outcome.cost_usd) and not request.is_free:
+            tokens_out = outcome.usage.output_tokens if outcome.usage else 0
+            pricing.learn(outcome.cost_usd, request.tokens if self._budget else None, tokens_out)
 
     async def _with_retries(self, model: str, send: Callable[[], Awaitable[Reply]]) -> Reply:
         line = self._line(model)

@@ -53,13 +53,13 @@ class Pricing:
             else listed_cost(self.model, usage_object=counted, service_tier=tier)
         )
 
-    def learn(self, cost_usd: float, tokens_in: float, tokens_out: int) -> None:
-        """From a paid call, for later estimates. `tokens_in` is what its prompt was estimated at."""
+    def learn(self, cost_usd: float, tokens_in: float | None, tokens_out: int) -> None:
+        """From a paid call, for later estimates. `tokens_in` is the estimate that money was reserved for."""
         self._paid_usd += cost_usd
         self._paid_calls += 1
         self._highest_cost_usd = max(self._highest_cost_usd, cost_usd)
         self._largest_output = max(self._largest_output, tokens_out)
-        if self.price:
+        if self.price and tokens_in is not None:
             self._unforeseen_usd = max(
                 self._unforeseen_usd, cost_usd - self._by_length(self.price, tokens_in, tokens_out)
             )

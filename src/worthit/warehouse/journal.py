@@ -58,9 +58,10 @@ def executions(home: Path) -> list[Execution]:
 
 
 class Journal:
-    def __init__(self, execution: Execution, secrets: Secrets, writer: str) -> None:
+    def __init__(self, execution: Execution, secrets: Secrets | None, writer: str) -> None:
+        """`secrets` is None for records that were stored before, which have to stay as they are."""
         make_home(execution.home)
-        self.secrets = secrets
+        self._secrets = secrets
         self._alive = FileLock(execution.file(f"{writer}.lock"), thread_local=False)
         self._alive.acquire()
         self._file = execution.file(f"{writer}.jsonl").open("xb", buffering=0)
@@ -69,7 +70,7 @@ class Journal:
 
     def write(self, *records: Record) -> None:
         """Raises OSError on a full disk, and then writes what it owes with the next record."""
-        text = "".join(encode(record.TABLE, masked_row(record, self.secrets)) for record in records)
+        text = "".join(encode(record.TABLE, _row(record, self._secrets)) for record in records)
         data = well_formed(text).encode()
         with self._turn:
             self._unwritten += data
@@ -89,8 +90,10 @@ class Journal:
         self._alive.release()
 
 
-def masked_row(record: Record, secrets: Secrets) -> dict[str, Any]:
+def _row(record: Record, secrets: Secrets | None) -> dict[str, Any]:
     row = dict(vars(record))
+    if not secrets:
+        return row
     row |= {name: row[name] and secrets.mask(row[name]) for name in record.TEXTS}
     row |= {name: row[name] and secrets.mask_json(row[name]) for name in record.JSON_TEXTS}
     if isinstance(record, GradingRecord):

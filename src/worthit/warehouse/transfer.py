@@ -11,7 +11,6 @@ from pathlib import Path
 import duckdb
 
 from worthit.spec.errors import InputError, unwritable
-from worthit.spec.secrets import Secrets
 from worthit.warehouse.archive import sync_folder
 from worthit.warehouse.connection import Unavailable, in_memory, warehouse_file
 from worthit.warehouse.journal import Execution, Journal, claim, is_claimed
@@ -86,10 +85,9 @@ def open_export(path: Path) -> Iterator[Store]:
 def import_export(home: Path, path: Path) -> tuple[str, int]:
     """Adds the records that the home lacks. Returns the run's id and their number."""
     [run_id] = {record.run_id for record in read_export(path)}  # Reads it all, so that a bad file adds nothing.
-    secrets = Secrets()
 
     def fingerprint(record: Record) -> bytes:
-        return hashlib.blake2b(secrets.mask(encode(record.TABLE, vars(record))).encode(), digest_size=16).digest()
+        return hashlib.blake2b(encode(record.TABLE, vars(record)).encode(), digest_size=16).digest()
 
     def missing(known: Counter[bytes]) -> Iterator[Record]:
         for record in read_export(path):
@@ -159,7 +157,7 @@ def append(home: Path, run_id: str, records: Iterable[Record]) -> int:
 def _write_journal(home: Path, run_id: str, records: Iterable[Record]) -> int:
     count = 0
     try:
-        with contextlib.closing(Journal(Execution(home, run_id, new_id()), Secrets(), new_id(8))) as journal:
+        with contextlib.closing(Journal(Execution(home, run_id, new_id()), None, new_id(8))) as journal:
             for record in records:
                 journal.write(record)
                 count += 1
