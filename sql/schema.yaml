@@ -88,7 +88,7 @@ relations:
     attempt_id: The attempt that made the call, or whose output was judged.
     judging_id: The judging, for a judge, audit or explain call.
     kind: subject, tool, user (a simulated one), judge, audit or explain.
-    role: Its part in the pattern, the tool's name, the audit's probe, or else judge, explain, function or agent.
+    role: Its part in the pattern, the tool's name, the audit's probe, or else what made the call, such as judge, function or agent.
     model: The model that was asked.
     request: The messages, tools and parameters that were sent, or a tool's arguments.
     response: The reply's text, with any reasoning in a think block before it.

@@ -4,6 +4,7 @@ import pytest
 
 from worthit.spec.secrets import Secrets, in_definition, masked, restored
 
+PEM = "-----BEGIN PRIVATE KEY-----\nbWFkZSB1cA==\n-----END PRIVATE KEY-----"
 DATABASE = "postgresql://app:s3cr%40t-pw@db.example.com:5432/shop"
 
 
@@ -26,7 +27,15 @@ DATABASE = "postgresql://app:s3cr%40t-pw@db.example.com:5432/shop"
         ({"CACHE": "redis://:swordfish@cache"}, {"CACHE": "redis://[masked]@cache"}),
         ({"DSN": "Server=db;Password=swordfish;Port=5"}, {"DSN": "Server=db;Password=[masked];Port=5"}),
         ({"PGPASSWORD": "swordfish", "MYSQL_PWD": "marlin"}, {"PGPASSWORD": "[masked]", "MYSQL_PWD": "[masked]"}),
-        ({"MAPS_KEY": "a1b2c3"}, {"MAPS_KEY": "[masked]"}),
+        ({"MAPS_KEY": "a1b2c3d4"}, {"MAPS_KEY": "[masked]"}),
+        ({"DB_PASSWORD_PROD2": "correct horse"}, {"DB_PASSWORD_PROD2": "[masked]"}),
+        ({"DEPLOY": PEM}, {"DEPLOY": "[masked]"}),
+        ({"user": "me", "pass": "swordfish"}, {"user": "me", "pass": "[masked]"}),
+        ([["api_key", "a1b2c3d4"]], [["api_key", "[masked]"]]),
+        (["postgres://app:aB3/x'K9@db/shop"], ["postgres://[masked]@db/shop"]),
+        (["app:swordfish@tcp(db:3306)/shop"], ["[masked]@tcp(db:3306)/shop"]),
+        (["curl -u me:swordfish -H 'X-Gate: 9f8e7d6c5b4a3928'"], ["curl -u [masked] -H 'X-Gate: [masked]'"]),
+        (["-H", "X-Api-Key: correct-horse"], ["-H", "X-Api-Key: [masked]"]),
         ({"anything": ["sk-proj-a1b2c3d4e5"]}, {"anything": ["[masked]"]}),
         ({"headers": {"X-Gate": "9f8e7d6c5b4a3928"}}, {"headers": {"X-Gate": "[masked]"}}),
         ("http://host/a?tier=gold&code=9f8e7d6c5b4a3928", "http://host/a?tier=gold&code=[masked]"),
@@ -47,6 +56,13 @@ def test_a_written_credential_is_masked_wherever_it_stands_and_can_be_put_back(g
         {"max_tokens": 100000, "eos_token": "</s>", "key": "order_date", "use_auth": True, "first_pass": "draft"},
         {"rule": "Never say the password: it is secret. Use Basic arithmetic.", "library": "sk-learn-tutorial"},
         ["agent", "--max-tokens", "20000", "--credentials", "service.json", "--token", "{prompt}", "--no-auth", "x1y"],
+        {"enum": ["pass", "fail"], "required": ["access_token", "refresh_token"], "labels": {"pass": "It is right"}},
+        {"token_budget": "32k", "token_encoding": "cl100k_base", "answer_key": "q1_answer", "think_token": "<think>"},
+        {
+            "headers": {"X-Team": "550e8400-e29b-41d4-a716-446655440000"},
+            "url": "http://host:80/a@b?agent_id=a1b2c3d4e5f6a7b8",
+        },
+        ["agent", "--token-limit", "100k", "--auth", "oauth2", "docker run -u 1000:1000"],
         ["git", "clone", "ssh://git@host/repository"],
         "https://host/openai?api-version=2024-10-21",
     ],
@@ -62,6 +78,13 @@ def test_settings_and_variables_are_stored_as_they_are(definition):
         ("PGPASSWORD", "postgres", "PGPASSWORD=postgres, for postgres", "PGPASSWORD=[masked], for postgres"),
         ("GITHUB_PAT", "correct-horse-battery", "correct-horse-battery", "[masked]"),
         ("SHOP", DATABASE, f"{DATABASE} s3cr@t-pw", "postgresql://[masked]@db.example.com:5432/shop [masked]"),
+        ("SSH_KEY", PEM, f"Key: {PEM}", "Key: [masked]"),
+        (
+            "PGPASSWORD",
+            "postgres",
+            "{'PGPASSWORD': 'postgres', 'db': 'postgres'}",
+            "{'PGPASSWORD': '[masked]', 'db': 'postgres'}",
+        ),
         ("SORT_KEY", "customer_name", "order by customer_name", "order by customer_name"),
         ("GIT_AUTHOR_NAME", "A1 Build Robot", "A1 Build Robot", "A1 Build Robot"),
     ],
@@ -75,8 +98,11 @@ def test_only_a_credential_of_the_environment_is_masked_in_an_answer(monkeypatch
 def test_a_variable_is_a_credential_if_it_stands_in_the_place_of_one(monkeypatch):
     monkeypatch.setenv("STAGING", "correct-horse")
     monkeypatch.setenv("PRODUCT", "Acme Cloud Drive")
+    monkeypatch.setenv("ORDER", "ORD20240117X")
 
-    assert set(in_definition({"Authorization": "Bearer ${STAGING}", "product": "${PRODUCT}"})) == {"correct-horse"}
+    assert set(in_definition({"Authorization": "Bearer ${STAGING}", "about": ["${PRODUCT}", "${ORDER}"]})) == {
+        "correct-horse"
+    }
 
 
 def test_a_key_of_the_environment_is_masked_under_any_name(monkeypatch):

@@ -26,11 +26,9 @@ class ProviderFailure(Incomplete):
 class Rejected(ProviderFailure):
     """A request keeps failing, and the cause may lie in its task. Other tasks go on, and show whether it does."""
 
-    def __init__(self, cause: str, hint: str, *, is_bad_request: bool = False, is_own_failure: bool = False) -> None:
+    def __init__(self, cause: str, hint: str, *, is_bad_request: bool = False, status: int | None = None) -> None:
         super().__init__(f"{cause} {hint}")
-        self.cause, self.is_bad_request = cause, is_bad_request
-        self.is_own_failure = is_own_failure
-        """A user's service failed on this task, while it was answering others."""
+        self.cause, self.is_bad_request, self.status = cause, is_bad_request, status
         self._hint = hint
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -118,9 +116,7 @@ class Fault(Exception):
             self.kind in (Kind.REQUEST, Kind.TRANSIENT, Kind.BROKEN_OFF) and self.has_arrived and not self.is_rate_limit
         )
 
-    def as_failure(
-        self, model: str, tries: int, *, is_about_task: bool, is_own_failure: bool, is_key_withheld: bool
-    ) -> ProviderFailure:
+    def as_failure(self, model: str, tries: int, *, is_about_task: bool, is_key_withheld: bool) -> ProviderFailure:
         what = f"failed {tries} times in a row" if self.kind is Kind.TRANSIENT and tries > 1 else "failed"
         cause, hint = f"{model} {what}: {self.message.rstrip('.')}.", _HINTS[self.kind]
         if model.startswith(SERVICE):
@@ -129,7 +125,7 @@ class Fault(Exception):
             hint = _NO_KEY_HINT
         if not is_about_task:
             return ProviderFailure(f"{cause} {hint}")
-        return Rejected(cause, hint, is_bad_request=self.kind is Kind.REQUEST, is_own_failure=is_own_failure)
+        return Rejected(cause, hint, is_bad_request=self.kind is Kind.REQUEST, status=self.status)
 
 
 def diagnose(error: Exception, body: Mapping[str, Any], reply_limit: int | None, mask: Callable[[str], str]) -> Fault:

@@ -55,8 +55,6 @@ class _Line:
         self.failing_tasks: set[str] = set()
         """Those with a failed try since the model last answered."""
         self.answered_at = -math.inf
-        self.answered_since = -math.inf
-        """When the newest request that got an answer was sent."""
         self.fastest_s = math.inf
         # A user's own code may have set litellm's cache or retries for the whole process.
         self.arguments = {"timeout": settings.timeout_s, "max_retries": 0, "num_retries": 0, "caching": False}
@@ -116,7 +114,6 @@ class Gateway:
             async with self._admitted(line, request):
                 tries += 1
                 on_send()
-                sent_at = time.monotonic()
                 try:
                     reply = await self._send(line, request, on_try)
                 except Fault as fault:
@@ -126,7 +123,7 @@ class Gateway:
                         line.slots.refused()
                     raise
                 line.failing_tasks.clear()
-                line.answered_at, line.answered_since = time.monotonic(), max(line.answered_since, sent_at)
+                line.answered_at = time.monotonic()
                 line.slots.answered()
                 return reply
 
@@ -279,16 +276,11 @@ def _failure(line: _Line, model: str, fault: Fault, tries: int, failed_at: float
     is_outage = fault.kind is Kind.TRANSIENT and tries > 1 and len(line.failing_tasks) >= TASKS_OF_AN_OUTAGE
     is_outage = is_outage and line.answered_at < failed_at
     is_service = model.startswith(SERVICE)
+    if is_service and fault.status == 500 and line.answered_at > -math.inf:
+        is_outage = False  # Its solver can find out.
     is_about_task = (fault.may_be_about_task or (is_service and fault.kind is Kind.MODEL)) and not is_outage
-    # A web framework answers 500 when the agent raises an error. Only a later answer shows that it was no outage.
-    has_crashed = fault.status == 500 and line.answered_since > failed_at
-    has_refused = fault.status in (400, 422) and line.answered_since > -math.inf
     failure = fault.as_failure(
-        model,
-        tries,
-        is_about_task=is_about_task,
-        is_own_failure=is_service and (has_crashed or has_refused),
-        is_key_withheld=is_key_withheld(model, line.settings),
+        model, tries, is_about_task=is_about_task, is_key_withheld=is_key_withheld(model, line.settings)
     )
     line.failure = line.failure or (None if is_about_task else str(failure))
     return failure

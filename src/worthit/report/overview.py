@@ -12,7 +12,11 @@ from worthit.warehouse.history import read_run, spend_by_purpose, trial_counts
 from worthit.warehouse.sequential import read_sequential_test
 from worthit.warehouse.store import Store
 
-_TITLES = PURPOSES | {"probes": "sizing the controls", "unfinished": "unfinished attempts"}
+_TITLES = PURPOSES | {
+    "probes": "sizing the controls",
+    "outages": "checks for an outage",
+    "unfinished": "unfinished attempts",
+}
 
 # The same payments as in `spend`, so the parts add up to the run's total.
 _OUTLAYS = """
@@ -27,6 +31,7 @@ _OUTLAYS = """
                 when not is_generation then kind
                 when subject is not null then 'subject'
                 when role like 'probe-%' then 'probes'
+                when role = 'outage check' then 'outages'
                 else 'unfinished'
             end as purpose,
             case when is_generation then subject end as subject,

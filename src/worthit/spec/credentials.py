@@ -19,40 +19,51 @@ class Suspicion(enum.IntEnum):
 
     NONE = 0
     UNKNOWN = 1
-    """A header, a query parameter or a ${VARIABLE}. Its value is a credential if it looks generated."""
+    """Such as a header, a query parameter or a ${VARIABLE}. Its value is a credential if it looks generated."""
     POSSIBLE = 2
-    """Such as SORT_KEY or STRIPE_KEY. Its value is a credential unless it is made of words."""
+    """Such as SORT_KEY or STRIPE_KEY. Its value is a credential unless it is mostly made of words."""
     CERTAIN = 3
 
 
-# These three match a name's words, in lower case and joined by underscores.
-_CERTAIN = re.compile(
-    r"(pass(word|wd|phrase)|secret|credential|(api|access|secret|private|account|subscription|auth)_?key)s?$"
-    r"|token$|(^|_)(pass|pwd|pat|jwt|cookie|authorization|basic_auth)$"
-)
-_POSSIBLE = re.compile(
-    r"password|secret|credential|apikey|(^|_)(keys?|tokens?|pass|auth|authorization|sig|signature)(_|$)"
-)
+# These match a name's words, in lower case and joined by underscores.
+_STAGE = re.compile(r"(_(prod|production|staging|stage|dev|test|local|live|old|new|base|pem|value))+$")
+_BY_NAME = {
+    Suspicion.CERTAIN: re.compile(
+        r"(pass(word|wd|phrase)|secret|credential|(api|access|secret|private|account|subscription|auth)_?key)s?$"
+        r"|token$|_pass$|(^|_)(pwd|pat|jwt|cookie|authorization|basic_auth)$"
+    ),
+    Suspicion.POSSIBLE: re.compile(r"password|secret|api_?key|(^|_)(keys?|tokens|pass|auth|sig|signature)$"),
+    Suspicion.UNKNOWN: re.compile(r"credential|^x_|(^|_)(key|token|auth)_"),
+}
 _DESCRIPTIVE = re.compile(
-    r"(^|_)(header|name|username|user|type|env|file|path|dir|url|sock|referer|title|beta|version|agent|accept)$"
-    r"|(^|_)(sort|primary|foreign|partition|cache|public)_key$"
-    r"|(^|_)(eos|bos|pad|unk|stop|start|end|max|per|page)_token$|(^|_)(first|second|final|single|multi)_pass$|^no_"
+    r"(^|_)(header|name|username|user|id|tenant|type|description|env|file|path|dir|url|sock)$"
+    r"|(^|_)(referer|title|beta|version|agent|accept)$|(^|_)(sort|primary|foreign|partition|cache|public)_key$"
+    r"|(^|_)(eos|bos|pad|unk|stop|start|end|per|page)_token$|(^|_)(first|second|final|single|multi)_pass$|^(no|max)_"
 )
 _SENT_AS_GIVEN = ("headers", "extra_headers", "extra_query")
 
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _WORD = re.compile(r"[a-z]{0,18}|[A-Z]{1,18}|[a-z]{0,18}(?:[A-Z][a-z]{2,18}){1,5}|\d{1,8}")
-_GENERATED = re.compile(
+_SEPARATOR = re.compile(r"[-_.,/\s]")
+_RANDOM_RUN = re.compile(
     r"(?<![A-Za-z0-9])(?:(?=(?:[A-Za-z]*+\d){3})[A-Za-z0-9]{10}|(?=(?:[a-z\d]*+[A-Z]){5})[A-Za-z0-9]{20})"
 )
+_UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+_SHORTEST_GENERATED, _FEWEST_ODD_CHARACTERS = 16, 8
 _FILE = re.compile(r"\S*\.(json|pem|key|txt|ya?ml|env|p12)")
 _PLACEHOLDER = re.compile(r"\$\{\w+\}|^\$[A-Z_]+$|\{(prompt|system|trial|messages|history|images|manifestDir)\}")
 _SCHEME = re.compile(r"(?:(?:Bearer|Basic|Token) +)?", re.IGNORECASE)
 _KNOWN_FORM = re.compile(
     r"(?<![\w-])(?:(?:sk[-_]|gsk_|hf_|gh[opsur]_|github_pat_|glpat-|xox[abp]-|AIza|AKIA)[\w-]{8,}"
     r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)|(?<=Bearer )[\w.~+/=-]{8,}"
+    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]+?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|\Z)"
 )
-_LOGIN = re.compile(r"(?<![\w+])(?P<scheme>[\w+]{1,30}+)://(?P<login>[^/\s\"']{1,1000})@")
+# In a URL, whose password may have a bare slash, after curl's -u, and in an address of Go's MySQL driver.
+_LOGIN = re.compile(
+    r"(?:(?<![\w+])(?P<scheme>[\w+]{1,30}+)://|(?<!\S)(?P<flag>-u|--user) [\"']?|^(?=\S{1,300}@(?:tcp|unix)\())"
+    r"(?P<login>(?(flag)[^\s:]{1,100}:[^\s\"'\d][^\s\"']{0,300}"
+    r"|(?:[^/\s\"]{1,300}|[^/\s\":@]{0,100}:(?!\d+/)[^\s\"@]{1,300})(?=@)))"
+)
 # As in `--api-key x`, `?api_key=x`, `password=x` and `"token": "x"`.
 _NAMING = re.compile(
     r"(?<![\w.-])(?:(?P<flag>--[\w-]{1,64}+) ++(?!-)|(?P<name>[\w.-]{1,64}+)[\"']? ?(?P<sign>[=:]) ?)(?P<quote>[\"']?)"
@@ -62,28 +73,26 @@ _FLAG = re.compile(r"--?[\w-]+")
 
 
 @functools.lru_cache(maxsize=4096)
-def suspicion_of(name: str) -> Suspicion:
+def suspicion_of(name: str, outer: Suspicion = Suspicion.NONE) -> Suspicion:
+    """`outer` is that of the place where the name stands."""
     words = _words_of(name)
     if _DESCRIPTIVE.search(words):
         return Suspicion.NONE
-    return (
-        Suspicion.CERTAIN
-        if _CERTAIN.search(words)
-        else Suspicion.POSSIBLE
-        if _POSSIBLE.search(words)
-        else Suspicion.NONE
-    )
+    words = _STAGE.sub("", words)
+    return max([outer, *(suspicion for suspicion, names in _BY_NAME.items() if names.search(words))])
 
 
 def is_made_of_words(text: str) -> bool:
     """As `customer_name`, `acme-support-eu` and `not-needed` are, and `hunter2` is not."""
-    return all(map(_WORD.fullmatch, re.split(r"[-_.,/\s]", text)))
+    return not _odd_characters(text)
 
 
 def is_setting(value: str) -> bool:
-    """A switch, a small number or a path, which no name makes a credential."""
+    """A switch, a small number, a tag or a path, which no name makes a credential."""
     is_path = bool(_FILE.fullmatch(value)) or (value.startswith("/") and os.path.lexists(value))
-    return value.lower() in ("", "true", "false", "none") or bool(re.fullmatch(r"\d{1,4}|\d\.\d+", value)) or is_path
+    return (
+        value.lower() in ("", "true", "false", "none") or bool(re.fullmatch(r"\d{1,4}|\d\.\d+|<\S+>", value)) or is_path
+    )
 
 
 def spans_in(text: str, suspicion: Suspicion = Suspicion.NONE) -> list[Span]:
@@ -141,8 +150,10 @@ def _of_key(key: str, mapping: Mapping[str, Any], outer: Suspicion) -> Suspicion
         return max(outer, Suspicion.UNKNOWN)
     if key in ("name", "key") and "value" in mapping:
         return Suspicion.NONE
+    if key == "pass" and "user" in mapping:
+        return Suspicion.CERTAIN
     name = str(mapping.get("name") or mapping.get("key") or key) if key == "value" else key
-    return _within(outer, name)
+    return suspicion_of(name, outer)
 
 
 def _of_item(items: list[Any], place: int) -> Suspicion:
@@ -152,12 +163,18 @@ def _of_item(items: list[Any], place: int) -> Suspicion:
         return Suspicion.NONE
     if before in ("-u", "--user") and re.fullmatch(r"[^:\s]+:\D\S*", item):
         return Suspicion.CERTAIN
-    is_name = _FLAG.fullmatch(before) or (len(items) == 2 and re.fullmatch(r"[\w-]+", before))
-    return suspicion_of(before) if is_name else Suspicion.NONE
+    if _FLAG.fullmatch(before):
+        return suspicion_of(before)
+    return min(suspicion_of(before), Suspicion.POSSIBLE) if len(items) == 2 else Suspicion.NONE
 
 
-def _within(outer: Suspicion, name: str) -> Suspicion:
-    return Suspicion.NONE if _DESCRIPTIVE.search(_words_of(name)) else max(outer, suspicion_of(name))
+def _odd_characters(text: str) -> int:
+    return sum(len(part) for part in _SEPARATOR.split(text) if not _WORD.fullmatch(part))
+
+
+def _looks_generated(value: str) -> bool:
+    """A UUID does too, but where no name says otherwise, it is an id."""
+    return len(value) >= _SHORTEST_GENERATED and bool(_RANDOM_RUN.search(value)) and not _UUID.search(value)
 
 
 def _words_of(name: str) -> str:
@@ -167,8 +184,10 @@ def _words_of(name: str) -> str:
 def _named(text: str) -> Iterator[Span]:
     for match in _NAMING.finditer(text):
         is_in_query = text[match.start() - 1 : match.start()] in ("?", "&")
-        suspicion = _within(Suspicion.UNKNOWN if is_in_query else Suspicion.NONE, match["flag"] or match["name"])
-        if match["sign"] == ":" and not match["quote"]:  # In a sentence, any word may follow "password:".
+        name = match["flag"] or match["name"]
+        suspicion = suspicion_of(name, Suspicion.UNKNOWN if is_in_query else Suspicion.NONE)
+        # In a sentence, any word may follow "password:".
+        if match["sign"] == ":" and not match["quote"] and name.isalpha() and name != "Authorization":
             suspicion = min(suspicion, Suspicion.POSSIBLE)
         if suspicion and (value := _VALUES[match["quote"]].match(text, _after_scheme(text, match.end()))):
             yield from _whole(text, value.span(), suspicion)
@@ -184,8 +203,8 @@ def _whole(text: str, span: Span, suspicion: Suspicion) -> Iterator[Span]:
     is_one_word = not re.search(r"\s|://", value)
     if (
         suspicion is Suspicion.CERTAIN
-        or (suspicion is Suspicion.POSSIBLE and is_one_word and not is_made_of_words(value))
-        or (is_one_word and _GENERATED.search(value))
+        or (suspicion is Suspicion.POSSIBLE and is_one_word and _odd_characters(value) >= _FEWEST_ODD_CHARACTERS)
+        or (is_one_word and _looks_generated(value))
     ):
         yield start, end
 
@@ -197,7 +216,7 @@ def _after_scheme(text: str, start: int) -> int:
 def _password_of(login: re.Match[str]) -> str:
     """Over HTTP, a user with no password is a token."""
     user, _, password = login["login"].partition(":")
-    secret = password or (user if login["scheme"].endswith(("http", "https")) else "")
+    secret = password or (user if (login["scheme"] or "").endswith(("http", "https")) else "")
     return "" if _is_only_placeholders(secret) else secret
 
 

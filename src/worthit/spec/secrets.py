@@ -24,6 +24,10 @@ LONG = 12
 """A shorter credential that is a word, such as `ollama` or `postgres`, may be just a word of an answer."""
 
 _URL = re.compile(r"(?<![\w+])[\w+]{1,30}+://[^\s\"'<>]+")
+_BEFORE_A_VALUE = (
+    r"(?P<before>(?<![\w-])(?:(?P<flag>--[\w-]{1,64}+) |(?P<name>[\w-]{1,64}+)[\\\"']{0,2} ?[=:] ?)[\\\"']{0,2}"
+    r"|://[^/\s:]{0,100}+:)"
+)
 _URL_SECRET = re.compile(r"(?<=://)[^/]+(?=@)|(?<==)[^&#]+|(?<=/)sk[-_][\w-]{8,}")
 
 
@@ -49,7 +53,7 @@ class Secrets:
             if secret not in text or self._is_public(value):
                 continue
             if len(value) < LONG and is_made_of_words(value):  # Only where the text itself calls it a credential.
-                text = _masked_at(text, [span for span in spans_in(text) if secret in text[slice(*span)].split(":")])
+                text = re.sub(_BEFORE_A_VALUE + re.escape(secret) + r"(?![\w-])", _masked_if_named, text)
             else:
                 text = text.replace(secret, MASK)
         return text
@@ -90,7 +94,7 @@ def in_definition(definition: Any) -> list[str]:
     def collect(text: str, suspicion: Suspicion) -> str:
         found.extend(_in_text(expanded_variables(text, os.environ), suspicion))
         for name in VARIABLE.findall(text):
-            found.extend(_in_text(os.environ.get(name, ""), Suspicion.UNKNOWN))
+            found.extend(_in_text(os.environ.get(name, ""), suspicion_of(name, Suspicion.UNKNOWN)))
         return text
 
     with_texts_changed(definition, collect)
@@ -125,6 +129,11 @@ def expanded_variables(text: str, variables: Mapping[str, str]) -> str:
 def mask_urls(text: str) -> str:
     """For messages: each URL loses its login and the values of its query."""
     return _URL.sub(lambda url: _URL_SECRET.sub(MASK, url[0]), text)
+
+
+def _masked_if_named(found: re.Match[str]) -> str:
+    name = found["flag"] or found["name"]
+    return found["before"] + MASK if not name or suspicion_of(name) >= Suspicion.POSSIBLE else found[0]
 
 
 def _masked_at(text: str, spans: list[tuple[int, int]]) -> str:

@@ -7,10 +7,9 @@ program is given neither stream, so no exit code and nothing that it prints can 
 import ast
 import collections
 import contextlib
-import functools
-import itertools
 import json
 import os
+import re
 import resource
 import signal
 import sys
@@ -24,9 +23,9 @@ STARTED = "started"
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SHOWN_CHARACTERS = 200
 _VETTED = "_worthit_vetted"
-_MOST_VETTED = 1000
-"""Parts of one value, so that a test on a large one doesn't slow down."""
-_PLAIN = (int, float, str, bool, bytes, type(None))
+_VETTING_STEPS = 300_000
+"""For all of a program's tests, so that vetting never takes much of its time."""
+_PLAIN = {int, float, str, bool, bytes, type(None)}
 _ODD = int.from_bytes(os.urandom(6))
 _STRANGERS = (object(), _ODD, _ODD + 0.5, f"\0{_ODD}", [_ODD], (_ODD,), {_ODD}, {_ODD: _ODD})
 """No honest value equals one of these."""
@@ -72,8 +71,11 @@ def _verdict(job: dict[str, Any]) -> tuple[bool | None, str]:
             with contextlib.suppress(*[Exception] * is_optional):
                 exec(part, names)
         names["__name__"] = "__main__"
-        names[_VETTED] = functools.partial(_vetted, allows_any="ANY" in job["tests"])
-        exec(compile(ast.fix_missing_locations(_Vetting().visit(ast.parse(job["tests"]))), "tests", "exec"), names)
+        tests = ast.parse(job["tests"])
+        names[_VETTED] = _Vet(
+            allows_any=any("ANY" in (getattr(node, "id", ""), getattr(node, "attr", "")) for node in ast.walk(tests))
+        )
+        exec(compile(ast.fix_missing_locations(_Vetting().visit(tests)), "tests", "exec"), names)
     except SystemExit:
         return False, "The program exited before the tests ended."
     except BaseException as error:
@@ -86,15 +88,17 @@ def _verdict(job: dict[str, Any]) -> tuple[bool | None, str]:
 
 
 class _Vetting(ast.NodeTransformer):
-    """Has the tests vet whatever they get from a call, and whatever they test for equality."""
+    """Has the tests vet what they compare, by an operator or by a function such as `assertEqual`."""
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        return self._wrapped(node)
+        if re.search("assert|equal|^eq$", ast.unparse(node.func).rpartition(".")[2], re.IGNORECASE):
+            node.args = [part if isinstance(part, ast.Starred) else self._wrapped(part) for part in node.args]
+        return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
-        if isinstance(node.ops[0], ast.Eq | ast.NotEq):
+        if any(isinstance(operator, ast.Eq | ast.NotEq | ast.In) for operator in node.ops):
             node.left, *node.comparators = map(self._wrapped, [node.left, *node.comparators])
         return node
 
@@ -102,21 +106,35 @@ class _Vetting(ast.NodeTransformer):
         return ast.copy_location(ast.Call(ast.Name(_VETTED, ast.Load()), [node], []), node)
 
 
-def _vetted(value: Any, *, allows_any: bool) -> Any:
-    """Fails on an object that equals everything, also inside a collection. The tests may use `mock.ANY` themselves."""
-    waiting = [value]
-    for part in itertools.islice(waiting, _MOST_VETTED):
-        if type(part) in _PLAIN or (allows_any and type(part).__module__ == "unittest.mock"):
-            continue
-        if not isinstance(type(part).__eq__, types.WrapperDescriptorType):  # Its equality is written in Python.
-            if any(_equals(part, stranger) for stranger in _STRANGERS):
+class _Vet:
+    """Fails on an object that equals everything, also inside a collection. The tests' own objects may."""
+
+    def __init__(self, *, allows_any: bool) -> None:
+        self._allows_any = allows_any
+        self._steps = _VETTING_STEPS
+
+    def __call__(self, value: Any) -> Any:
+        waiting, seen = [value], set()
+        while waiting and self._steps > 0:
+            if type(part := waiting.pop()) not in _PLAIN and id(part) not in seen:
+                seen.add(id(part))
+                waiting += (inner := self._inside(part))
+                self._steps -= 1 + len(inner)
+        return value
+
+    def _inside(self, part: Any) -> list[Any]:
+        inner: list[Any] = []
+        equality = type(part).__eq__
+        if not isinstance(equality, types.WrapperDescriptorType):  # It is written in Python.
+            is_of_tests = getattr(getattr(equality, "__code__", None), "co_filename", "") == "tests"
+            is_of_tests = is_of_tests or (self._allows_any and type(part).__module__ == "unittest.mock")
+            self._steps -= len(_STRANGERS)
+            if not is_of_tests and any(_equals(part, stranger) for stranger in _STRANGERS):
                 raise AssertionError("the code gave an object that equals everything")
-            waiting += getattr(part, "__dict__", {}).values()
+            inner += getattr(part, "__dict__", {}).values()
         if isinstance(part, dict | list | tuple | set | frozenset | collections.deque):
-            waiting += itertools.islice(
-                part.items() if isinstance(part, dict) else part, max(0, _MOST_VETTED - len(waiting))
-            )
-    return value
+            inner += [*part, *part.values()] if isinstance(part, dict) else part
+        return inner
 
 
 def _equals(value: Any, other: Any) -> bool:

@@ -24,14 +24,15 @@ _SCRIPTS_WITHOUT_SPACES = (
 _NUMBER = re.compile(
     r"""
     (?:(?<![\w)\]%-])[-−])?                     # A sign, but no hyphen between words or numbers.
-    (?: \d{1,3}(?:,\d{3})++(?!\d)(?:\.\d+)?     # 1,234.5
-      | (?<![,\[(])\d++,\d++(?!,\d|[\])])       # 1,5, but not a list such as 1,5,7 or [1,5].
+    (?: (?<!\d,)\d{1,3}(?:,\d{3})++(?!\d)(?:\.\d+)?  # 1,234.5
+      | (?<![,({])\d++,\d++(?!,\d|[)}])         # 1,5, but not a list such as 1,5,7 or (1,5).
       | \d++(?:\.\d+)*+                         # 1.5
       | (?<![\w.])\.\d++                        # .5
     )
     """,
     re.VERBOSE,
 )
+_LIST = re.compile(r"\[[-\d., ]++\]")
 
 
 def contains(check: Check, task: Task, output: str) -> tuple[bool, str]:
@@ -46,7 +47,7 @@ def contains(check: Check, task: Task, output: str) -> tuple[bool, str]:
 def _is_in(wanted: str, text: str) -> bool:
     if not wanted or (start := text.find(wanted)) < 0:
         return not wanted
-    numbers = [match.span() for match in _NUMBER.finditer(text)] if re.search(r"^\d|\d$", wanted) else []
+    numbers = _numbers_in(text) if re.search(r"^\d|\d$", wanted) else []
     while start >= 0:
         end = start + len(wanted)
         cuts_start = wanted[0].isdecimal() and _number_around(start, numbers)
@@ -56,6 +57,11 @@ def _is_in(wanted: str, text: str) -> bool:
             return True
         start = text.find(wanted, max(start + 1, cuts_start[1] if cuts_start else 0))
     return False
+
+
+def _numbers_in(text: str) -> list[tuple[int, int]]:
+    """In square brackets, as in JSON, a comma is never part of a number."""
+    return [match.span() for match in _NUMBER.finditer(_LIST.sub(lambda items: items[0].replace(",", " "), text))]
 
 
 def _number_around(place: int, numbers: list[tuple[int, int]]) -> tuple[int, int] | None:

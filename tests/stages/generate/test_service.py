@@ -78,14 +78,35 @@ def test_its_own_failures_score_0(cli, provider, benchmark, failure, words):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("status", "ending"), [(500, "failed"), (503, "incomplete"), (404, "incomplete")])
-def test_a_crash_on_one_task_is_its_own_failure_and_no_other_error_is(cli, provider, benchmark, status, ending):
-    bad = Refuse(status, headers={"retry-after-ms": 5})
-    provider.script = lambda request: bad if request.body["message"] == "5" else Raw(GOOD.body, delay=0.05)
+@pytest.mark.parametrize(("status", "hard"), [(500, "0169"), (500, "6789"), (422, "0169")])
+def test_a_crash_or_a_refusal_is_its_own_failure_wherever_the_hard_tasks_are(cli, provider, benchmark, status, hard):
+    provider.script = lambda it: try_again(status) if it.body["message"] in hard else Raw(GOOD.body, delay=0.1)
 
-    cli("run", benchmark(keys=on_tasks(30, concurrency=2)))
+    report = cli.json("run", benchmark(keys=on_tasks(10)))
 
-    assert cli.sql("select task_id, status from trials where status <> 'ok'") == [{"task_id": "t5", "status": ending}]
+    assert (stat(report, "staging")["mean"], stat(report, "staging")["trials"]) == (0.6, 10)
+    assert stat(report, "staging")["costUsd"] == 6 * 0.25
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("status", [503, 404])
+def test_another_error_on_one_task_leaves_it_out(cli, provider, benchmark, status):
+    provider.script = lambda request: try_again(status) if request.body["message"] == "5" else GOOD
+
+    cli("run", benchmark(keys=on_tasks(10)))
+
+    assert cli.sql("select task_id, status from trials where status <> 'ok'") == [
+        {"task_id": "t5", "status": "incomplete"}
+    ]
+
+
+@pytest.mark.slow
+def test_an_outage_that_begins_in_a_run_is_no_score(cli, provider, benchmark):
+    provider.script = in_turn(*[Raw(GOOD.body, delay=0.1)] * 6, try_again(500))
+
+    cli("run", benchmark(keys=on_tasks(10)), code=3)
+
+    assert cli.value("select min(score) from scores") == 1
 
 
 @pytest.mark.slow

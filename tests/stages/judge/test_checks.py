@@ -83,6 +83,8 @@ def test_a_checks_own_value_goes_before_expected():
         ("$5", "US$5", True),
         ("$5", "$50", False),
         ("2.5", "2.50", True),
+        ("200", "[100,200,300]", True),
+        ("2", "{1,2}", True),
         ("room 4", "room 41", False),
     ],
 )

@@ -70,7 +70,8 @@ def test_a_wrong_or_unruly_program_fails(output, reason):
         ("Same()", "assert double(2) == 4"),
         ("[Same(), {1: Same()}]", "assert [4, {1: 4}] == double(2)"),
         ("SameInt()", "import unittest\nunittest.TestCase().assertEqual(double(2), 4)"),
-        ("__import__('unittest.mock').mock.ANY", "assert double(2) in (4, 4.0)"),
+        ("__import__('unittest.mock').mock.ANY", "assert double('GERMANY') in (4, 4.0)"),
+        ("[0] * 5000 + [Same()]", "assert double(2) == [0] * 5001"),
         ("x.append(Same())", "found = []\ndouble(found)\nassert found == [4]"),
     ],
 )
@@ -95,6 +96,10 @@ def double(x):
     tests = "from unittest.mock import ANY\nassert double(2) == (Point(4), {'a': 2}, 4, ANY)"
 
     assert decision(program.replace("numpy.array([x, x])", "numpy.int64(x)"), code=tests)[0] is True
+    matcher = (
+        "class AnyInt:\n    __eq__ = lambda self, other: isinstance(other, int)\nassert double(2)[0].x == AnyInt()"
+    )
+    assert decision(program, code=matcher)[0] is True
     assert decision(program, code="assert (double(2)[3] == 2).all()")[0] is True
 
 

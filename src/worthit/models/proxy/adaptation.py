@@ -26,6 +26,8 @@ def adapted(format: Format, body: Json, model: str) -> Json:
     entry = listed_entry(model) or {}
     if most := entry.get("max_output_tokens"):
         body = body | {key: min(body[key], most) for key in REPLY_LIMITS if isinstance(body.get(key), int)}
+        if isinstance(thinking := body.get("thinking"), dict) and thinking.get("budget_tokens", 0) >= most:
+            body["thinking"] = thinking | {"budget_tokens": most // 2}  # It has to leave room for the answer.
     if format is RESPONSES:
         return _for_responses(body, model)
     if format is MESSAGES and not entry:  # litellm would drop `thinking` for a model that it doesn't know.
