@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import pickle
 import sys
+import time
 from typing import Any, Protocol
 
 from prefect.task_runners import ProcessPoolTaskRunner
@@ -20,6 +21,7 @@ from worthit.spec.errors import InputError
 from worthit.spec.secrets import mask_urls
 
 _CONNECT_S = 10
+_POLL_S = 0.1
 _PROFILER_WARNING = (
     "Warning: on Python 3.11, Dask's profiler can freeze a worker. Start the workers with"
     " DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False."
@@ -127,6 +129,11 @@ class DaskCluster:
         futures = {
             name: self._client.submit(worker_problems, workers=[name], pure=False, **arguments) for name in workers
         }
+        # A check is tied to its worker, so one whose worker has gone would never end.
+        while waiting := [name for name, future in futures.items() if not future.done()]:
+            if gone := set(waiting) - set(self._client.nthreads()):
+                return {name: ["It stopped responding while it was being checked."] for name in sorted(gone)}
+            time.sleep(_POLL_S)
         results = self._client.gather(futures, errors="skip")
         return {
             name: results.get(name, [f"It could not be checked: {futures[name].exception()!r}"]) for name in workers
