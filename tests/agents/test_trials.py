@@ -224,7 +224,7 @@ def test_a_shallow_or_partial_clone_serves_as_the_repository(cli, machine, tmp_p
 def test_a_key_in_a_command_is_stored_nowhere_and_a_resume_reads_it_again(cli, repository, home, monkeypatch):
     monkeypatch.setenv("PRODUCT", "Acme Cloud Drive")
     repository.project(profiles={"mine": {"env": {"PRODUCT": "${PRODUCT}"}}})
-    script = f'test -f {repository.folder}/up || exit 75; echo "$PRODUCT $2" | tee said'
+    script = f'test -f {repository.folder}/up || exit 75; echo "$PRODUCT $2" > said; cat said'
     agent = {"command": "sh", "args": ["-c", script, "agent", "--api-key", "hush-0123", "{prompt}"]}
     own = {"id": "a", "prompt": "Go", "verify": sh("test $(wc -c < said) = 27 # --token hush-4567")}
     manifest = repository.manifest(own, agent=agent)

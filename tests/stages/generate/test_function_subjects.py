@@ -5,7 +5,7 @@ import pytest
 
 from support.benchmarks import ranking, stat, tasks, write_benchmark
 from support.cli import finish
-from worthit import Incomplete, run_benchmark
+from worthit import run_benchmark
 
 AGENTS = """
 import asyncio
@@ -127,31 +127,36 @@ def test_concurrency_bounds_each_function_on_its_own(home):
     assert peaks == {"one": 1, "three": 3}
 
 
+FLAKY = """
+from pathlib import Path
+
+from worthit import Incomplete
+
+
 class RateLimited(Exception):
     status_code = 429
 
 
-OUTAGE = []
-
-
-def flaky(prompt):
-    if OUTAGE:
-        raise OUTAGE[0]
+def flaky(prompt, error):
+    if Path("down").exists():
+        raise globals()[error]("The index is down.")
     return "Done"
+"""
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("error", [Incomplete("The index is down."), RateLimited("Slow down.")])
+@pytest.mark.parametrize("error", ["Incomplete", "RateLimited"])
 def test_a_fault_of_the_agents_provider_gives_no_score_and_can_be_resumed(cli, error):
-    subject = {"function": f"{__name__}:flaky"}
+    Path("flaky_agent.py").write_text(FLAKY)
+    subject = {"function": "flaky_agent:flaky", "options": {"error": error}}
     file = write_benchmark(subjects=[subject], baseline=False, tasks=[{"prompt": "Go", "checks": [{"exact": "Done"}]}])
-    OUTAGE[:] = [error]
+    Path("down").touch()
 
-    assert str(error) in cli("run", file, code=3).words
+    assert "The index is down." in cli("run", file, code=3).words
     assert cli.value("select status from trials") == "incomplete"
     assert cli.value("select count(score) from scores") == 0
 
-    OUTAGE.clear()
+    Path("down").unlink()
     assert stat(cli.json("resume", "latest"), "flaky")["mean"] == 1
 
 
