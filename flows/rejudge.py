@@ -143,8 +143,7 @@ def _require_rejudgeable(store: Store, run_id: str) -> None:
         raise InputError(f"Run {run_id} has no finished trial to judge.")
     if counts["bare"] and run["kind"] not in AGENT_KINDS:
         raise InputError(
-            f"Run {run_id} was imported without the prompt or the output of some trials, so it can't be judged. In a"
-            " table, those are the `prompt` and `output` columns."
+            f"Run {run_id} was imported without the `prompt` and `output` of some trials, so it can't be judged."
         )
 
 
