@@ -138,6 +138,7 @@ def test_a_command_reports_an_outage_with_75_and_a_verifier_cannot(cli, reposito
     assert cli.json("resume", "latest")["sides"][0]["verified"] == 1
 
 
+@pytest.mark.slow
 def test_the_clone_is_trusted_for_a_wrapper_too_and_a_given_state_is_kept(cli, repository):
     repository.write({".claude/settings.json": "{}", "state.json": '{"mcpServers": {"docs": {}}}'})
     repository.project(profiles={"p": {"extends": "current", "home": {".claude.json": "state.json"}}})

@@ -154,6 +154,7 @@ def test_credentials_reach_the_agent_and_are_stored_nowhere(cli, repository, mac
     assert "file-s3cret" in login.read_text()
 
 
+@pytest.mark.slow
 def test_credentials_of_a_profile_are_masked_too(cli, repository, monkeypatch):
     monkeypatch.setenv("MY_PAT", "pat-s3cret")
     repository.write({"login.json": '{"access": "file-s3cret"}', "notes.md": "Personal instructions"})

@@ -59,6 +59,7 @@ def test_ordinary_values_change_no_score_and_no_task_after_a_resume(cli, provide
     assert cli.value("select distinct request ->> 'product' from calls where role = 'url'") == "${PRODUCT}"
 
 
+@pytest.mark.slow
 def test_no_credential_of_any_kind_of_agent_is_kept_and_a_resume_gets_them_back(cli, provider, home, monkeypatch):
     monkeypatch.setenv("PGPASSWORD", "hush-pg1")
     monkeypatch.setenv("GITHUB_PAT", "hush-pat-0123")

@@ -5,6 +5,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from support.benchmarks import write_benchmark
 from support.provider import verdict
 from support.web import serving
@@ -27,6 +29,7 @@ def benchmark(row=ROW, **keys):
     return write_benchmark(tasks=tasks, runs=3, subjects=[{"name": "twin", "pattern": "single-generator"}])
 
 
+@pytest.mark.slow
 def test_a_shuffled_run_is_graded_shown_rejudged_and_reused_as_it_was_asked(cli, provider, home):
     provider.script = script
     warning = 'Warning: tasks.jsonl: the column "context" is not part of the prompt'

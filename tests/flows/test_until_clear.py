@@ -106,6 +106,7 @@ def test_a_ceiling_a_resume_workers_and_an_export_give_the_same_verdicts(cli, tm
     assert verdicts(cli.json("report", "--home", tmp_path / "other")) == verdicts(plain)
 
 
+@pytest.mark.slow
 def test_when_the_tasks_run_out_it_says_how_many_more_it_needs(cli):
     report = cli.json("run", benchmark(tasks=tasks(30, criteria=1), margin=0.05))
 

@@ -47,6 +47,7 @@ class TestAStoredFormat:
 
         assert_whole(cli, folder, "warehouse")
 
+    @pytest.mark.slow
     def test_its_export_imports_whole(self, cli, home, folder, monkeypatch):
         monkeypatch.setenv("SOME_TOKEN", "MEETS-1")  # What is secret here changes no stored output.
         unpack(folder / "export.jsonl.gz", Path("export.jsonl").absolute())
@@ -54,6 +55,7 @@ class TestAStoredFormat:
 
         assert_whole(cli, folder, "export")
 
+    @pytest.mark.slow
     def test_its_run_can_be_rejudged(self, cli, home, provider, folder):
         unpack(folder / "warehouse.duckdb.gz", home / "warehouse.duckdb")
 

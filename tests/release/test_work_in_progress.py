@@ -49,6 +49,7 @@ def test_a_stopped_sweep_resumes_and_compares(cli, provider, project):
     assert cli.json("diff", "whole", "stopped")["changes"] == []
 
 
+@pytest.mark.slow
 def test_a_new_sweep_has_the_same_tasks_and_subjects_as_the_releases(cli, provider, project):
     cli("run", "benchmark.json", "--name", "new", "--reuse", "whole")
 
@@ -58,6 +59,7 @@ def test_a_new_sweep_has_the_same_tasks_and_subjects_as_the_releases(cli, provid
 
 
 @pytest.mark.usefixtures("machine")
+@pytest.mark.slow
 def test_a_stopped_arena_resumes_and_compares(cli, project, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_DATE", "2026-01-01T00:00:00Z")

@@ -31,6 +31,7 @@ def by_length(request):
     return Say(text, usage=Usage(len(request.text) // 4, len(text) // 4))
 
 
+@pytest.mark.slow
 def test_each_pattern_is_held_against_sampling_that_costs_the_same(cli, provider):
     report = sweep({"seven": 7, "also-seven": 7, "four": 4}, tasks=tasks(8))
     found = {it.subject: (it.control, it.cost_ratio, it.verdict, it.paired_delta) for it in report.controls}

@@ -45,6 +45,7 @@ def test_a_sheet_is_never_overwritten(cli, sheet):
     assert read() == sheet
 
 
+@pytest.mark.slow
 def test_marks_give_the_agreement_and_join_the_probes_in_the_checklist(cli, provider, sheet):
     cli("audit", "latest", "--sample", 10)
     rows = marked(sheet)

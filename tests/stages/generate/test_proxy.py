@@ -386,7 +386,8 @@ def test_a_failure_after_the_agent_has_got_past_a_refusal_is_its_own(cli, run):
     assert cli.value("select score from scores") == 0
 
 
-@pytest.mark.parametrize("stream", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.slow
 def test_a_custom_tool_call_is_passed_on_and_paid_for_once(cli, provider, run, stream):
     call = {"index": 0, "id": "call_1", "type": "custom", "custom": {"name": "shell", "input": "echo x"}}
     choice = {"index": 0, "finish_reason": "tool_calls", "delta" if stream else "message": {"tool_calls": [call]}}

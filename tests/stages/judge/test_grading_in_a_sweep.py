@@ -63,6 +63,7 @@ def test_rejudging_with_a_benchmark_runs_an_edited_python_check_again(cli, provi
 
 
 @needs_sandbox
+@pytest.mark.slow
 def test_tests_come_from_columns_and_a_change_in_them_is_noticed(cli, provider):
     def write(wanted):
         row = {"task_id": "H/0", "prompt": 'def double(x):\n    """Twice."""\n', "entry_point": "double"}
@@ -121,6 +122,7 @@ def test_a_benchmark_file_cannot_waive_the_sandbox(cli):
 
 
 @needs_sandbox
+@pytest.mark.slow
 def test_a_sandbox_that_breaks_during_a_run_leaves_the_trial_unscored(cli, provider, monkeypatch):
     broken = Path("broken").absolute()
     fake_bubblewrap(monkeypatch, f'[ -e {broken} ] && echo "no room" >&2 && exit 1\nexec {shutil.which("bwrap")} "$@"')
