@@ -7,7 +7,6 @@ from pathlib import Path
 
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
-from worthit.runtime.user_code import wants_text
 from worthit.spec.agents.manifest import PROMPT, PYTHON
 from worthit.spec.model_settings import http_url
 from worthit.spec.secrets import expanded_variables
@@ -16,6 +15,7 @@ from worthit.spec.task import Task
 from worthit.spec.validation import MAX_ARGUMENT_BYTES
 from worthit.stages.generate.metering import PROXY_VARIABLES, without_model_keys
 from worthit.stages.generate.solvers.service import USUAL_BODY
+from worthit.usercode.loading import wants_text
 
 
 def agent_problems(plan: RunPlan, subject: PythonSubject) -> Iterator[str]:

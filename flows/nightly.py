@@ -10,8 +10,8 @@ from prefect.states import Completed, Failed
 
 from worthit.analysis.setup import Setup
 from worthit.flows.against import Incomparable
-from worthit.flows.orchestration import as_flow
 from worthit.flows.overrides import Overrides
+from worthit.flows.prefect.orchestration import as_flow
 from worthit.flows.rejudge import Rejudging
 from worthit.flows.sweep import finished_sweep
 from worthit.readers.benchmark_file import load_benchmark

@@ -8,8 +8,8 @@ plan ─▶ generate ═▶ judge ─▶ aggregate ─▶ rank ─▶ checklist 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 
-from worthit.flows import server
-from worthit.flows.orchestration import follow_as_tasks, run_flow, run_task
+from worthit.flows.prefect import server
+from worthit.flows.prefect.orchestration import follow_as_tasks, run_flow, run_task
 from worthit.report.build import build_report
 from worthit.report.data import Checklist
 from worthit.report.report import Report

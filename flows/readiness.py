@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from worthit.flows.agent_readiness import agent_problems
 from worthit.models import access
 from worthit.models.local import is_local
-from worthit.runtime import sandbox
+from worthit.processes import sandbox
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
-from worthit.runtime.user_code import load_function
 from worthit.spec.errors import InputError
 from worthit.spec.model_settings import ModelSettings
 from worthit.stages.generate.environments.tools import tools_for
+from worthit.usercode.loading import load_function
 
 
 def problems(plan: RunPlan) -> list[str]:

@@ -14,14 +14,14 @@ from worthit.flows.workers import open_workers
 from worthit.report.rejudged import Rejudged, with_changes
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records
-from worthit.runtime.fingerprint import Fingerprints
 from worthit.runtime.plan import ID_LENGTH, RunPlan, judges_for, plan_of
 from worthit.runtime.progress import current_progress
-from worthit.runtime.user_code import import_from, load_function
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
 from worthit.spec.suite import may_shuffle, require_gradable
 from worthit.spec.task import GRADING_FIELDS, Task
+from worthit.usercode.fingerprint import Fingerprints
+from worthit.usercode.loading import import_from, load_function
 from worthit.warehouse.backlog import decided_python_checks
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging, find_whole_run

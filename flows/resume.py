@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from worthit.analysis.setup import models_of
-from worthit.flows.agent_bench import StoredBench, resume_bench
+from worthit.flows.bench.run import StoredBench, resume_bench
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
@@ -20,12 +20,12 @@ from worthit.runtime.context import open_context
 from worthit.runtime.plan import RunPlan, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import resolve
-from worthit.runtime.user_code import import_from
 from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.secrets import is_masked, restored
 from worthit.spec.subject import Subject
+from worthit.usercode.loading import import_from
 from worthit.warehouse.backlog import read_backlog
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.journal import claim

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from worthit.runtime.fingerprint import Fingerprints
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import PythonSubject
@@ -16,6 +15,7 @@ from worthit.spec.errors import InputError
 from worthit.spec.function import Function
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.subject import SINGLE_GENERATOR
+from worthit.usercode.fingerprint import Fingerprints
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import AttemptRecord, GradingRecord, Record, Vote, now, trial_id_of
 from worthit.warehouse.store import Store, open_history

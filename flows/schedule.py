@@ -13,8 +13,8 @@ from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
 from worthit.flows.nightly import nightly, nightly_benchmark, rejudge
+from worthit.flows.prefect.server import PrivateServer, connected, users_server
 from worthit.flows.readiness import require_ready
-from worthit.flows.server import PrivateServer, connected, users_server
 from worthit.flows.sweep import plan_sweep
 from worthit.runtime.progress import current_progress
 from worthit.spec.digest import digest

@@ -20,12 +20,12 @@ from worthit.runtime.context import RunContext, open_context
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan, judges_for
 from worthit.runtime.subjects import PythonSubject, resolve
-from worthit.runtime.user_code import import_from
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
 from worthit.spec.registry import declared_calls
 from worthit.spec.suite import require_gradable
 from worthit.spec.workers import Workers
+from worthit.usercode.loading import import_from
 from worthit.warehouse.journal import claim
 from worthit.warehouse.records import Record
 

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from worthit.flows.pipeline import WorkerPool
-from worthit.flows.server import connected, users_server
+from worthit.flows.prefect.server import connected, users_server
 from worthit.runtime.context import RunContext
 from worthit.spec.errors import InputError
 from worthit.spec.workers import Workers

@@ -13,12 +13,12 @@ from prefect.task_runners import ProcessPoolTaskRunner
 from prefect.utilities.annotations import quote
 
 from worthit.flows.workers.shard import Shard, check_task, shard_task, worker_problems
+from worthit.processes.watchdog import Watchdog
 from worthit.runtime.garbage import collect_seldom
 from worthit.runtime.progress import current_progress
-from worthit.runtime.user_code import forget_users_modules
-from worthit.runtime.watchdog import Watchdog
 from worthit.spec.errors import InputError
 from worthit.spec.secrets import mask_urls
+from worthit.usercode.loading import forget_users_modules
 
 _CONNECT_S = 10
 _POLL_S = 0.1

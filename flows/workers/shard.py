@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from worthit.flows.orchestration import as_task
 from worthit.flows.pipeline import generate_and_judge
+from worthit.flows.prefect.orchestration import as_task
+from worthit.flows.prefect.server import server_problem
 from worthit.flows.readiness import require_ready
-from worthit.flows.server import server_problem
 from worthit.flows.workers.messages import Receipt, SharedPositions, SharedStop, mailboxes
 from worthit.models.budget import Position
 from worthit.patterns import default_registry
@@ -20,11 +20,11 @@ from worthit.runtime.context import RunContext
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import resolve
 from worthit.runtime.tally import Tally
-from worthit.runtime.user_code import import_from
 from worthit.spec.benchmark import Settings
 from worthit.spec.errors import InputError
 from worthit.spec.subject import stored_subject
 from worthit.spec.task import Task
+from worthit.usercode.loading import import_from
 from worthit.warehouse.journal import Execution
 from worthit.warehouse.records import Block, StopReason, new_id
 from worthit.warehouse.stored_run import task_of

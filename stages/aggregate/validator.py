@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from worthit.runtime.helper_process import HelperProcess
+from worthit.processes.helper_process import HelperProcess
 from worthit.warehouse.expectations import EXPECTATIONS
 
 _EXAMPLES_SHOWN = 3

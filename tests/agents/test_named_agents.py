@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from support.agents import install, sh, task
-from worthit.runtime.processes import Ended
+from worthit.processes.commands import Ended
 from worthit.stages.generate.solvers.coding_agent.adapters import account_of
 
 

@@ -10,7 +10,7 @@ import worthit
 from support import wire
 from support.agents import install, sh, task
 from support.streams import Stream
-from worthit.runtime import sandbox
+from worthit.processes import sandbox
 
 BWRAP = shutil.which("bwrap")
 needs_sandbox = pytest.mark.skipif(bool(sandbox.problem()), reason="bubblewrap does not work here")

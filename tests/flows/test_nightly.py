@@ -19,7 +19,7 @@ from support.shell import shell
 from support.wire import Refuse
 from worthit import repair
 from worthit.flows.nightly import nightly
-from worthit.flows.server import connected
+from worthit.flows.prefect.server import connected
 from worthit.spec.digest import digest
 from worthit.warehouse.journal import claim
 

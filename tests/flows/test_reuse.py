@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from support.benchmarks import CALL_USD, MODEL, PRICE, stat, tasks, write_benchmark
-from worthit.runtime.user_code import forget_users_modules
+from worthit.usercode.loading import forget_users_modules
 
 DEBATE = {"debate": {"rounds": 1}}
 WITH_OWN_CODE = [

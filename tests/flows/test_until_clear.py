@@ -10,7 +10,7 @@ from support.wire import Refuse, Say
 from worthit.analysis.sequential import seeded_order
 from worthit.flows.nightly import nightly
 from worthit.flows.pipeline import run_pipeline
-from worthit.flows.server import connected
+from worthit.flows.prefect.server import connected
 from worthit.flows.sweep import plan_sweep
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records, run_records

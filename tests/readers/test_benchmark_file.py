@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from worthit import InputError, load_benchmark
-from worthit.runtime.user_code import load_function
+from worthit.usercode.loading import load_function
 
 MINI = "openai/gpt-5.4-mini"
 TASKS = "tasks:\n  - {prompt: Hi, expected: Hello}\n"

@@ -14,7 +14,7 @@ import pytest
 
 from support.agents import Repository, machine  # noqa: F401
 from support.benchmarks import check
-from worthit.flows.server import connected
+from worthit.flows.prefect.server import connected
 
 FIXTURES = Path(__file__).with_name("stopped-1")
 OLD_FOLDER = "/project"

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from worthit.runtime.fingerprint import fingerprints_of
-from worthit.runtime.user_code import forget_users_modules, import_from
 from worthit.spec.function import Function
+from worthit.usercode.fingerprint import fingerprints_of
+from worthit.usercode.loading import forget_users_modules, import_from
 
 pytestmark = pytest.mark.usefixtures("home")
 

@@ -14,7 +14,7 @@ from support.cli import finish
 from support.gateway import ask
 from support.provider import verdict
 from support.wire import Raw, Refuse, try_again
-from worthit.flows.server import PrivateServer
+from worthit.flows.prefect.server import PrivateServer
 from worthit.runtime.model_calls import secrets_of
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.secrets import Secrets

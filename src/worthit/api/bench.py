@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, overload
 
-from worthit.flows import server
+from worthit.flows.prefect import server
 from worthit.readers.agent_bench import define_bench
 from worthit.readers.configurations import Catalogue
 from worthit.readers.manifest import load_suite
@@ -86,7 +86,7 @@ class Prepared:
 
     def start(self, home: Home = None) -> "Report":
         server.start_early()
-        from worthit.flows.agent_bench import start_bench
+        from worthit.flows.bench.run import start_bench
 
         return start_bench(self._bench, home_folder(home))
 
@@ -134,7 +134,7 @@ def prepare(
         "models": models,
     }
     bench = define_bench(load_suite(Path(tasks)), configurations, kind, setup, keys | more, ablate)
-    from worthit.flows.agent_preview import preview
+    from worthit.flows.bench.preview import preview
 
     return Prepared(preview(bench), bench)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from worthit.api.history import load_report, reading
-from worthit.flows import server
+from worthit.flows.prefect import server
 from worthit.flows.stored_report import read_report
 from worthit.readers.importers import read_scores
 from worthit.readers.tables import plain_name

@@ -36,13 +36,13 @@ def bench_mine(
     """
     given = {name: value for name, value in locals().items() if name in MiningOptions.model_fields}
     options = validate(MiningOptions, given, "The options")
-    from worthit.flows.mining import Mining
+    from worthit.flows.bench.mining import Mining
 
     return Mining(Path(file), Path(repo).expanduser(), options, home_folder(home)).run()
 
 
 def bench_validate(tasks: str | Path = DEFAULT_MANIFEST, *, sandbox: bool = False) -> "Validation":
     """Runs each task's setup and verify with no agent: doing nothing must fail, and a solution must pass."""
-    from worthit.flows.agent_validation import validate_suite
+    from worthit.flows.bench.validation import validate_suite
 
     return validate_suite(load_suite(Path(tasks)), sandbox=sandbox)

@@ -5,8 +5,8 @@ from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any, cast
 
-from worthit.flows import server
 from worthit.flows.overrides import Overrides
+from worthit.flows.prefect import server
 from worthit.flows.stored_report import read_report
 from worthit.readers.benchmark_file import load_benchmark
 from worthit.readers.manifest import rubrics_in

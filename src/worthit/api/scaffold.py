@@ -5,9 +5,9 @@ from pathlib import Path
 
 import worthit.data
 from worthit.api.bench import DEFAULT_MANIFEST
+from worthit.processes.git import commit_of, repository_of
 from worthit.readers.document import read_document
 from worthit.readers.manifest import require_json, write_manifest
-from worthit.runtime.git import commit_of, repository_of
 from worthit.runtime.output_file import require_writable, writing
 from worthit.spec.agents.manifest import MANIFEST_DIR, PYTHON, WRITTEN_TIMEOUT_MS, Manifest, agent_named
 from worthit.spec.errors import InputError

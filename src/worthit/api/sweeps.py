@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from worthit.flows import server
+from worthit.flows.prefect import server
 from worthit.readers.benchmark_file import define_benchmark, load_benchmark
 from worthit.readers.task_file import task_loader
 from worthit.spec.benchmark import Benchmark

@@ -44,7 +44,7 @@ def init(
 
 
 def _start_coding_agents() -> None:
-    from worthit.runtime.git import repository_of
+    from worthit.processes.git import repository_of
 
     project = repository_of(Path(), "The current directory") / "worthit.yaml"
     manifest, verifier = worthit.bench_scaffold()

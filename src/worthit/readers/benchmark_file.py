@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from worthit.readers.document import read_document
 from worthit.readers.task_file import task_loader
-from worthit.runtime.user_code import describe_failure, import_from, line_of_failure, run_file
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
 from worthit.spec.validation import explained, place, validate
+from worthit.usercode.loading import describe_failure, import_from, line_of_failure, run_file
 
 _python_file: ContextVar[Path | None] = ContextVar("python_file", default=None)
 _TELLING_KEYS = Benchmark.model_fields.keys() - {"tasks", "name", "tags"}

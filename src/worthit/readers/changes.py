@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from worthit.runtime.git import commit_of, git
+from worthit.processes.git import commit_of, git
 from worthit.spec.agents.layouts import is_code, is_test
 from worthit.spec.agents.mining import Change
 from worthit.spec.errors import InputError

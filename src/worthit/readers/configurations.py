@@ -6,9 +6,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from worthit.processes.git import GitError, commit_of, fetch_arguments, git, init_arguments
 from worthit.readers.agent_files import read_files, read_imports
 from worthit.readers.document import read_document
-from worthit.runtime.git import GitError, commit_of, fetch_arguments, git, init_arguments
 from worthit.spec.agents.configuration import AGENT_FILES, Configuration, Files
 from worthit.spec.agents.manifest import expanded
 from worthit.spec.agents.project import BARE, CURRENT, GIT_PREFIX, PROJECT_FILE, Profile, Project, Source, or_empty

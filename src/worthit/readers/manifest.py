@@ -6,9 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from worthit.processes.git import commit_of, files_at, is_ancestor, repository_of
 from worthit.readers.agent_files import read_files
 from worthit.readers.document import read_document
-from worthit.runtime.git import commit_of, files_at, is_ancestor, repository_of
 from worthit.runtime.output_file import writing
 from worthit.spec.agents.configuration import Files
 from worthit.spec.agents.manifest import AgentTask, Manifest, Suite, expanded

@@ -1,1 +1,1 @@
-"""What a run needs while it lives: its plan, its context, child processes and the user's code."""
+"""What a run needs while it lives: its plan, its context, its stop and its status."""

@@ -5,7 +5,7 @@ import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from worthit.runtime.git import head_of
+from worthit.processes.git import head_of
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.digest import digest

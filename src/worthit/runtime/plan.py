@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from worthit.analysis.sequential import seeded_order
-from worthit.runtime.fingerprint import Fingerprints, fingerprints_of
 from worthit.runtime.subjects import PlannedSubject, PythonSubject
 from worthit.spec.benchmark import Settings
 from worthit.spec.function import Function
@@ -16,6 +15,7 @@ from worthit.spec.image import Image
 from worthit.spec.registry import Registry
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
+from worthit.usercode.fingerprint import Fingerprints, fingerprints_of
 from worthit.warehouse.records import Block, Record, new_id, to_json
 from worthit.warehouse.stored_run import StoredRun
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from worthit.runtime.user_code import load_function, require_importable
 from worthit.spec.agents.bench import AgentBench, AgentSubject
 from worthit.spec.agents.manifest import PROMPT, Command
 from worthit.spec.errors import InputError, suggest
@@ -21,6 +20,7 @@ from worthit.spec.registry import (
 from worthit.spec.secrets import masked
 from worthit.spec.subject import OWN_SETTINGS, SINGLE_GENERATOR, Subject
 from worthit.spec.task import Task
+from worthit.usercode.loading import load_function, require_importable
 
 _BUILT_IN_PACKAGE = "worthit.patterns."
 

@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from worthit.runtime import event_loop
-from worthit.runtime.async_state import async_state
 from worthit.runtime.plan import RunPlan
-from worthit.runtime.user_code import load_function
 from worthit.spec.errors import Incomplete
+from worthit.usercode.async_state import async_state
+from worthit.usercode.loading import load_function
 
 _STUCK_S = 0.5
 _LONGEST_WAIT_S = 600

@@ -9,7 +9,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from worthit.runtime import event_loop, processes
+from worthit.processes import commands
+from worthit.runtime import event_loop
 from worthit.spec.agents.manifest import PROMPT, PYTHON
 from worthit.spec.errors import STOPPED, Incomplete
 from worthit.spec.solver import Brief
@@ -33,7 +34,7 @@ class CommandSolver(AgentSolver):
         with connection.serving(meter) if connection else contextlib.nullcontext():
             running = asyncio.ensure_future(event_loop.call(self._run, brief, env, is_over))
             try:
-                ended: processes.Ended = await asyncio.shield(running)
+                ended: commands.Ended = await asyncio.shield(running)
             except asyncio.CancelledError:
                 is_over.set()
                 details |= self._kept(await running)
@@ -52,7 +53,7 @@ class CommandSolver(AgentSolver):
             raise Failed(f"The command exited with {ended.code}. {said}".strip())
         return ended.stdout.rstrip("\r\n")
 
-    def _run(self, brief: Brief, env: dict[str, str], is_over: threading.Event) -> processes.Ended:
+    def _run(self, brief: Brief, env: dict[str, str], is_over: threading.Event) -> commands.Ended:
         words = self.subject.spec.command or []
         command = [
             sys.executable if words[0] == PYTHON else words[0],
@@ -62,9 +63,9 @@ class CommandSolver(AgentSolver):
         with tempfile.TemporaryDirectory(prefix="worthit-brief-") as folder:
             env = env | {"WORTHIT_BRIEF": str(_write_brief(brief, Path(folder)))}
             home = self.context.plan.folder or Path()
-            return processes.run(command, home, env, math.inf, is_over.is_set, stdin, MAX_OUTPUT_BYTES)
+            return commands.run(command, home, env, math.inf, is_over.is_set, stdin, MAX_OUTPUT_BYTES)
 
-    def _kept(self, ended: processes.Ended) -> dict[str, str]:
+    def _kept(self, ended: commands.Ended) -> dict[str, str]:
         masked = self.context.secrets.mask_log(ended.stderr[-2 * _STDERR_CHARACTERS :])
         return {"stderr": masked[-_STDERR_CHARACTERS:]} if masked else {}
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from worthit.runtime.user_code import wants_text
 from worthit.spec.solver import Brief
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.solvers.agent import AgentSolver
+from worthit.usercode.loading import wants_text
 
 
 class FunctionSolver(AgentSolver):

@@ -6,7 +6,6 @@ from typing import Any
 
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
-from worthit.runtime.function_process import FunctionProcess
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.errors import Incomplete
 from worthit.spec.function import Function
@@ -15,6 +14,7 @@ from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.metering import Connection, agent_environment
 from worthit.stages.generate.solvers.agent import AgentSolver
 from worthit.stages.generate.solvers.supervise import Failed
+from worthit.usercode.function_process import FunctionProcess
 
 IMPORT_LIMIT_S = 300
 

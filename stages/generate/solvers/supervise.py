@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from worthit.models.faults import ContextOverflow, Rejected
-from worthit.runtime.user_code import as_incomplete, describe_failure
 from worthit.spec.errors import Incomplete
 from worthit.stages.generate.meter import CallLimit, Meter, cancel
 from worthit.stages.generate.outcome import Outcome
+from worthit.usercode.loading import as_incomplete, describe_failure
 
 _STRAGGLER_PATIENCE_S = 2.0
 

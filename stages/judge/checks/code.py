@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from worthit.runtime import processes, sandbox
+from worthit.processes import commands, sandbox
 from worthit.spec.checks import Check
 from worthit.spec.errors import STOPPED, Incomplete
 from worthit.spec.task import Task
@@ -59,7 +59,7 @@ def passes_tests(
             readable, hidden = [*sandbox.python_files(), _SCRIPT], [Path.home(), Path.cwd()]
             command = sandbox.isolated(command, folder, readable=readable, writable=[folder], hidden=hidden)
         limit_s = _START_S + seconds * CLOCK_FACTOR
-        ended = processes.run(command, folder, _variables(folder), limit_s, is_stopped, json.dumps(job).encode())
+        ended = commands.run(command, folder, _variables(folder), limit_s, is_stopped, json.dumps(job).encode())
     if ended.cut_by == "stop":
         raise Incomplete(STOPPED)
     if not ended.stdout.startswith(code_process.STARTED):
@@ -98,7 +98,7 @@ def _variables(folder: Path) -> dict[str, str]:
     }
 
 
-def _why_unfinished(ended: processes.Ended, seconds: float) -> str:
+def _why_unfinished(ended: commands.Ended, seconds: float) -> str:
     def died_of(number: int) -> bool:
         return ended.code in (-number, 128 + number)  # The second is how bubblewrap reports it.
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from worthit.answers import Number, announcements, final_numbers, first_sentence, without_reason
-from worthit.runtime.helper_process import HelperProcess
+from worthit.processes.helper_process import HelperProcess
 from worthit.spec.checks import Check
 from worthit.spec.task import Task
 from worthit.stages.judge.checks.text import Decision, quoted, references

@@ -3,9 +3,9 @@
 import asyncio
 import inspect
 
-from worthit.runtime.user_code import load_function
 from worthit.spec.checks import Check
 from worthit.spec.task import Task
+from worthit.usercode.loading import load_function
 
 
 def accepted(check: Check, task: Task, output: str) -> tuple[bool, str]:

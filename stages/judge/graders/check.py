@@ -9,12 +9,12 @@ from typing import cast
 
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
-from worthit.runtime.user_code import describe_failure, load_function
 from worthit.spec.checks import Check
 from worthit.spec.errors import STOPPED, Incomplete, InputError, Ungraded
 from worthit.spec.task import Criterion, Task
 from worthit.stages.judge.checks import BEHAVIOUR_CHECKS, READ_AN_ANSWER, code, decide
 from worthit.stages.judge.checks.text import Decision
+from worthit.usercode.loading import describe_failure, load_function
 from worthit.warehouse.backlog import StoredTrial
 from worthit.warehouse.records import Vote
 

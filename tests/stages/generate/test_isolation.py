@@ -12,8 +12,8 @@ import worthit
 from support.benchmarks import stat, write_benchmark
 from support.cli import finish
 from support.wire import Say
-from worthit.runtime.async_state import async_state
-from worthit.runtime.user_code import is_users_file
+from worthit.usercode.async_state import async_state
+from worthit.usercode.loading import is_users_file
 
 BLOCKING = """
 import time

@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from worthit.runtime import sandbox
+from worthit.processes import sandbox
 from worthit.spec.errors import Incomplete
 from worthit.spec.task import Task
 from worthit.stages.judge.checks.code import passes_tests
@@ -150,5 +150,5 @@ def test_a_hidden_folder_is_empty_inside_a_shown_one(tmp_path):
     (tmp_path / "hidden").mkdir()
     (tmp_path / "hidden/file").touch()
     command = sandbox.isolated(["find", "."], tmp_path, readable=[tmp_path], hidden=[tmp_path / "hidden"])
-    found = sandbox.processes.run(command, tmp_path, {"PATH": "/usr/bin:/bin"}, 30, lambda: False).stdout.split()
+    found = sandbox.commands.run(command, tmp_path, {"PATH": "/usr/bin:/bin"}, 30, lambda: False).stdout.split()
     assert "./hidden" in found and "./hidden/file" not in found

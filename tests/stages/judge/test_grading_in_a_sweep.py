@@ -14,7 +14,7 @@ import pytest
 import worthit
 from support.benchmarks import MODEL, PRICE, check, ranking, write_benchmark
 from support.cli import finish, wait_until
-from worthit.runtime import sandbox
+from worthit.processes import sandbox
 
 OTHER = "openai/other"
 CODE = {"id": "double", "prompt": "Write double.", "checks": [{"code": "assert double(2) == 4"}]}
@@ -56,7 +56,7 @@ def test_rejudging_with_a_benchmark_runs_an_edited_python_check_again(cli, provi
     file = write_benchmark(tasks=[{"prompt": "Question?", "checks": [{"python": "edited:passes"}]}])
     cli("run", file)
     Path("edited.py").write_text("def passes(output):\n    return bool(output)\n")
-    worthit.runtime.user_code.forget_users_modules()
+    worthit.usercode.loading.forget_users_modules()
 
     assert ranking(cli.json("rejudge", "latest", "--benchmark", file), "single-generator")["mean"] == 1
     assert ranking(cli.json("rejudge", "latest"), "single-generator")["mean"] == 1

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 from worthit.models.faults import Rejected
+from worthit.processes.commands import Ended
+from worthit.processes.git import GitError
 from worthit.readers.manifest import verifier_problem
 from worthit.runtime.context import RunContext
-from worthit.runtime.git import GitError
-from worthit.runtime.processes import Ended
 from worthit.runtime.subjects import CodingAgent
 from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.errors import STOPPED, Incomplete, InputError

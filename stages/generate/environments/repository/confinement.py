@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from worthit.runtime import sandbox
-from worthit.runtime.processes import Ended
+from worthit.processes import sandbox
+from worthit.processes.commands import Ended
 from worthit.spec.agents.manifest import Suite, expanded
 from worthit.spec.agents.project import PROJECT_FILE, Project
 

@@ -8,10 +8,10 @@ import signal
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from worthit.processes import commands
+from worthit.processes.commands import Ended
+from worthit.processes.git import GitError, fetch_arguments, git, init_arguments, is_partial, users_environment
 from worthit.readers.manifest import hidden_files
-from worthit.runtime import processes
-from worthit.runtime.git import GitError, fetch_arguments, git, init_arguments, is_partial, users_environment
-from worthit.runtime.processes import Ended
 from worthit.spec.agents.configuration import Configuration, Files
 from worthit.spec.agents.manifest import AgentTask, Command, Suite
 from worthit.spec.agents.project import HOME_VARIABLES, METRICS_VARIABLE, REVISION_VARIABLE
@@ -94,7 +94,7 @@ class Workspace:
         box = self._confinement
         command = box.wrapped(announced(words), self.clone, self._writable, named) if box else words
         try:
-            ended = processes.run(
+            ended = commands.run(
                 command, self.clone, self._env, limit_s or self._limit_s, lambda: self._is_stopped() or is_over()
             )
         finally:

@@ -6,7 +6,6 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from worthit.runtime.user_code import load_function
 from worthit.spec.errors import InputError
 from worthit.spec.function import Function
 from worthit.spec.solver import Tool
@@ -14,6 +13,7 @@ from worthit.spec.task import BuiltinTool, Task
 from worthit.stages.generate.environments.tools.calculator import calculator
 from worthit.stages.generate.environments.tools.documents import Documents
 from worthit.stages.generate.environments.tools.records import Records
+from worthit.usercode.loading import load_function
 
 
 def tools_for(task: Task) -> tuple[Tool, ...]:

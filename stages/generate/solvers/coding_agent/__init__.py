@@ -4,8 +4,8 @@ import dataclasses
 import functools
 from typing import Any
 
+from worthit.processes.commands import Ended
 from worthit.runtime.context import RunContext
-from worthit.runtime.processes import Ended
 from worthit.runtime.subjects import CodingAgent
 from worthit.spec.agents.manifest import KnownAgent
 from worthit.spec.agents.project import PROJECT_FILE

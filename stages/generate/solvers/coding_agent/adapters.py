@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from worthit.runtime.processes import Ended
+from worthit.processes.commands import Ended
 from worthit.spec.agents.bench import AgentSubject
 from worthit.spec.agents.manifest import AgentTask, Command, KnownAgent, Suite
 from worthit.stages.generate.solvers.coding_agent import claude, codex

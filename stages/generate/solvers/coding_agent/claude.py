@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from worthit.runtime.processes import Ended
+from worthit.processes.commands import Ended
 from worthit.spec.agents.bench import AgentSubject
 from worthit.spec.agents.configuration import Configuration
 from worthit.stages.generate.solvers.coding_agent.json_output import Json, mapping, number, totals

@@ -5,7 +5,7 @@ import json
 import re
 import tomllib
 
-from worthit.runtime.processes import Ended
+from worthit.processes.commands import Ended
 from worthit.spec.agents.bench import AgentSubject
 from worthit.spec.agents.configuration import Configuration
 from worthit.stages.generate.solvers.coding_agent.json_output import Json, mapping, totals

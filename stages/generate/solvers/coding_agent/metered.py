@@ -4,7 +4,7 @@ import math
 from collections.abc import Awaitable, Callable
 
 from worthit.models.faults import Rejected
-from worthit.runtime.processes import Ended
+from worthit.processes.commands import Ended
 from worthit.spec.errors import Incomplete
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.metering import Connection

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from worthit.analysis.facts import AGENT_KINDS
-from worthit.flows.agent_plan import plan_bench, problems
+from worthit.flows.bench.plan import plan_bench, problems
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready

@@ -1,6 +1,6 @@
 """Has a model write a task's prompt as an issue."""
 
-from worthit.flows.mining.ledger import Ledger
+from worthit.flows.bench.mining.ledger import Ledger
 from worthit.models.faults import ContextOverflow
 from worthit.models.reply import without_reasoning
 from worthit.models.request import Request, Try

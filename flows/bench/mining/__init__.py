@@ -7,15 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from worthit.flows.agent_validation import Validator
-from worthit.flows.mining.ledger import Ledger
-from worthit.flows.mining.writer import Writer
+from worthit.flows.bench.mining.ledger import Ledger
+from worthit.flows.bench.mining.writer import Writer
+from worthit.flows.bench.validation import Validator
+from worthit.processes.git import commit_of, repository_of
 from worthit.readers.changes import History, is_huge
 from worthit.readers.configurations import load_project
 from worthit.readers.document import read_document
 from worthit.readers.manifest import require_json, suite_of, write_manifest
 from worthit.report.agents.mining import CHECK_THE_COMMAND, Checked, Flaw, Mined
-from worthit.runtime.git import commit_of, repository_of
 from worthit.runtime.output_file import require_writable
 from worthit.runtime.progress import current_progress
 from worthit.runtime.stop import Stop

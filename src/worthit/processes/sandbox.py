@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from worthit.runtime import processes
+from worthit.processes import commands
 
 PYTHON = Path(sys.executable).resolve()
 
@@ -71,6 +71,6 @@ def problem() -> str | None:
 @functools.cache
 def _probe(program: str) -> str | None:
     command = isolated([str(PYTHON), "-S", "-c", ""], Path("/"), readable=python_files())
-    ended = processes.run(command, Path("/"), {}, _PROBE_S, lambda: False)
+    ended = commands.run(command, Path("/"), {}, _PROBE_S, lambda: False)
     cause = ended.stderr.strip().rpartition("\n")[2][:200] or f"exit code {ended.code}"
     return None if ended.is_success else f"{program} does not work here ({cause})"

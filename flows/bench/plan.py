@@ -4,8 +4,8 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 
+from worthit.processes.git import paths_among
 from worthit.readers.manifest import verifier_problem
-from worthit.runtime.git import paths_among
 from worthit.runtime.plan import RunPlan, judges_for
 from worthit.runtime.subjects import coding_agents
 from worthit.spec.agents.bench import AgentBench

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from worthit.runtime.user_code import is_users_file
+from worthit.usercode.loading import is_users_file
 
 _PLAIN = (str, bytes, int, float, type(None))
 _MOST_OBJECTS = 100_000

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from worthit.runtime.helper_process import HelperProcess
+from worthit.processes.helper_process import HelperProcess
 from worthit.runtime.progress import current_progress
 from worthit.spec.environment import quiet_libraries
 from worthit.spec.errors import InputError

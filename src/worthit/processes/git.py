@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from worthit.runtime import processes
+from worthit.processes import commands
 from worthit.spec.agents.configuration import File, Files
 from worthit.spec.errors import InputError
 from worthit.spec.secrets import mask_urls
@@ -42,7 +42,7 @@ def git(
     is_stopped: Callable[[], bool] = lambda: False,
     wrap: Callable[[list[str]], list[str]] = list,
 ) -> str:
-    ended = processes.run(wrap(["git", *arguments]), folder, env or users_environment(), limit_s, is_stopped)
+    ended = commands.run(wrap(["git", *arguments]), folder, env or users_environment(), limit_s, is_stopped)
     if ended.code is None and not shutil.which("git"):
         raise InputError("Agent benchmarks need git, but it is not on the PATH. Install it.")
     if ended.cut_by == "timeout":

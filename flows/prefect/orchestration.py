@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
-from worthit.flows.server import connected
+from worthit.flows.prefect.server import connected
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
 

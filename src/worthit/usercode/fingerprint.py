@@ -8,10 +8,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from worthit.runtime.user_code import STANDARD_LIBRARY, load_function, module_of
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
 from worthit.spec.function import Function
+from worthit.usercode.loading import STANDARD_LIBRARY, load_function, module_of
 
 Fingerprints = dict[str, str | None]
 """By `Function.reference`."""

@@ -1,9 +1,9 @@
 """Tries tasks with no agent, by the same steps as a trial: doing nothing must fail, and the solution must pass."""
 
-from worthit.flows.agent_plan import file_problems, program_problems
+from worthit.flows.bench.plan import file_problems, program_problems
+from worthit.processes.commands import Ended
 from worthit.readers.configurations import load_project
 from worthit.report.agents.mining import Checked, Flaw, Validation
-from worthit.runtime.processes import Ended
 from worthit.runtime.progress import current_progress
 from worthit.runtime.stop import Stop
 from worthit.spec.agents.configuration import Configuration

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from worthit.models.faults import Rejected
-from worthit.runtime.user_code import as_incomplete, describe_failure, load_function, wants_text
-from worthit.runtime.watchdog import Watchdog
+from worthit.processes.watchdog import Watchdog
 from worthit.spec.errors import Incomplete, InputError
 from worthit.spec.function import Function
 from worthit.spec.solver import Answer, Brief, Tool
+from worthit.usercode.loading import as_incomplete, describe_failure, load_function, wants_text
 
 Result = tuple[Literal["ok", "failed", "incomplete", "rejected"], Any]
 

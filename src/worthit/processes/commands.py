@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from worthit.runtime.watchdog import Watchdog, signal_group
+from worthit.processes.watchdog import Watchdog, signal_group
 
 HEAD_BYTES, TAIL_BYTES = 1_000_000, 8_000_000
 _POLL_S = 0.02

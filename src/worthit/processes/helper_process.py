@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from worthit.runtime.watchdog import Watchdog
+from worthit.processes.watchdog import Watchdog
 from worthit.spec.environment import LIBRARY_DEFAULTS
 from worthit.spec.secrets import in_variable
 

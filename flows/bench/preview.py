@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 
 from worthit.analysis.checklist import counted
-from worthit.flows.agent_plan import plan_bench, problems
+from worthit.flows.bench.plan import plan_bench, problems
+from worthit.processes.git import git, has_path
 from worthit.report.agents.preview import (
     CAUTION,
     SANDBOXED_CAUTION,
@@ -13,7 +14,6 @@ from worthit.report.agents.preview import (
     PreviewedConfiguration,
     PreviewedTask,
 )
-from worthit.runtime.git import git, has_path
 from worthit.spec.agents.bench import RUN_OPTIONS, AgentBench
 from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.imports import follow_imports, instructions_among, is_outside

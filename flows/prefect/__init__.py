@@ -1,0 +1,1 @@
+"""The Prefect server, and the stages as Prefect tasks."""

@@ -1,0 +1,1 @@
+"""Loading, fingerprinting and calling the functions that users write."""
