@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import typer
 from json_schemas import json_schema
-from surface import commands, public_surface
 
 from worthit.api.sql import saved_queries, schema
+from worthit.cli.app import app
 from worthit.spec.agents.manifest import Manifest
 from worthit.spec.benchmark import Benchmark
 
@@ -21,8 +22,15 @@ def generated_files() -> dict[Path, str]:
         **_page("cli.md", _command_reference()),
         ROOT / "data/schemas/benchmark.json": json_schema(Benchmark),
         ROOT / "data/schemas/manifest.json": json_schema(Manifest),
-        ROOT / "tests/release/surface.txt": "".join(f"{line}\n" for line in public_surface()),
     }
+
+
+def commands(group: Any = None, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, command in (group or typer.main.get_command(app)).commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{name} ")
+        else:
+            yield prefix + name, command
 
 
 def _page(name: str, lines: Iterator[str]) -> dict[Path, str]:

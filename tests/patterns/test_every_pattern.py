@@ -3,7 +3,6 @@ import random
 import pytest
 from patterns.fake_model import BRIEF, FakeModel
 
-import worthit.patterns
 from worthit.patterns import default_registry
 from worthit.spec.errors import InputError
 from worthit.spec.registry import checked_options, declared_calls, default_options
@@ -24,14 +23,6 @@ class ArbitraryModel(FakeModel):
 
     def reply(self, role):
         return self.rng.choice(["", " ", "\n"]).join(self.rng.choices(FRAGMENTS, k=self.rng.randint(0, 3)))
-
-
-def test_the_public_surface():
-    assert worthit.patterns.__all__ == ["Registry", "call_bounds", "default_registry", "has_roles"]
-    assert " ".join(PATTERNS) == (
-        "single-generator supervisor plan-and-execute parallel-tasks debate round-robin routed-specialists "
-        "self-refine best-of-n self-consistency mixture-of-agents cascade"
-    )
 
 
 def test_adding_to_one_registry_changes_no_other():

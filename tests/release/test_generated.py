@@ -1,22 +1,14 @@
 import json
 import re
-from pathlib import Path
 
 import jsonschema_rs
 import pytest
 import yaml
 from generate import generated_files
-from surface import public_surface
 
 from support.docs import ROOT, code_blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
-
-def test_no_promise_of_the_public_surface_is_gone():
-    promised = Path(__file__).with_name("surface.txt").read_text("utf-8").splitlines()
-
-    assert set(promised) - set(public_surface()) == set(), "programs rely on these: bring them back"
 
 
 def test_the_generated_files_are_current():

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from surface import commands
+from generate import commands
 
 from support.docs import ROOT, code_blocks
 
