@@ -18,6 +18,7 @@ from worthit.runtime.plan import ID_LENGTH, RunPlan, judges_for, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
+from worthit.spec.listing import first_few
 from worthit.spec.suite import may_shuffle, require_gradable
 from worthit.spec.task import GRADING_FIELDS, Task
 from worthit.usercode.fingerprint import Fingerprints
@@ -176,7 +177,7 @@ def _regraded(stored: StoredRun, benchmark: Benchmark) -> dict[str, Task]:
                 regraded[new.id] = task
     if reworded:
         note = "The benchmark's prompt differs for these tasks, so they keep their stored rubric"
-        current_progress().note(f"{note}: {', '.join(reworded[:10])}{', …' * (len(reworded) > 10)}.")
+        current_progress().note(f"{note}: {first_few(reworded, 10)}.")
     return regraded
 
 

@@ -27,6 +27,7 @@ from worthit.spec.agents.bench import RUN_OPTIONS, AgentBench, AgentSettings, Ag
 from worthit.spec.agents.manifest import Manifest
 from worthit.spec.agents.sections import ablations
 from worthit.spec.errors import InputError
+from worthit.spec.listing import first_few
 from worthit.spec.secrets import is_masked, restored
 from worthit.spec.validation import validate
 from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
@@ -36,7 +37,6 @@ from worthit.warehouse.records import Record
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import StoredRun, read_stored_run
 
-_CHANGES_SHOWN = 5
 _COMMANDS = ("run", "verify", "setup", "solution")
 _LEFT_OUT = "select trial_id from trials where run_id = $run and status = 'incomplete' limit 1"
 
@@ -142,8 +142,7 @@ def _unchanged_subject(row: dict[str, Any], catalogue: Catalogue) -> AgentSubjec
         changed = sorted(part for part in before | after if before.get(part) != after.get(part))
         raise InputError(
             f'The configuration "{configuration.name}" has changed since this run began:'
-            f" {', '.join(changed[:_CHANGES_SHOWN])}{', …' * (len(changed) > _CHANGES_SHOWN)}."
-            " Restore it, or start a new run."
+            f" {first_few(changed)}. Restore it, or start a new run."
         )
     setup = AgentSetup(model=row["model"], effort=options["effort"], budget_usd=options["budget_usd"])
     return AgentSubject(row["subject"], configuration, setup)

@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from pathlib import Path
 
+from worthit.spec.listing import first_few
+
 NAMES_SHOWN = 30
 STOPPED = "The run was stopped."
 
@@ -26,11 +28,7 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(wrong, names, n=1)
     if nearest:
         return f'Did you mean "{nearest[0]}"?'
-    return (
-        f"Choose from: {', '.join(names[:NAMES_SHOWN])}{', …' * (len(names) > NAMES_SHOWN)}."
-        if names
-        else "There is none to choose from."
-    )
+    return f"Choose from: {first_few(names, NAMES_SHOWN)}." if names else "There is none to choose from."
 
 
 class Interrupted(KeyboardInterrupt):

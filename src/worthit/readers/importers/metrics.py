@@ -8,6 +8,7 @@ from pathlib import Path
 from worthit.readers.importers.score import PASS_METRIC, LoggedScore, Logs, Metric
 from worthit.runtime.progress import current_progress
 from worthit.spec.errors import NAMES_SHOWN, InputError
+from worthit.spec.listing import first_few
 
 
 def scored(logs: Logs, given: str | None) -> Logs:
@@ -116,5 +117,4 @@ def _on_left_out(wanted: Metric, samples: list[LoggedScore]) -> Iterator[str]:
 
 
 def _some(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names if len(names) <= NAMES_SHOWN else [*names[:NAMES_SHOWN], "…"])
+    return first_few(list(dict.fromkeys(names)), NAMES_SHOWN)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any, TypeVar
 
 from worthit.spec.errors import InputError
+from worthit.spec.listing import first_few
 
 MAX_ROWS = 1_000_000
 MAX_CELLS = 20_000_000
@@ -40,7 +41,7 @@ class NoHeader(InputError):
     def __init__(self, source: str, columns: Iterable[str]) -> None:
         names = [f'"{name.strip()[:40]}"' for name in columns if name.strip()]
         self.source = source
-        self.found = ", ".join(names[:COLUMNS_SHOWN]) + (", …" if len(names) > COLUMNS_SHOWN else "") or "none"
+        self.found = first_few(names, COLUMNS_SHOWN) or "none"
         super().__init__(f"{source}: a needed column is missing. Columns found: {self.found}.")
 
 

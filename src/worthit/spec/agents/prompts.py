@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection
 
+from worthit.spec.listing import first_few
+
 MIN_WORDS = 8
 SOMEONE = "someone"
 
-_NAMES_SHOWN = 5
 _TRAILER = re.compile(
     r"^[ \t*]*(?:[\w-]+[- ](?:by|with)|[\w-]+-(?:to|id|on)|(?:co-?)?authors?|b?cc|from|reviewers?|thanks|credits?"
     r"|reporter)[ \t]*:.*$",
@@ -62,7 +63,7 @@ def doubts_about(prompt: str, code_patch: str, test_patch: str) -> list[str]:
     ]
     doubts = {
         f"The prompt is too vague: it has fewer than {MIN_WORDS} words.": len(prompt.split()) < MIN_WORDS,
-        f"The prompt is too vague: it doesn't name {', '.join(unnamed[:_NAMES_SHOWN])}, which the tests use.": unnamed,
+        f"The prompt is too vague: it doesn't name {first_few(unnamed)}, which the tests use.": unnamed,
         "The prompt quotes lines of the solution.": len(quoted) > 1,
     }
     return [doubt for doubt, applies in doubts.items() if applies]

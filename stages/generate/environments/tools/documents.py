@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
+from worthit.spec.listing import first_few
+
 MAX_HITS = 5
 EXCERPT_CHARACTERS = 160
 PAGE_CHARACTERS = 8000
@@ -51,8 +53,7 @@ class Documents:
 
     def describe(self) -> str:
         names = [f'"{name}"' for name in sorted(self._texts)]
-        more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-        return f"The documents are: {', '.join(names[:NAMES_SHOWN])}{more}."
+        return f"The documents are: {first_few(names, NAMES_SHOWN)}."
 
     @cached_property
     def _counts(self) -> dict[str, Counter[str]]:
