@@ -34,7 +34,18 @@ def bench_mine(
 
     `test` and `setup` are command lines. Called again with the same ones, it continues where it stopped.
     """
-    given = {name: value for name, value in locals().items() if name in MiningOptions.model_fields}
+    given = {
+        "test": test,
+        "setup": setup,
+        "test_globs": test_globs,
+        "limit": limit,
+        "since": since,
+        "writer": writer,
+        "max_cost_usd": max_cost_usd,
+        "models": models,
+        "sandbox": sandbox,
+        "agent": agent,
+    }
     options = validate(MiningOptions, given, "The options")
     from worthit.flows.bench.mining import Mining
 

@@ -1,7 +1,7 @@
 """Commands that benchmark coding-agent configurations."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from typer import Argument, Option
@@ -17,8 +17,8 @@ from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 
 if TYPE_CHECKING:
+    from worthit.report.agents.preview import Preview
     from worthit.report.agents.study import StudyReport
-    from worthit.report.report import Report
 
 Model = Annotated[str | None, Option("--model", metavar="MODEL", help="The model that the agent is told to use.")]
 Effort = Annotated[str | None, Option(metavar="LEVEL", help="The reasoning effort that the agent is told to use.")]
@@ -106,12 +106,38 @@ def run(
     home: options.Home = None,
 ) -> None:
     """Run one or more configurations on a manifest's tasks."""
+    from worthit.api.bench import prepare
+
     if fail_on_regression and len(config or ()) < 2:
         raise InputError(
             "--fail-on-regression needs a baseline and a candidate, as in --config git:main --config current."
         )
-    report = _preview_and_run(config or ["current"], locals(), until_clear=until_clear)
-    if report and fail_on_regression:
+    prepared = prepare(
+        tasks,
+        config or ["current"],
+        until_clear=until_clear,
+        name=name,
+        runs=runs,
+        jobs=jobs,
+        model=model,
+        effort=effort,
+        budget_usd=budget,
+        max_cost_usd=max_cost,
+        sandbox=sandbox,
+        meter=meter,
+        judge_model=judge_model,
+        models=options.priced_models(price),
+        min_runs=min_runs,
+        max_cv=max_cv,
+        tags=tag,
+    )
+    if dry_run:
+        emit(prepared.preview, format, output)
+        return
+    _approve(prepared.preview, output, yes=yes)
+    report = spend_and_emit(lambda: prepared.start(home), format, output, volume, full)
+    exit_by(report, strict=strict)
+    if fail_on_regression:
         _require_no_regression(cast("StudyReport", report))
 
 
@@ -152,7 +178,32 @@ def ablate(
     home: options.Home = None,
 ) -> None:
     """Leave out each section of the instructions in turn, to see what it is worth."""
-    _preview_and_run([config], locals(), ablate=file)
+    from worthit.api.bench import prepare
+
+    prepared = prepare(
+        tasks,
+        [config],
+        ablate=file,
+        name=name,
+        runs=runs,
+        jobs=jobs,
+        model=model,
+        effort=effort,
+        budget_usd=budget,
+        max_cost_usd=max_cost,
+        sandbox=sandbox,
+        meter=meter,
+        judge_model=judge_model,
+        models=options.priced_models(price),
+        min_runs=min_runs,
+        tags=tag,
+    )
+    if dry_run:
+        emit(prepared.preview, format, output)
+        return
+    _approve(prepared.preview, output, yes=yes)
+    report = spend_and_emit(lambda: prepared.start(home), format, output, volume, full)
+    exit_by(report, strict=strict)
 
 
 @app.command()
@@ -203,31 +254,43 @@ def arena(
     home: options.Home = None,
 ) -> None:
     """Run two configurations in turn, and name the winner."""
-    _preview_and_run([left, right], locals(), is_arena=True)
-
-
-def _preview_and_run(configurations: list[str], flags: dict[str, Any], **keys: Any) -> "Report | None":
     from worthit.api.bench import prepare
 
-    same = ("name", "runs", "model", "effort", "min_runs", "max_cv", "jobs", "sandbox", "meter", "judge_model")
-    keys |= {key: flags.get(key) for key in same} | {"models": options.priced_models(flags["price"])}
-    keys |= {"budget_usd": flags["budget"], "max_cost_usd": flags["max_cost"], "tags": flags["tag"]}
-    prepared, format, output = prepare(flags["tasks"], configurations, **keys), flags["format"], flags["output"]
-    if flags["dry_run"]:
+    prepared = prepare(
+        tasks,
+        [left, right],
+        is_arena=True,
+        name=name,
+        runs=runs,
+        model=model,
+        effort=effort,
+        budget_usd=budget,
+        max_cost_usd=max_cost,
+        sandbox=sandbox,
+        meter=meter,
+        judge_model=judge_model,
+        models=options.priced_models(price),
+        min_runs=min_runs,
+        max_cv=max_cv,
+        tags=tag,
+    )
+    if dry_run:
         emit(prepared.preview, format, output)
-        return None
+        return
+    _approve(prepared.preview, output, yes=yes)
+    report = spend_and_emit(lambda: prepared.start(home), format, output, volume)
+    exit_by(report, strict=strict)
+
+
+def _approve(preview: "Preview", output: Path | None, *, yes: bool) -> None:
+    """Shows the preview, and raises unless the run can and may start."""
     if output:
         require_writable(output)
-    tell(str(prepared.preview))
-    if prepared.preview.problems:
-        raise InputError("\n".join(prepared.preview.problems))
-    if not flags["yes"]:
+    tell(str(preview))
+    if preview.problems:
+        raise InputError("\n".join(preview.problems))
+    if not yes:
         confirm("Run it?", "Nothing was run", "the preview was declined")
-    report = spend_and_emit(
-        lambda: prepared.start(flags["home"]), format, output, flags["volume"], flags.get("full", False)
-    )
-    exit_by(report, strict=flags["strict"])
-    return report
 
 
 def _require_no_regression(report: "StudyReport") -> None:
