@@ -150,6 +150,7 @@ def test_a_control_has_its_patterns_own_settings(cli, provider):
         ),
         ({"grid": GRID}, "long.md: can't be read"),
         ({"patterns": [{"debate": {"roles": {"judge": "openai/a"}}}]}, "Its roles are: proposer, challenger, arbiter."),
+        ({"patterns": [{"debate": {"meter": True}}]}, "`meter` is only for a subject with a `function`"),
         ({"subjects": [{"name": "a", "template": "Hello"}]}, "has no {prompt}"),
         ({"subjects": [{"name": "today", "system": "Hi"}], "baseline": "toady"}, 'Did you mean "today"?'),
         ({"subjects": [{"name": "a", "params": {"api_key": "x"}}]}, "can't contain `api_key`"),

@@ -24,7 +24,6 @@ BUILT_IN_PATTERNS = (
 )  # fmt: skip
 OWN_SETTINGS = ("system", "template", "params", "tools", "roles")
 _NAMES_AND_PROMPTS = {"name", "model", "use_model", "pattern", "function", "system", "template", "tools", "roles"}
-_FIRST_KEYS = ("name", "pattern", "model", "options", "is_baseline", "concurrency", "cost_per_trial_usd")
 
 
 def _name_or_function(pattern: Any) -> Any:
@@ -91,8 +90,10 @@ class Subject(AgentKeys):
             data = {"pattern": pattern, **(options or {})}
         if "pattern" not in data or not isinstance(data.get("options") or {}, dict):
             return data
-        # A user's own pattern may have an option called `roles`. Only its signature tells: see `with_settings`.
-        known = _FIRST_KEYS + OWN_SETTINGS * (data["pattern"] in BUILT_IN_PATTERNS)
+        known = set(cls.model_fields) - {"levels"}
+        if data["pattern"] not in BUILT_IN_PATTERNS:
+            # A user's pattern may have an option called `url` or `roles`. Its signature tells: see `with_settings`.
+            known -= {*AgentKeys.model_fields, *OWN_SETTINGS}
         options = {key: value for key, value in data.items() if key not in known}
         return {key: data[key] for key in data.keys() - options} | {"options": (data.get("options") or {}) | options}
 
