@@ -1,12 +1,13 @@
 """Turns scores that were made elsewhere into a run, which starts at the aggregate stage."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.stored_report import read_report
 from worthit.readers.importers.score import LoggedScore, ScoreRow
+from worthit.readers.importers.tasks import slices_of, tasks_of
 from worthit.report.report import Report
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import run_records
@@ -16,7 +17,6 @@ from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.benchmark import Settings
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
-from worthit.spec.task import Task
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lines import decode, run_lines
 from worthit.warehouse.loader import require_readable_format
@@ -34,7 +34,6 @@ from worthit.warehouse.records import (
 from worthit.warehouse.store import open_history
 from worthit.warehouse.transfer import add_whole, workshop
 
-_NO_PROMPT = "(not given)"
 _OF_THE_TRIAL = {
     "subject", "task_id", "repetition", "output", "error", "cost_usd", "duration_ms", "input_tokens", "output_tokens"
 }  # fmt: skip
@@ -43,19 +42,8 @@ _OF_THE_TRIAL = {
 def import_scores(scores: Sequence[ScoreRow], settings: Settings, baseline: str | None, home: Path) -> Report:
     names = {score.subject: score.model if isinstance(score, LoggedScore) else None for score in scores}
     require_known("subject", [baseline], names)
-    rows: dict[str, ScoreRow] = {}
-    for score in scores:  # The first row that says something of a task stands for it.
-        row = rows.setdefault(score.task_id, score)
-        if gaps := {
-            name: value
-            for name in ("category", "prompt", "expected")
-            if not getattr(row, name) and (value := getattr(score, name))
-        }:
-            rows[score.task_id] = row.model_copy(update=gaps)
-    tasks = {
-        id: Task(id=id, category=row.category or "general", prompt=row.prompt or _NO_PROMPT, expected=row.expected)
-        for id, row in rows.items()
-    }
+    tasks = tasks_of(scores)
+    settings = settings.model_copy(update={"slices": slices_of(settings.slices, scores, list(tasks.values()))})
     subjects = [
         PlannedSubject(
             name=name,
@@ -68,7 +56,7 @@ def import_scores(scores: Sequence[ScoreRow], settings: Settings, baseline: str 
     plan = RunPlan(flow="import", settings=settings, tasks=tasks, subjects=subjects)
     require_readable_format(home)
     with claim(home, plan.run_id), workshop(home, plan.run_id) as folder:
-        return _import_by_way_of(folder, plan, _records(plan, scores, rows), home)
+        return _import_by_way_of(folder, plan, _records(plan, scores), home)
 
 
 def _import_by_way_of(folder: Path, plan: RunPlan, records: Iterator[Record], home: Path) -> Report:
@@ -88,11 +76,11 @@ def _import_by_way_of(folder: Path, plan: RunPlan, records: Iterator[Record], ho
     return report
 
 
-def _records(plan: RunPlan, scores: Sequence[ScoreRow], by_task: Mapping[str, ScoreRow]) -> Iterator[Record]:
+def _records(plan: RunPlan, scores: Sequence[ScoreRow]) -> Iterator[Record]:
     run_id, judging_id = plan.run_id, plan.judging_id
     for record in run_records(plan, kind="import", model=None):
-        if isinstance(record, TaskRecord):
-            record.prompt = by_task[record.task_id].prompt
+        if isinstance(record, TaskRecord) and not plan.tasks[record.task_id].has_prompt:
+            record.prompt = None
         yield record
     for score in scores:
         trial_id = trial_id_of(run_id, score.subject, score.task_id, score.repetition)
@@ -104,7 +92,7 @@ def _records(plan: RunPlan, scores: Sequence[ScoreRow], by_task: Mapping[str, Sc
             status="ok",
             is_cost_partial=score.cost_usd is None,
             started_at=now(),
-            details=to_json({"prompt_sent": sent}) if sent not in (None, by_task[score.task_id].prompt) else None,
+            details=to_json({"prompt_sent": sent}) if sent not in (None, plan.tasks[score.task_id].prompt) else None,
             **score.model_dump(include=_OF_THE_TRIAL),
         )
         error = _why_unscored(score) if score.score is None else None

@@ -22,6 +22,7 @@ from worthit.runtime.plan import RunPlan, judges_for
 from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
+from worthit.spec.groups import slice_columns
 from worthit.spec.registry import declared_calls
 from worthit.spec.suite import require_gradable
 from worthit.spec.workers import Workers
@@ -34,7 +35,9 @@ def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunP
     import_from(benchmark.folder)
     require_gradable(benchmark.tasks)
     benchmark = with_prompt_files(benchmark, benchmark.folder)
-    benchmark = benchmark.model_copy(update={"factors": benchmark.grid.factors if benchmark.grid else {}})
+    slices = slice_columns(benchmark.slices, [task.metadata for task in benchmark.tasks], "`slices`")
+    factors = benchmark.grid.factors if benchmark.grid else {}
+    benchmark = benchmark.model_copy(update={"factors": factors, "slices": slices})
     registry = default_registry()
     for name, pattern in (benchmark.registry or {}).items():
         if registry.get(name) is not pattern:

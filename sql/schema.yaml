@@ -54,6 +54,7 @@ relations:
     metadata: The other columns of the task file.
     brief_hash: A fingerprint of all that a subject sees of the task.
     definition: The whole task.
+    group_name: Shared by related tasks, which count as one observation. Null in runs of version 0.2.0 and earlier.
   images:
     about: One row for each run and image. Tasks and stored requests name an image by its sha256.
     sha256: The SHA-256 of the file.

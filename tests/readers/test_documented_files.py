@@ -51,6 +51,7 @@ def test_every_example_is_ready_to_run(home):
     modules = {found[1]: code for code in blocks("python") if (found := re.match(r"# (\w+\.py)\n", code))}
     examples = {f"example-{n}.yaml": text for n, text in enumerate(blocks("yaml"))}
     data = {name: json.dumps(row) for name, row in STAND_INS.items()} | {"tasks.csv": blocks("csv")[0]}
+    data["tickets.csv"] = next(table for table in blocks("csv") if table.startswith("conversation_id"))
     data |= {"prompts/detailed.md": "Think.", "prompts/live.md": "Help."}
     for name, text in (modules | examples | data).items():
         Path(name).parent.mkdir(exist_ok=True)

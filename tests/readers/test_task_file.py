@@ -85,14 +85,14 @@ def test_defaults_fill_only_rows_that_have_none_of_their_own(load):
 
 
 def test_limit_takes_the_first_rows_and_sample_draws_from_those(load):
-    rows = [{"id": f"t{n:02}", "prompt": "Why?"} for n in range(50)]
+    rows = [{"id": f"t{n:02}", "prompt": f"Why {n}?"} for n in range(50)]
     assert ids(load(*rows, limit=2)) == ["t00", "t01"]
     assert set(ids(load(*rows, limit=10, sample=3))) < set(ids(load(*rows, limit=10)))
     assert len(load(*rows, sample=99)) == 50
 
 
 def test_a_sample_depends_on_the_seed_and_not_on_the_order_of_rows(load):
-    rows = [{"id": f"t{n:02}", "prompt": "Why?"} for n in range(50)]
+    rows = [{"id": f"t{n:02}", "prompt": f"Why {n}?"} for n in range(50)]
     drawn = ids(load(*rows, sample=5))
     assert len(drawn) == 5
     assert ids(load(*reversed(rows), sample=5)) == drawn[::-1]

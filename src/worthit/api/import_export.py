@@ -40,6 +40,7 @@ def import_run(
     name: str | None = None,
     baseline: str | None = None,
     tags: Sequence[str] = (),
+    slices: Sequence[str] = (),
     encoding: str | None = None,
     home: Home = None,
 ) -> Report:
@@ -49,8 +50,8 @@ def import_run(
     if exports := list(filter(is_export, paths)):
         if len(paths) > 1:
             raise InputError(f"{exports[0]} is an exported run. Import it by itself.")
-        if name or baseline or tags or metric:
-            raise InputError(f"{path} is an exported run, which keeps its own name, baseline and tags.")
+        if name or baseline or tags or metric or slices:
+            raise InputError(f"{path} is an exported run, which keeps its own name, baseline, tags and slices.")
         run_id, added = import_export(home_folder(home), path)
         if not added:
             current_progress().note(f"This home already has all of run {run_id}. Nothing was added.")
@@ -60,7 +61,7 @@ def import_run(
             return read_report(replace(store, home=home_folder(home)), *find_judging(store, None, run_id))
     scores = read_scores(*paths, encoding=encoding, metric=metric)
     keys = {"name": name or plain_name(path).stem, "tags": tags, "runs": max(score.repetition for score in scores)}
-    settings = validate(Settings, keys, path.name)
+    settings = validate(Settings, keys | {"slices": slices}, path.name)
     server.start_early()
     from worthit.flows.imports import import_scores
 

@@ -26,6 +26,10 @@ def import_(
     ] = None,
     baseline: Annotated[str | None, Option(metavar="SUBJECT", help="The subject to compare against.")] = None,
     tag: options.Tags = None,
+    slices: Annotated[
+        list[str] | None,
+        Option("--slices", metavar="COLUMNS", help="Extra columns to report each value of, separated by commas."),
+    ] = None,
     encoding: options.Encoding = None,
     volume: options.Volume = None,
     full: options.Full = False,
@@ -35,9 +39,17 @@ def import_(
     home: options.Home = None,
 ) -> None:
     """Import scores from other tools, or an exported run."""
+    columns = [column for given in slices or () for column in given.split(",") if column.strip()]
     report = spend_and_emit(
         lambda: worthit.import_run(
-            *file, metric=metric, name=name, baseline=baseline, tags=tag or (), encoding=encoding, home=home
+            *file,
+            metric=metric,
+            name=name,
+            baseline=baseline,
+            tags=tag or (),
+            slices=columns,
+            encoding=encoding,
+            home=home,
         ),
         format,
         output,

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from worthit.readers.tables import NoHeader, Row, find_columns, has_columns, read_rows
+from worthit.readers.tables import NoHeader, Row, has_columns, read_rows
+from worthit.spec.column_names import find_columns
 from worthit.spec.errors import InputError
 
 ITEM, MARK = "item", "met"

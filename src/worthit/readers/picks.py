@@ -8,7 +8,7 @@ from typing import Any
 from warnings import catch_warnings
 
 from worthit.readers.document import parse_json
-from worthit.readers.tables import find_columns
+from worthit.spec.column_names import find_columns
 from worthit.spec.errors import InputError
 
 _STEP = re.compile(r"[^.\[\]]+")

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from worthit.readers.document import parse_yaml
 from worthit.readers.picks import Pick, find_picks, json_or_text, list_or_text, part_of
-from worthit.readers.tables import Row, column_key, find_columns
+from worthit.readers.tables import Row
 from worthit.readers.template import Template, doubts
 from worthit.spec.checks import KINDS
 from worthit.spec.choices import listing, read_options
+from worthit.spec.column_names import column_key, find_columns
 from worthit.spec.errors import InputError
+from worthit.spec.groups import GROUP, slice_value
 from worthit.spec.task_source import USUAL_NAMES
 from worthit.spec.validation import as_list
 
@@ -56,6 +58,8 @@ class TaskColumns:
             value = part_of(row.cells[column], steps)
             if isinstance(value, str):
                 value = _from_text(field, value, f"{row.place}, {column}") if value.strip() else None
+            if field == GROUP:
+                value = slice_value(value)
             if value is not None:
                 fields[field] = value
         if self.template:
@@ -67,6 +71,8 @@ class TaskColumns:
         extra = {name.strip(): row.cells[name] for name in others if row.cells[name] is not None}
         own = fields.get("metadata", {})
         own = own if isinstance(own, dict) else {"metadata": own}
+        if GROUP in own:  # As `worthit tasks` prints a task whose group came from another column.
+            extra.pop(GROUP, None)
         if clash := [name for name in extra if name in own and own[name] != extra[name]]:
             raise InputError(f'{row.place}: "{clash[0]}" is both a column and a key of its metadata. Rename one.')
         return fields | {"metadata": own | extra}
@@ -101,12 +107,14 @@ class TaskColumns:
     def _plan(self, row: Row) -> _Plan:
         names, place = list(row.cells), row.place
         found = {field: find_picks(name, names) for field, name in self._chosen.items() if name}
-        taken = {column for picks in found.values() for column, _ in picks}
+        taken = {column for field, picks in found.items() if field != GROUP for column, _ in picks}
         free = [name for name in names if name not in taken]
         for field, usual in USUAL_NAMES.items():
             if field not in self._chosen:
                 own_name = [] if field == "prompt" else find_columns(free, field)
                 found[field] = [(column, []) for column in own_name or find_columns(free, *usual)]
+        if GROUP not in self._chosen:
+            found[GROUP] = found[GROUP][-1:]  # A file with both `Group` and `group` still loads.
         for field, picks in found.items():
             if len(picks) > 1:
                 first, second = picks[0][0], picks[1][0]
@@ -115,7 +123,8 @@ class TaskColumns:
                     f'Rename one, or choose with tasks: {{path: ..., columns: {{{field}: "{first}"}}}}.'
                 )
         plan = {field: picks[0] for field, picks in found.items() if picks}
-        used_whole = {column for column, steps in plan.values() if not steps}
+        # The group's column stays in the metadata, where checks, SQL and slices can read it.
+        used_whole = {column for field, (column, steps) in plan.items() if not steps and field != GROUP}
         inserted = self.template.picks(row) if self.template else {}
         return _Plan(plan, inserted, [name for name in names if name not in used_whole])
 

@@ -8,14 +8,15 @@ from typing import Any
 import worthit.data
 from worthit.readers.code_checks import with_own_tests
 from worthit.readers.images import with_image_data
+from worthit.readers.sampling import sample_of
 from worthit.readers.tables import NoHeader, plain_name, read_rows
 from worthit.readers.task_columns import TaskColumns
 from worthit.readers.template import unknown_column
 from worthit.runtime.progress import current_progress
 from worthit.spec.answer_key import AnswerKey
 from worthit.spec.benchmark import TaskLoader
-from worthit.spec.digest import digest
 from worthit.spec.errors import InputError, suggest
+from worthit.spec.groups import GROUP
 from worthit.spec.suite import require_unique_ids, with_one_spelling
 from worthit.spec.task import Task
 from worthit.spec.task_source import TaskSource
@@ -43,11 +44,9 @@ def _chosen(tasks: list[Task], given: TaskSource) -> list[Task]:
     tasks = _without_repeats(tasks) if given.skip_repeats else tasks
     require_unique_ids(tasks)
     tasks = with_one_spelling(tasks)[: given.limit]
-    if given.sample is None:
-        return tasks
-    # Drawn by id, so that the order of the rows doesn't matter and a larger sample holds a smaller one.
-    drawn = set(sorted((task.id for task in tasks), key=lambda task_id: digest(given.seed, task_id))[: given.sample])
-    return [task for task in tasks if task.id in drawn]
+    if given.columns.get(GROUP, GROUP) is None:  # A task's own group overrules the columns that group by default.
+        tasks = [task.model_copy(update={"group": task.id}) for task in tasks]
+    return tasks if given.sample is None else sample_of(tasks, given.sample, given.seed)
 
 
 def _without_repeats(tasks: Iterable[Task]) -> list[Task]:

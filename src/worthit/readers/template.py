@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from worthit.readers.picks import Pick, find_picks, part_of
-from worthit.readers.tables import NoHeader, Row, find_columns
+from worthit.readers.tables import NoHeader, Row
+from worthit.spec.column_names import find_columns
 from worthit.spec.errors import InputError
 from worthit.spec.plain_values import typed
 from worthit.spec.task_source import USUAL_NAMES

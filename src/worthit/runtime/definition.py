@@ -9,6 +9,7 @@ from worthit.processes.git import head_of
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.digest import digest
+from worthit.spec.groups import groups_of
 from worthit.spec.task import Task
 from worthit.warehouse.records import (
     CriterionRecord,
@@ -42,6 +43,7 @@ def run_records(plan: RunPlan, origin: Mapping[str, Any] | None = None, **column
         origin=to_json({"folder": folder, "versions": versions, **(origin or {})}),
         **(usual | columns),
     )
+    groups = groups_of(list(plan.tasks.values()))
     for position, task in enumerate(plan.tasks.values()):
         stored = task.stored()
         yield TaskRecord(
@@ -55,6 +57,7 @@ def run_records(plan: RunPlan, origin: Mapping[str, Any] | None = None, **column
             metadata=to_json(task.metadata),
             brief_hash=task.brief_hash(),
             definition=to_json(stored),
+            group_name=groups[task.id],
         )
     for sha256, image in plan.images.items():
         yield ImageRecord(run_id=plan.run_id, sha256=sha256, media_type=str(image.media_type), base64=image._base64())

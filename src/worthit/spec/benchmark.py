@@ -55,6 +55,7 @@ class Settings(Definition):
     margin: Annotated[float, Field(ge=0, le=1)] = DEFAULT_MARGIN
     equal_cost: Literal["best-of-n", "self-consistency"] | None = None
     tags: Names = Field(default_factory=list)
+    slices: Names = Field(default_factory=list)
     models: dict[Name, ModelSettings] = Field(default_factory=dict)
     system: PromptText | None = None
     judge_sees: Literal["output", "transcript"] = "output"

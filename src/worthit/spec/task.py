@@ -20,6 +20,8 @@ from worthit.spec.solver import Tool
 from worthit.spec.validation import Definition, FilledText, Name, Text, as_list, well_formed
 
 OVERALL = "overall"
+NO_PROMPT = "(not given)"
+"""Stands for the prompt of a task whose scores were imported without it."""
 AGREES_WITH_REFERENCE = "The final answer agrees with the reference answer"
 REACHES_THE_GOAL = "By the end of the conversation, the user's goal is met"
 
@@ -102,6 +104,7 @@ def _well_formed(data: Any) -> Any:
 
 
 _STORABLE = BeforeValidator(lambda data: _well_formed(typed(data)))
+Metadata = Annotated[dict[str, JsonValue], _STORABLE]
 Category = Annotated[Name, AfterValidator(_not_overall)]
 Rubric = Annotated[list[RubricItem], BeforeValidator(_one_a_line)]
 Checks = Annotated[list[Check], BeforeValidator(as_list)]
@@ -113,6 +116,7 @@ class Task(Definition):
 
     id: Name = ""
     category: Category = "general"
+    group: Text | None = None
     user: SimulatedUser | None = None
     prompt: Text = Field(None, validate_default=True)
     system: Text | None = None
@@ -128,7 +132,7 @@ class Task(Definition):
     tools: Tools = Field(default_factory=list)
     documents: dict[Name, Text] = Field(default_factory=dict)
     records: Annotated[dict[str, list[dict[str, JsonValue]]], _STORABLE] = Field(default_factory=dict)
-    metadata: Annotated[dict[str, JsonValue], _STORABLE] = Field(default_factory=dict)
+    metadata: Metadata = Field(default_factory=dict)
 
     @classmethod
     def _expand(cls, data: Any) -> Any:
@@ -198,6 +202,10 @@ class Task(Definition):
     def found_at(self, place: str) -> Self:
         self.__dict__["_place"] = place  # pydantic would compare a private attribute.
         return self
+
+    @property
+    def has_prompt(self) -> bool:
+        return self.prompt != NO_PROMPT
 
     @property
     def alternatives(self) -> list[str]:

@@ -100,6 +100,7 @@ class TaskRecord(Record):
     metadata: Json = "{}"
     brief_hash: str
     definition: Json
+    group_name: str | None = None
 
 
 @dataclass(kw_only=True)

@@ -7,6 +7,8 @@ import pytest
 
 from support.benchmarks import stat
 from worthit.readers.importers import inspect_log, read_scores
+from worthit.readers.importers.tasks import tasks_of
+from worthit.spec.groups import groups_of
 
 LOGS = Path(__file__).with_name("samples") / "inspect"
 
@@ -24,6 +26,18 @@ def saved(path, log):
 
 def by_id(*paths):
     return {score.task_id: score for score in read_scores(*paths)}
+
+
+def test_samples_keep_their_metadata_and_differ_by_their_files(tmp_path):
+    log = unpacked("cases")
+    extras = [{"metadata": {"tier": "gold"}}, {}, {"files": {"flag.txt": "1"}}, {"files": {"flag.txt": "2"}}]
+    sample = log["samples"][0] | {"metadata": {}}
+    log["samples"] = [sample | {"id": id} | extra for id, extra in zip("abcd", extras, strict=True)]
+
+    tasks = tasks_of(read_scores(saved(tmp_path / "log.json", log)))
+
+    assert tasks["a"].metadata == {"tier": "gold"}
+    assert list(groups_of(list(tasks.values())).values()) == ["task=a", "task=a", "task=c", "task=d"]
 
 
 def test_a_trial_has_all_the_solvers_calls_and_none_of_the_graders(cli):

@@ -15,6 +15,7 @@ from worthit.readers.importers.score import Log, LoggedScore, Metric, Source, as
 from worthit.spec.choices import listing
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
+from worthit.spec.groups import ATTACHMENTS
 from worthit.spec.validation import as_list
 
 if sys.version_info >= (3, 14):
@@ -95,8 +96,18 @@ def _score(sample: Json, model: str, log: Log) -> LoggedScore:
         output=text(_answer(sample["output"])) if has_answer else None,
         error=error,
         metrics=dict(_metrics(sample.get("scores") or {})),
+        metadata=(sample.get("metadata") or {}) | _attachments(sample),
         **solver_usage(sample),
     )
+
+
+def _attachments(sample: Json) -> dict[str, str]:
+    """Samples may share a prompt, and differ in an image or in the files of their sandbox."""
+    messages = [] if isinstance(sample["input"], str) else sample["input"]
+    parts = [part for message in messages if isinstance(message["content"], list) for part in message["content"]]
+    media = [part for part in parts if part.get("type") != "text"]
+    given = [media, *(sample.get(key) for key in ("files", "setup", "sandbox"))]
+    return {ATTACHMENTS: digest(given)} if any(given) else {}
 
 
 def _answer(output: Json) -> Any:

@@ -46,6 +46,7 @@ def read_samples(source: Source) -> list[LoggedScore] | None:
                 category=task,
                 task_id=doc_id,
                 question=digest(sample["doc"]),
+                metadata=sample["doc"] if isinstance(sample["doc"], dict) else {},
                 **answer_of(sample, by_position=by_position),
             )
         scores[doc_id].metrics.update({Metric(name, sample.get("filter")): it for name, it in _values(sample).items()})

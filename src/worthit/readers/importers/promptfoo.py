@@ -56,11 +56,13 @@ def _score(row: Json, subject: str, task_id: str, repetition: int) -> LoggedScor
         metrics = {name: value if name in intact else None for name, value in metrics.items()}
     # An answer from promptfoo's cache has no time or cost of its own.
     is_fresh = not (reply.get("cached") or has_failed)
+    metadata = row["testCase"].get("metadata") or {}
     return LoggedScore(
         subject=subject,
         model=row["provider"]["id"],
         task_id=task_id,
-        category=(row["testCase"].get("metadata") or {}).get("category"),
+        category=metadata.get("category"),
+        metadata={key: value for key, value in metadata.items() if key != "category"},
         repetition=repetition,
         prompt=row["prompt"]["raw"],
         prompt_sent=row["prompt"]["raw"],

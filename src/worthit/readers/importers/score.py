@@ -14,7 +14,7 @@ from worthit.models.reply import json_object
 from worthit.readers.document import read_text
 from worthit.readers.tables import plain_name
 from worthit.spec.conversation import as_text
-from worthit.spec.task import Category
+from worthit.spec.task import Category, Metadata
 from worthit.spec.validation import Definition, Name, Text
 
 PASS_METRIC = "pass"
@@ -34,6 +34,8 @@ class ScoreRow(Definition):
     prompt: Text | None = None
     expected: Text | None = None
     output: Text | None = None
+    metadata: Metadata = Field(default_factory=dict)
+    """The other columns. Those that are the same in all of a task's rows are kept with the task."""
 
 
 class Metric(NamedTuple):

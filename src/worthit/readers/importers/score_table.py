@@ -5,7 +5,9 @@ from typing import Any
 from worthit.readers.importers.score import ENCODING_HINT, ScoreRow, Source
 from worthit.readers.importers.spelling import composed, respelled
 from worthit.readers.importers.table_numbers import NUMERIC, with_numbers
-from worthit.readers.tables import NoHeader, Number, Row, column_key, has_columns, plain_name, read_rows
+from worthit.readers.picks import json_or_text
+from worthit.readers.tables import NoHeader, Number, Row, has_columns, plain_name, read_rows
+from worthit.spec.column_names import column_key
 from worthit.spec.errors import InputError
 from worthit.spec.plain_values import Plain
 from worthit.spec.validation import validate
@@ -46,6 +48,7 @@ def read_table(source: Source) -> list[ScoreRow]:
 
 def _fields(row: Row, is_yaml: bool) -> dict[str, Any]:
     fields: dict[str, Any] = {}
+    extra: dict[str, Any] = {}
     for column, value in row.cells.items():
         if (key := column_key(column)) in fields:
             raise InputError(f'{row.place}: two columns could each be "{key}". Rename one.')
@@ -53,6 +56,10 @@ def _fields(row: Row, is_yaml: bool) -> dict[str, Any]:
             fields[key] = value or ""  # An empty answer is an answer.
         elif key in NUMERIC and isinstance(value, Plain) and not is_yaml:  # In YAML, 0,5 needs no quotes either.
             fields[key] = Number(value)
-        elif key in ScoreRow.model_fields:
+        elif key == "metadata" and isinstance(nested := json_or_text(value) if isinstance(value, str) else value, dict):
+            extra = nested | extra
+        elif key in ScoreRow.model_fields and key != "metadata":
             fields[key] = None if isinstance(value, str) and not value.strip() else value
-    return fields
+        elif value is not None:
+            extra[column.strip()] = value
+    return fields | {"metadata": extra}

@@ -6,11 +6,11 @@ from worthit.readers.document import read_text, require_readable
 from worthit.readers.tables.delimited import read_delimited
 from worthit.readers.tables.parquet import read_parquet
 from worthit.readers.tables.records import read_json, read_jsonl, read_yaml
-from worthit.readers.tables.rows import IsHeader, NoHeader, Number, Row, column_key, find_columns, has_columns
+from worthit.readers.tables.rows import IsHeader, NoHeader, Number, Row, has_columns
 from worthit.readers.tables.xlsx import read_xlsx
 from worthit.spec.errors import InputError
 
-__all__ = ["NoHeader", "Number", "Row", "column_key", "find_columns", "has_columns", "plain_name", "read_rows"]
+__all__ = ["NoHeader", "Number", "Row", "has_columns", "plain_name", "read_rows"]
 
 _TEXT_READERS = {
     ".jsonl": read_jsonl,

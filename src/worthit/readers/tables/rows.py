@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, TypeVar
 
+from worthit.spec.column_names import find_columns
 from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
 
@@ -43,17 +44,6 @@ class NoHeader(InputError):
         self.source = source
         self.found = first_few(names, COLUMNS_SHOWN) or "none"
         super().__init__(f"{source}: a needed column is missing. Columns found: {self.found}.")
-
-
-def column_key(name: str) -> str:
-    """The same for `Task ID `, `task-id` and `task_id`."""
-    return "_".join(name.casefold().replace("-", " ").split())
-
-
-def find_columns(columns: Iterable[str], *names: str) -> list[str]:
-    """Those of the columns that have one of these names, in any letter case and with stray spaces."""
-    keys = {column_key(name) for name in names}
-    return [column for column in columns if column_key(column) in keys]
 
 
 def has_columns(*wanted: str) -> IsHeader:

@@ -25,6 +25,10 @@ class RepositoryTask(Task):
         )
 
     @property
+    def has_prompt(self) -> bool:
+        return self.source.prompt is not None
+
+    @property
     def criteria(self) -> list[Criterion]:
         """The score is verify's alone. The rubric gives a figure of its own."""
         judged = [Criterion(f"c{n}", item.text, item.weight, is_scored=False) for n, item in enumerate(self.rubric, 1)]

@@ -1,0 +1,30 @@
+"""A stored run's tasks, with what groups and slices them."""
+
+import json
+
+import polars as pl
+
+from worthit.analysis.facts import AGENT_KINDS
+from worthit.spec.groups import Member, find_groups
+from worthit.warehouse.store import Store
+
+# The metadata of a coding agent's task is worthit's own. A sweep's prompt is empty if a simulated user writes it.
+_TASKS = """
+    select task_id, category, group_name as "group",
+        case when list_contains($agent_kinds, kind) then '{}' else metadata::varchar end as columns,
+        case when prompt <> '' or (prompt = '' and kind <> 'import') then brief_hash end as brief
+    from tasks
+    left join (select run_id, kind from raw.runs) using (run_id)
+    where run_id = $run
+    order by position
+"""
+
+
+def read_tasks(store: Store, run_id: str) -> pl.DataFrame:
+    """In their order: `task_id`, `category`, `group`, and `columns`, a JSON object of the task's extra columns."""
+    tasks = store.frame(_TASKS, run=run_id, agent_kinds=list(AGENT_KINDS))
+    if tasks["group"].has_nulls():  # Earlier releases stored no groups.
+        rows = tasks.select("task_id", "columns", "brief").iter_rows()
+        groups = find_groups([Member(task_id, None, json.loads(columns), brief) for task_id, columns, brief in rows])
+        tasks = tasks.with_columns(group=pl.Series([groups[task_id] for task_id in tasks["task_id"]]))
+    return tasks.drop("brief")
