@@ -17,9 +17,7 @@ def aggregate(context: RunContext) -> None:
         try:
             context.conclude("validations", await event_loop.call(validate, values))
         except Exception as error:  # The run is paid for, so it is ranked all the same. The checklist warns of this.
-            cause = (
-                "Its process died." if isinstance(error, EOFError | OSError) else str(error).strip().rpartition("\n")[2]
-            )
+            cause = str(error).strip().rpartition("\n")[2]
             context.progress.note(f"Great Expectations failed, so this run's rows were not validated. {cause}")
 
     stop = context.stop.later()

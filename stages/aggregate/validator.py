@@ -1,7 +1,6 @@
 """Asks Great Expectations, whose import takes seconds and so runs beside the trials."""
 
 import functools
-import pickle
 import subprocess
 import threading
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from worthit.processes.helper_process import HelperProcess
+from worthit.processes.messages import ask
 from worthit.warehouse.expectations import EXPECTATIONS
 
 _EXAMPLES_SHOWN = 3
@@ -31,11 +31,7 @@ def start_validator() -> HelperProcess:
 def validate(values: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
     """Takes each expectation's values by its name."""
     with _turn:
-        process = start_validator()
-        assert process.stdin and process.stdout
-        pickle.dump([(each.rule, each.arguments, values[each.name]) for each in EXPECTATIONS], process.stdin)
-        process.stdin.flush()
-        reply = pickle.load(process.stdout)
+        reply = ask(start_validator(), [(each.rule, each.arguments, values[each.name]) for each in EXPECTATIONS])
     if isinstance(reply, str):
         raise RuntimeError(reply)
     return [

@@ -1,11 +1,11 @@
 """Great Expectations in a process of its own. Each request is a list of rules with the values to test."""
 
 import os
-import pickle
 import sys
 import traceback
 from typing import Any
 
+from worthit.processes.messages import Parent
 from worthit.runtime.garbage import collect_seldom
 
 Rule = tuple[str, dict[str, Any], list[Any]]
@@ -15,20 +15,16 @@ _UNUSED = ("boto3", "botocore", "IPython", "pyarrow", "sqlalchemy")
 
 
 def serve() -> None:
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    parent = Parent()
     os.nice(5)  # The run needs its own imports first, and this only at its end.
     collect_seldom()
     sys.modules.update(dict.fromkeys(_UNUSED))  # type: ignore[arg-type]
     _validate([])
-    while True:
-        rules = pickle.load(sys.stdin.buffer)
-        reply: object
+    for rules in parent.requests():
         try:
-            reply = _validate(rules)
+            parent.reply(_validate(rules))
         except Exception:
-            reply = traceback.format_exc()
-        pickle.dump(reply, replies)
-        replies.flush()
+            parent.reply(traceback.format_exc())
 
 
 def _validate(rules: list[Rule]) -> list[tuple[bool, int, list[str]]]:

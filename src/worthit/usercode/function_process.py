@@ -1,11 +1,8 @@
 """A child process that imports a user's function once, and then answers one brief after another."""
 
 import asyncio
-import contextlib
 import dataclasses
 import inspect
-import os
-import pickle
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -14,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from worthit.models.faults import Rejected
+from worthit.processes.messages import ChildEnded, Parent, ask
 from worthit.processes.watchdog import Watchdog
 from worthit.spec.errors import Incomplete, InputError
 from worthit.spec.function import Function
@@ -48,52 +46,45 @@ class FunctionProcess:
         self._process.wait()
 
     def _ask(self, message: object) -> Result:
-        assert self._process.stdin and self._process.stdout
-        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
-            pickle.dump(message, self._process.stdin)
-            self._process.stdin.flush()
-            result: Result = pickle.load(self._process.stdout)
-            return result
-        return "failed", f"Its process ended with the code {self._process.wait()}."
+        try:
+            result: Result = ask(self._process, message)
+        except ChildEnded as ended:
+            return "failed", str(ended)
+        return result
 
 
 def _serve() -> None:
-    # The user's code gets no input, and what it prints goes to stderr.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-
-    def reply(*result: object) -> None:
-        pickle.dump(result, replies)
-        replies.flush()
-
-    reference, options, sys.path[:] = pickle.load(requests)
+    parent = Parent()
+    requests = parent.requests()
+    if not (first := next(requests, None)):
+        return
+    reference, options, sys.path[:] = first
     try:
         function = load_function(Function(reference))
         inspect.signature(function).bind(None, **options)
-    except (InputError, TypeError) as error:
-        return reply(
-            "incomplete",
-            str(error)
-            if isinstance(error, InputError)
-            else f"{reference} should take the brief, then its options: {error}.",
-        )
-    reply("ok", None)
+    except InputError as error:
+        parent.reply(("incomplete", str(error)))
+        return
+    except TypeError as error:
+        parent.reply(("incomplete", f"{reference} should take the brief, then its options: {error}."))
+        return
+    parent.reply(("ok", None))
     with asyncio.Runner() as runner:  # One loop for all trials, as the function's clients need.
-        while True:
-            brief, tools = pickle.load(requests)
+        for sent, tools in requests:
             try:
-                reply(
-                    "ok",
-                    _answer(function, dataclasses.replace(brief, tools=tuple(starmap(_tool, tools))), options, runner),
-                )
+                brief = dataclasses.replace(sent, tools=tuple(starmap(_tool, tools)))
+                parent.reply(("ok", _answer(function, brief, options, runner)))
             except (Exception, SystemExit) as error:
-                incomplete = as_incomplete(error)
-                if isinstance(incomplete, Rejected):
-                    reply("rejected", incomplete)
-                else:
-                    reply("incomplete", str(incomplete)) if incomplete else reply("failed", describe_failure(error))
+                parent.reply(_failure(error))
+
+
+def _failure(error: Exception | SystemExit) -> Result:
+    incomplete = as_incomplete(error)
+    if isinstance(incomplete, Rejected):
+        return "rejected", incomplete
+    if incomplete:
+        return "incomplete", str(incomplete)
+    return "failed", describe_failure(error)
 
 
 def _answer(function: Any, brief: Brief, options: dict[str, Any], runner: asyncio.Runner) -> str | Answer:
@@ -115,5 +106,4 @@ def _tool(source: Any, description: str) -> Tool:
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(EOFError):
-        _serve()
+    _serve()

@@ -1,7 +1,5 @@
 """The final answer is mathematically the same as the reference. math-verify decides, in processes that are kept."""
 
-import contextlib
-import json
 import queue
 import re
 import signal
@@ -11,6 +9,7 @@ from typing import Any
 
 from worthit.answers import Number, announcements, final_numbers, first_sentence, without_reason
 from worthit.processes.helper_process import HelperProcess
+from worthit.processes.messages import ChildEnded, ask
 from worthit.spec.checks import Check
 from worthit.spec.task import Task
 from worthit.stages.judge.checks.text import Decision, quoted, references
@@ -111,16 +110,12 @@ def _ask(request: list[Any]) -> Any:
     except queue.Empty:
         script, pipe = Path(__file__).with_name("math_process.py"), subprocess.PIPE
         process = HelperProcess(script, env={"OMP_NUM_THREADS": "1"}, stdin=pipe, stdout=pipe)
-    assert process.stdin and process.stdout
-    with contextlib.suppress(BrokenPipeError):
-        process.stdin.write(f"{json.dumps(request)}\n".encode())
-        process.stdin.flush()
-    if reply := process.stdout.readline():
-        _idle.put(process)
-        return json.loads(reply)
-    with contextlib.suppress(BrokenPipeError), process:
-        process.wait()
+    try:
+        reply = ask(process, request)
+    except ChildEnded as ended:
         process.stop()
-    if process.returncode == -signal.SIGPROF:
-        raise TimeoutError
-    raise RuntimeError(f"the process that runs math-verify ended with code {process.returncode}.")
+        if ended.code == -signal.SIGPROF:
+            raise TimeoutError from None
+        raise RuntimeError(f"the process that runs math-verify ended with code {ended.code}.") from None
+    _idle.put(process)
+    return reply

@@ -1,14 +1,14 @@
-"""math-verify in a process of its own. A request and its reply are each a line of JSON."""
+"""math-verify in a process of its own."""
 
 import cmath
 import contextlib
-import json
 import logging
 import re
 import resource
 import signal
-import sys
 from typing import Any
+
+from worthit.processes.messages import Parent
 
 _MEMORY_BYTES = 2 * 10**9
 _SMALL = 0.001
@@ -17,18 +17,17 @@ _SCIENTIFIC = re.compile(r"(?<![\w.])(\d+\.\d+|1|\d+(?=[eE]\d))[eE]([-+]?\d{1,3}
 
 
 def serve() -> None:
-    replies, sys.stdout = sys.stdout, sys.stderr
+    parent = Parent()
     logging.disable()
     _compare(["x + 1"], "1 + x")  # The imports don't count against the first answer's time.
     with contextlib.suppress(ValueError):  # The limit is lower already, or macOS doesn't have it.
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
-    for line in sys.stdin:
-        references, answer, seconds = json.loads(line)
+    for references, answer, seconds in parent.requests():
         # The library's own limit uses the clock, and can't interrupt a huge power. This signal ends the process.
         signal.setitimer(signal.ITIMER_PROF, seconds)
         reply = _compare(references, answer)
         signal.setitimer(signal.ITIMER_PROF, 0)
-        print(json.dumps(reply), file=replies, flush=True)
+        parent.reply(reply)
 
 
 def _compare(references: list[str], answer: str) -> bool | None:
