@@ -13,11 +13,13 @@ from worthit.report.examples import Example
 from worthit.report.explanation import Cause, Outcome
 from worthit.report.trials import Trial
 from worthit.spec.digest import digest
+from worthit.spec.json_in_text import find_json
 
 MOST_CAUSES = 5
 _PROMPT_CHARACTERS, _OUTPUT_CHARACTERS, _NOTE_CHARACTERS = 800, 1600, 200
 _SHORTEST_QUOTATION, _LONGEST_QUOTATION = 8, 200
 _NOTES_SHOWN = 5
+_OBJECT_START = re.compile(r"\{")
 
 
 class _Group(BaseModel):
@@ -77,10 +79,10 @@ def _shortened(text: str, length: int) -> str:
 
 def read_causes(reply: str, outcome: Outcome, examples: Sequence[Example]) -> Reading:
     """Keeps a cause only if its quotation is in an output of one of its tasks. A task counts for one cause."""
-    text = without_reasoning(reply)
     try:
-        groups = _Groups.model_validate(json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0]).causes
-    except (ValueError, RecursionError):
+        [first] = find_json(without_reasoning(reply), _OBJECT_START, limit=1, decoder=json.JSONDecoder(strict=False))
+        groups = _Groups.model_validate(first.value).causes
+    except ValueError:
         return Reading(problems=["the reply was not the JSON object that was asked for"])
     reading, left = Reading(), dict(enumerate(examples, 1))
     for group in groups[:MOST_CAUSES]:

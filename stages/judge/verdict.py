@@ -2,14 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-_LANDMARK = re.compile(r'\{\s*"|</?think(?:ing)?>')
-_VERDICT_START = re.compile(r'\{\s*"(?:c\d|c?\\u)')
+from worthit.spec.json_in_text import Candidate, find_json
+
+_THINK_TAG = re.compile(r"</?think(?:ing)?>")
+_OBJECT_START = re.compile(r'\{(?=\s*")')
+_VERDICT_START = re.compile(r'\{(?=\s*"(?:c\d|c?\\u))')
 _CRITERION_KEY = re.compile(r"c\d+")
 _REPEATED = "\0repeated"
-_MOST_LANDMARKS = 5000
+_MOST_OBJECTS = 5000
 
 Verdict = dict[str, tuple[bool, str | None]]
 
@@ -19,17 +22,10 @@ class InvalidVerdict(Exception):
 
 
 def read_verdict(reply: str, keys: Sequence[str], graded: str, *, is_cut_off: bool = False) -> Verdict:
-    found, is_thinking = [], False
-    for item in _scan(reply, _LANDMARK):
-        if isinstance(item, dict):
-            found += [item] if not is_thinking and any(map(_CRITERION_KEY.fullmatch, item)) else []
-        elif is_thinking := not item.startswith("</"):
-            continue
-        else:
-            found.clear()  # With or without an opening tag, all before this was reasoning.
+    found = [item for item in _outside_reasoning(reply) if any(map(_CRITERION_KEY.fullmatch, item))]
     if is_cut_off and not (reply.lstrip().startswith("{") and reply.rstrip().endswith("}")):
         raise InvalidVerdict("it was cut off, by the token limit or a filter")
-    planted = list(_scan(graded, _VERDICT_START, nested=True)) if found else []
+    planted = [item.value for item in _objects(graded, _VERDICT_START, nested=True)] if found else []
     verdicts = [_checked(item, keys) for item in found if item not in planted]
     if not verdicts:
         raise InvalidVerdict("it only quoted the graded text" if found else "it held no JSON verdict")
@@ -38,23 +34,26 @@ def read_verdict(reply: str, keys: Sequence[str], graded: str, *, is_cut_off: bo
     return verdicts[-1]
 
 
-def _scan(text: str, landmarks: re.Pattern[str], *, nested: bool = False) -> Iterator[dict[str, Any] | str]:
-    """JSON objects, and the think tags that stand outside them."""
-    position = 0
-    for _ in range(_MOST_LANDMARKS):
-        if not (landmark := landmarks.search(text, position)):
-            return
-        position = landmark.end()
-        if landmark[0].startswith("<"):
-            yield landmark[0]
-            continue
-        try:
-            item, end = _DECODER.raw_decode(text, landmark.start())
-        except (ValueError, RecursionError):
-            continue
-        position = position if nested else end
-        yield item
-    raise InvalidVerdict("it, or the graded text, held too much JSON to tell the verdict from a quotation")
+def _outside_reasoning(reply: str) -> list[dict[str, Any]]:
+    objects = _objects(reply, _OBJECT_START)
+    # A tag inside an object is only quoted.
+    gaps = zip([0, *(item.end for item in objects)], [*(item.start for item in objects), len(reply)], strict=True)
+    tags = [tag for gap in gaps for tag in _THINK_TAG.finditer(reply, *gap)]
+    # With or without an opening tag, all before a closing one was reasoning.
+    start = max((tag.end() for tag in tags if tag[0].startswith("</")), default=0)
+    end = min((tag.start() for tag in tags if tag.start() >= start), default=len(reply))
+    return [item.value for item in objects if start <= item.start < end]
+
+
+def _objects(text: str, opening: re.Pattern[str], *, nested: bool = False) -> list[Candidate]:
+    objects = []
+    candidates = find_json(text, opening, limit=_MOST_OBJECTS, decoder=_DECODER, inside_valid=nested)
+    for count, candidate in enumerate(candidates, 1):
+        if count == _MOST_OBJECTS:
+            raise InvalidVerdict("it, or the graded text, held too much JSON to tell the verdict from a quotation")
+        if not candidate.error:
+            objects.append(candidate)
+    return objects
 
 
 def _checked(item: dict[str, Any], keys: Sequence[str]) -> Verdict:

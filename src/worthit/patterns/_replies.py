@@ -1,15 +1,15 @@
 """Reading plans, verdicts and choices out of whatever a model replied, in time linear in its length."""
 
-import json
 import re
 from collections.abc import Collection
-from itertools import islice
+
+from worthit.spec.json_in_text import ANY_BRACKET, find_json
 
 
 def steps(reply: str, limit: int) -> list[str]:
     """The first distinct steps of a JSON, numbered or bulleted list. Empty if the reply holds none."""
     # JSON inside a line comes last, since a numbered step may quote some.
-    found = _json_steps(reply, _JSON_OPENING_A_LINE) or _listed_steps(reply) or _json_steps(reply, _JSON_ANYWHERE)
+    found = _json_steps(reply, _JSON_OPENING_A_LINE) or _listed_steps(reply) or _json_steps(reply, ANY_BRACKET)
     return list(dict.fromkeys(step for step in found if re.search(r"\w", step) and not _says(step, "done")))[:limit]
 
 
@@ -65,11 +65,10 @@ def _says(text: str, *verdicts: str) -> bool:
 
 
 def _json_steps(reply: str, opening: re.Pattern[str]) -> list[str]:
-    for match in islice(opening.finditer(reply), _MOST_JSON_TRIES):
-        try:
-            value, _ = json.JSONDecoder().raw_decode(reply, match.end() - 1)
-        except (ValueError, RecursionError):
+    for candidate in find_json(reply, opening, limit=_MOST_JSON_TRIES, inside_valid=True):
+        if candidate.error:
             continue
+        value = candidate.value
         if isinstance(value, dict):
             lists = {key.lower(): member for key, member in value.items() if isinstance(member, list)}
             value = next((lists[key] for key in ("steps", "subtasks", "plan", "tasks", *lists) if key in lists), [])
@@ -105,10 +104,8 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-# A failed try may read the whole reply, so their number is fixed.
 _MOST_JSON_TRIES = 20
 _JSON_OPENING_A_LINE = re.compile(r"^[ \t]*+[\[{]", re.MULTILINE)
-_JSON_ANYWHERE = re.compile(r"[\[{]")
 _NUMBERED = re.compile(r"[\s#*(]*+(?:(?:step|subtask|task) )?\d{1,4}[.):](?!\d)(?:\*\*(?=\s|$))?", re.IGNORECASE)
 _BULLETED = re.compile(r"\s*+[-*+•]\s")
 

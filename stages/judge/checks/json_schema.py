@@ -5,12 +5,11 @@ import re
 from typing import Any, NoReturn
 
 from worthit.spec.checks import Check, schema_validator
+from worthit.spec.json_in_text import find_json
 from worthit.spec.task import Task
 
 MAX_ATTEMPTS = 50
 SHOWN_CHARACTERS = 200
-
-_OPENING_BRACKET = re.compile(r"[{\[]")
 
 
 def fits_schema(check: Check, task: Task, output: str) -> tuple[bool, str]:
@@ -42,20 +41,17 @@ def _json_in(output: str) -> Any:
             return _DECODER.decode(text)
         except json.JSONDecodeError:
             continue
-    found, position = [], 0
-    for _ in range(MAX_ATTEMPTS):
-        if not (bracket := _OPENING_BRACKET.search(output, position)):
-            break
-        try:
-            value, position = _DECODER.raw_decode(output, bracket.start())
-            found.append((position - bracket.start(), position, value))
-        except json.JSONDecodeError as error:
-            if '"' in output[bracket.start() : error.pos + 1]:
-                raise  # Broken JSON, not prose: a part from inside it must not pass for the whole.
-            position = max(error.pos, bracket.end())
+    found = []
+    for candidate in find_json(output, limit=MAX_ATTEMPTS, decoder=_DECODER, inside_broken=False):
+        if not candidate.error:
+            found.append(candidate)
+        elif (
+            not isinstance(candidate.error, json.JSONDecodeError) or '"' in output[candidate.start : candidate.end + 1]
+        ):
+            raise candidate.error  # Broken JSON, not prose: a part from inside it must not pass for the whole.
     if not found:
         raise ValueError("found no object or list")
-    return max(found)[2]
+    return max(reversed(found), key=lambda candidate: candidate.end - candidate.start).value
 
 
 def _refuse(constant: str) -> NoReturn:
