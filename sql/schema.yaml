@@ -88,7 +88,7 @@ relations:
     call_id: The call.
     attempt_id: The attempt that made the call, or whose output was judged.
     judging_id: The judging, for a judge, audit or explain call.
-    kind: subject, tool, user (a simulated one), judge, audit or explain.
+    kind: subject, tool, user (a simulated one), judge, audit, explain, or writer (of a mined task's prompt, which belongs to no run).
     role: Its part in the pattern, the tool's name, the audit's probe, or else what made the call, such as judge, function or agent.
     model: The model that was asked.
     request: The messages, tools and parameters that were sent, or a tool's arguments.
@@ -105,7 +105,7 @@ relations:
   spend:
     about: One row for each run, judging and kind of call.
     judging_id: The judging. NULL for generation.
-    kind: subject, tool, user (a simulated one), judge, audit or explain.
+    kind: subject, tool, user (a simulated one), judge, audit, explain, or writer (of a mined task's prompt, which belongs to no run).
     calls: How many calls there were.
     unpriced_calls: How many have a cost that is unknown, or known only in part.
     cost_usd: The sum of the known costs.

@@ -1,6 +1,5 @@
 """Audits the judges of a stored judging: by probes, or against a person's marks. No score or status changes."""
 
-import contextlib
 import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
@@ -19,16 +18,15 @@ from worthit.flows.audit.sheet import item_id, write_sheet
 from worthit.flows.audit.variants import variants_of
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import store_checklist
+from worthit.flows.side_job import open_side_job, plan_beside
 from worthit.readers.labels import MARK, read_labels
 from worthit.report import figures
 from worthit.report.audit import Audit, ProbeResult
 from worthit.report.build_audit import against_labels, length_of, probe_results, summary
-from worthit.runtime.context import RunContext, open_context
-from worthit.runtime.plan import plan_of
+from worthit.runtime.context import RunContext
 from worthit.spec.errors import InputError
 from worthit.stages.rank import rank
 from worthit.warehouse.facts import read_facts
-from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.store import open_history
 from worthit.warehouse.stored_run import read_stored_run
@@ -59,9 +57,7 @@ class Auditing:
             self._votes = read_votes(store, stored)
             self._length = length_of(facts, read_lengths(store, stored))
             self._usd_per_verdict = read_usd_per_verdict(store, stored)
-        settings = overrides.applied_to(stored.settings.model_copy(update={"max_cost_usd": None}))
-        # An audit runs no check, so it needs no sandbox.
-        self._plan = dataclasses.replace(plan_of(stored), settings=settings, allow_unsandboxed=True)
+        self._plan = plan_beside(stored, overrides)
         ids: dict[str, Any] = {"run_id": run_id, "judging_id": judging_id, "name": facts.run["name"]}
         self._audit = functools.partial(Audit, **ids, judge_model=facts.judging["judge_model"])
 
@@ -77,23 +73,23 @@ class Auditing:
         return self._audit(outputs=outputs, summary=words, estimate=work, length=self._length)
 
     def probe(self) -> Audit:
-        readiness.require_ready(self._plan)
-        with self._context() as context:
+        with open_side_job(self._plan, self._home) as job:
+            context = job.context
             context.progress.started(context.run_id)
             probing = Probing(context, variants_of(self._sample))
-            cases = probing.cases()
+            job.run(probing.probe_all())
+            cases = probing.cases
             results = probe_results(cases) if any(case.votes for case in cases) else []
             _store(context, results)
-        tally = context.tally
         audit = self._audit(
             outputs=len(cases),
             summary=summary(results) if results else "The judge could not be assessed, because no output was probed.",
             status=worst(result.status for result in results) if results else None,
             probes=results,
             length=self._length,
-            cost_usd=None if tally.uncounted_replies and not tally.spent_usd else round(tally.spent_usd, 12),
+            cost_usd=job.cost_usd,
             stop_reason=context.stop.reason,
-            warnings=list(_warnings(context, probing.problems, len(cases), len(self._sample))),
+            warnings=[*_warnings(context, probing.problems, len(cases), len(self._sample)), *job.warnings],
         )
         return context.unless_interrupted(audit)
 
@@ -109,21 +105,12 @@ class Auditing:
         items = [item_id(*row) for row in self._votes.select("trial_id", "criterion", "text").iter_rows()]
         marks = read_labels(path, set(items), encoding)
         result, labels = against_labels(self._votes.with_columns(item=pl.Series(items)), marks)
-        with self._context() as context:
-            _store(context, [result])
-        if context.stop.reason == "storage":
-            raise InputError(str(context.stop.message))
+        with open_side_job(dataclasses.replace(self._plan, judges=[]), self._home) as job:  # No judge is asked.
+            _store(job.context, [result])
+        if job.context.stop.reason == "storage":
+            raise InputError(str(job.context.stop.message))
         words = "The judge agrees with these marks." if result.status == "pass" else summary([result])
         return self._audit(outputs=result.cases, summary=words, status=result.status, probes=[result], labels=labels)
-
-    @contextlib.contextmanager
-    def _context(self) -> Iterator[RunContext]:
-        with (
-            claim(self._home, self._plan.judging_id, "Judging"),
-            open_context(self._plan, self._home) as context,
-            context.stop.on_signals(),
-        ):
-            yield context
 
 
 def _store(context: RunContext, results: Sequence[ProbeResult]) -> None:
@@ -141,5 +128,3 @@ def _warnings(context: RunContext, problems: Sequence[str], done: int, planned: 
         yield f"Stopped early, after {done:,} of {counted(planned, 'output')}. {why}"
     if problems:
         yield f"The audit leaves out {counted(len(problems), 'text')} that got no valid verdict. {problems[0]}"
-    if unpriced := context.tally.uncounted_replies.total():
-        yield f"The cost of {counted(unpriced, 'call')} is unknown, and is not included in the spend."

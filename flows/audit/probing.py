@@ -26,14 +26,12 @@ class Probing:
         self.problems: list[str] = []
         """One for each text that got no valid verdict."""
 
+    @property
     def cases(self) -> list[Case]:
         """Those that were finished before any stop."""
-        self._context.open_gateway()
-        self._context.wait(self._context.start(self._probe_all()))
-        self._context.poll()
         return [self._cases[block] for block in self._variants if block in self._cases]
 
-    async def _probe_all(self) -> None:
+    async def probe_all(self) -> None:
         async with event_loop.task_group() as group:
             async for assignment in self._scheduler.as_admitted():
                 group.create_task(self._probe(assignment.block))
@@ -57,7 +55,7 @@ class Probing:
             except Rejected as error:  # As by a content filter, which the injected text may well set off.
                 cast, problems = [], [error.cause]
             except Incomplete as error:
-                context.stop.request("provider", str(error))
+                context.stop_at_fault(error)
                 return False
             # A part of a panel can't be compared with the whole.
             if problems:

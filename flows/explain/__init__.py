@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from worthit.analysis.facts import Facts
-from worthit.flows import readiness
 from worthit.flows.explain.asking import Asking
 from worthit.flows.overrides import Overrides
+from worthit.flows.side_job import open_side_job, plan_beside
 from worthit.flows.stored_report import read_report
 from worthit.models.local import is_local
 from worthit.report.examples import Example, read_example
@@ -15,11 +15,8 @@ from worthit.report.explanation import Explanation, Outcome, explanation_of
 from worthit.report.gaps import read_gaps
 from worthit.report.next_steps import explainer_of
 from worthit.report.report import Report
-from worthit.runtime.context import open_context
-from worthit.runtime.plan import plan_of
 from worthit.spec.errors import InputError
 from worthit.warehouse.facts import read_facts
-from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging, find_whole_run, require_known
 from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.stored_run import read_stored_run
@@ -51,26 +48,24 @@ def explain_subject(
         )
     if not (model := model or explainer_of(facts)) or is_local(model):
         raise InputError("Name a model with --model to write the explanation. A local/ model is too small for that.")
-    settings = overrides.applied_to(stored.settings.model_copy(update={"max_cost_usd": None}))
-    # Without tasks it needs only the model: no sandbox, and no model that takes images.
-    plan = dataclasses.replace(plan_of(stored), settings=settings, tasks={}, judges=[model])
-    readiness.require_ready(plan)
-    with claim(home, judging_id, "Judging"), open_context(plan, home) as context, context.stop.on_signals():
-        context.open_gateway()
+    # Without tasks it needs only the model, and none that takes images.
+    plan = dataclasses.replace(plan_beside(stored, overrides), tasks={}, judges=[], writer_model=model)
+    with open_side_job(plan, home) as job:
+        context = job.context
         asking = Asking(context, model, examples)
-        context.wait(context.start(asking.ask_all()))
+        job.run(asking.ask_all())
         if asking.causes:
             about = {"subject": subject, "baseline": facts.baseline, "model": model}
             context.conclude("explanations", [about | dict(cause) for cause in asking.causes])
-    tally, stop = context.tally, context.stop
+    stop = context.stop
     explanation = explanation_of(
         report,
         subject,
         model,
         asking.causes,
-        cost_usd=None if tally.uncounted_replies else round(tally.spent_usd, 12),
+        cost_usd=job.cost_usd,
         stop_reason=stop.reason,
-        warnings=[*asking.warnings, *([f"Stopped early. {stop.message}"] if stop.reason else [])],
+        warnings=[*asking.warnings, *([f"Stopped early. {stop.message}"] if stop.reason else []), *job.warnings],
     )
     return context.unless_interrupted(explanation)
 

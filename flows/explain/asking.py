@@ -8,13 +8,12 @@ from worthit.flows.explain.causes import CORRECTION, SCHEMA, Reading, prompt_for
 from worthit.models.faults import ContextOverflow
 from worthit.models.pricing import cost_at
 from worthit.models.reply import Usage
-from worthit.models.request import Request, Try
+from worthit.models.request import Request
 from worthit.report import figures
 from worthit.report.examples import Example
 from worthit.report.explanation import Cause, Outcome
 from worthit.runtime.context import RunContext
-from worthit.runtime.model_calls import call_record
-from worthit.spec.errors import Incomplete, InputError
+from worthit.spec.errors import InputError
 from worthit.spec.model_settings import ModelSettings
 
 _SHORTEST_REPLY, _LONGEST_REPLY = 500, 8000
@@ -42,11 +41,7 @@ class Asking:
     async def ask_all(self) -> None:
         for done, (outcome, examples) in enumerate(self._examples.items()):
             share_usd = self._context.left_usd() / (len(self._examples) - done)
-            try:
-                await self._ask(outcome, examples, share_usd)
-            except Incomplete as error:
-                self._context.stop.request("provider", self._context.secrets.mask_error(str(error)))
-                return
+            await self._ask(outcome, examples, share_usd)
 
     async def _ask(self, outcome: Outcome, examples: Sequence[Example], share_usd: float) -> None:
         floor_usd, wanted = self._context.left_usd() - share_usd, len(examples)
@@ -84,13 +79,13 @@ class Asking:
     async def _send(self, request: Request, outcome: Outcome, examples: Sequence[Example]) -> Reading:
         context = self._context
 
-        def record(call: Try) -> None:
-            ids = {"run_id": context.run_id, "judging_id": context.judging_id}
-            context.record_call(call_record(call, None, kind="explain", role="explain", **ids))
-            if call.error and self._most_usd(request) > context.left_usd():  # The gateway would try again.
+        def stop_unless_a_retry_fits() -> None:
+            if self._most_usd(request) > context.left_usd():
                 context.stop_at_ceiling()
 
-        reply = await context.gateway.complete(request, record)
+        reply = await context.complete(
+            request, "explain", "explain", on_failure=stop_unless_a_retry_fits, judging_id=context.judging_id
+        )
         reading = read_causes(reply.content, outcome, examples)
         if reply.finish_reason == "length" and not reading.causes:
             return Reading(problems=["the reply was cut off at its limit, which `max_tokens` or --max-cost sets"])

@@ -1,12 +1,14 @@
 """Tasks from a repository's history."""
 
 import json
+import os
 import signal
 
 import pytest
 
 from support.agents import git
 from support.cli import finish, wait_until
+from support.wire import Refuse
 from worthit.spec.agents.layouts import is_code, is_test, runner_arguments
 from worthit.spec.agents.prompts import doubts_about, without_people
 
@@ -160,3 +162,19 @@ def test_a_writer_works_under_the_ceiling(cli, repository, provider, tmp_path):
     assert "+two" in request.text and "Signer" not in request.text and stopped["writerCostUsd"] > 0.001
     assert len(cli.json(*flags, "--max-cost", 100)["tasks"]) == len(provider.requests) == 2
     assert {task["prompt"] for task in tasks_in(tmp_path)} == {provider.script(None)}
+    calls = cli.sql("select kind, response, cost_usd from calls")
+    assert calls == [{"kind": "writer", "response": provider.script(None), "cost_usd": stopped["writerCostUsd"]}] * 2
+    assert cli.json("runs") == []
+    cli("repair")
+    assert cli.value("select count(*) from calls") == 2
+
+
+def test_a_writers_refused_key_stops_mining_and_is_stored_masked(cli, repository, provider):
+    feature(repository, "one", "Add it")
+    provider.script = lambda request: Refuse(401, f"Bad key {os.environ['OPENAI_API_KEY']}")
+
+    stopped = cli.json(*MINE, "--repo", repository.folder, "--writer", "openai/writer", code=3)
+
+    error = cli.value("select error from calls where kind = 'writer'")
+    assert "Bad key [masked]" in error and "Bad key [masked]" in stopped["stopMessage"]
+    assert stopped["tasks"] == []

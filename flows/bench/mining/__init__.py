@@ -5,10 +5,9 @@ import os
 import time
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from worthit.flows.bench.mining.ledger import Ledger
-from worthit.flows.bench.mining.writer import Writer
 from worthit.flows.bench.validation import Validator
 from worthit.processes.git import commit_of, repository_of
 from worthit.readers.changes import History, is_huge
@@ -24,6 +23,9 @@ from worthit.spec.agents.mining import TESTS, Change, MiningOptions
 from worthit.spec.agents.prompts import doubts_about, without_people
 from worthit.spec.errors import Incomplete, InputError, Interrupted
 from worthit.spec.validation import validate
+
+if TYPE_CHECKING:
+    from worthit.flows.bench.mining.writer import Writer
 
 _ID_LENGTH = 10
 _PROMPT_CHARACTERS = 20_000
@@ -50,9 +52,19 @@ class Mining:
         validate(Manifest, self._top | {"tasks": [sample]}, "The options")
         self._validator = Validator(self._suite_of(sample), self._stop, sandbox=options.sandbox)
         self._ledger = Ledger.open(home, file, repository, options)
-        self._writer = Writer(options, load_project(repository), self._ledger, self._stop) if options.writer else None
+        self._home = home
+        self._writer: Writer | None = None
 
     def run(self) -> Mined:
+        if not self._options.writer:
+            return self._mined()
+        from worthit.flows.bench.mining.writer import open_writer  # Mining without one is spared litellm's import.
+
+        project = load_project(self._repository)
+        with open_writer(self._options, project, self._ledger, self._home, self._stop) as self._writer:
+            return self._mined()
+
+    def _mined(self) -> Mined:
         started, ledger, stop_message = time.perf_counter(), self._ledger, None
         try:
             with self._stop.on_signals():
@@ -70,7 +82,7 @@ class Mining:
             tasks=[str(task["id"]) for task in tasks],
             flagged=[str(task["id"]) for task in tasks if task.get("note")],
             dropped=ledger.dropped,
-            writer_cost_usd=ledger.spent_usd if self._writer and self._writer.is_priced else None,
+            writer_cost_usd=self._writer.cost_usd if self._writer else None,
             duration_ms=(time.perf_counter() - started) * 1000,
             stop_message=stop_message,
         )

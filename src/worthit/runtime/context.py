@@ -11,18 +11,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from worthit.models.budget import Budget, Position
+from worthit.models.reply import Reply
+from worthit.models.request import Request, Try
 from worthit.runtime import event_loop
-from worthit.runtime.model_calls import secrets_of
+from worthit.runtime.model_calls import call_record, secrets_of
 from worthit.runtime.plan import ID_LENGTH, RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.runtime.stop import Stop
 from worthit.runtime.tally import Tally
 from worthit.runtime.user_loops import UserLoops
-from worthit.spec.errors import InputError, Interrupted, unwritable
+from worthit.spec.errors import Incomplete, InputError, Interrupted, unwritable
+from worthit.spec.task import Task
 from worthit.warehouse.connection import Unavailable
 from worthit.warehouse.journal import Execution, Journal
 from worthit.warehouse.loader import load, require_readable_format
-from worthit.warehouse.records import Block, CallRecord, ConclusionRecord, Record, TimingRecord, new_id, now, to_json
+from worthit.warehouse.records import (
+    Block,
+    CallKind,
+    CallRecord,
+    ConclusionRecord,
+    Record,
+    TimingRecord,
+    new_id,
+    now,
+    to_json,
+)
 from worthit.warehouse.store import STAGE_PATIENCE_S, RunReader
 from worthit.warehouse.transfer import keep_earlier_rows
 
@@ -39,7 +52,7 @@ class RunContext:
     gateway: "Gateway"
     proxy: "Proxy"
 
-    def __init__(self, plan: RunPlan, execution: Execution, writer: str) -> None:
+    def __init__(self, plan: RunPlan, execution: Execution, writer: str, stop: Stop | None = None) -> None:
         self.plan = plan
         self.execution = execution
         self.writer = writer
@@ -50,7 +63,7 @@ class RunContext:
             plan.settings.models, [subject.spec for subject in plan.python_subjects], plan.mentions
         )
         self.progress = current_progress()
-        self.stop = Stop()
+        self.stop = stop or Stop()
         self.tally = Tally()
         self.budget = (
             None if self.ceiling_usd is None else Budget(self.ceiling_usd, self.position, self.stop_at_ceiling)
@@ -99,6 +112,25 @@ class RunContext:
     def write(self, *records: Record) -> None:
         with self.stopping_if_unwritable():
             self._journal.write(*records)
+
+    async def complete(
+        self,
+        request: Request,
+        kind: CallKind,
+        role: str,
+        task: Task | None = None,
+        *,
+        on_failure: Callable[[], None] = lambda: None,
+        **ids: str | None,
+    ) -> Reply:
+        """Sends a request that is no subject's, and records each try. `ids` say which trial or judging it is for."""
+
+        def record(outcome: Try) -> None:
+            self.record_call(call_record(outcome, task, kind=kind, role=role, run_id=self.run_id, **ids))
+            if outcome.error:
+                on_failure()
+
+        return await self.gateway.complete(request, record, task_id=task.id if task else "")
 
     def record_call(self, call: CallRecord, service: str | None = None) -> None:
         if self.ceiling_usd is None:
@@ -155,6 +187,9 @@ class RunContext:
         spent = f"${spent_usd or self.tally.spent_usd:.4g} of ${self.ceiling_usd:g}"
         self.stop.request("budget", f"The cost ceiling was reached ({spent}). Raise it with --max-cost.")
 
+    def stop_at_fault(self, error: Incomplete) -> None:
+        self.stop.request("provider", self.secrets.mask_error(str(error)))
+
     def poll(self) -> None:
         if self.progress.cancelled():
             self.stop.request("interrupt", "The run was cancelled.")
@@ -207,10 +242,10 @@ class RunContext:
 
 
 @contextlib.contextmanager
-def open_context(plan: RunPlan, home: Path) -> Iterator[RunContext]:
+def open_context(plan: RunPlan, home: Path, stop: Stop | None = None) -> Iterator[RunContext]:
     """For a command's main process. What the run wrote is loaded at the end."""
     require_readable_format(home)
-    context = RunContext(plan, Execution(home, plan.run_id, new_id(ID_LENGTH)), new_id(8))
+    context = RunContext(plan, Execution(home, plan.run_id, new_id(ID_LENGTH)), new_id(8), stop)
     try:
         if plan.is_stored:
             keep_earlier_rows(context.execution)

@@ -24,11 +24,13 @@ ID_LENGTH = 12
 
 @dataclass(frozen=True, kw_only=True)
 class RunPlan:
-    flow: Literal["sweep", "agent-bench", "rejudge", "import"]
+    flow: Literal["sweep", "agent-bench", "rejudge", "import", "side-job"]
     settings: Settings
     tasks: Mapping[str, Task]
     subjects: Sequence[PlannedSubject]
     judges: list[str] = field(default_factory=list)
+    writer_model: str | None = None
+    """Writes an explanation, or a mined task's prompt."""
     run_id: str = field(default_factory=lambda: new_id(ID_LENGTH))
     judging_id: str = field(default_factory=lambda: new_id(ID_LENGTH))
     folder: Path | None = None
@@ -49,7 +51,7 @@ class RunPlan:
     @property
     def generates(self) -> bool:
         """Whether it answers for the run's trials, and so for the run's status and ceiling."""
-        return self.flow != "rejudge"
+        return self.flow not in ("rejudge", "side-job")
 
     @property
     def has_solvers(self) -> bool:
@@ -65,7 +67,8 @@ class RunPlan:
         solving = [model for subject in self.python_subjects for model, _ in subject.models]
         solving += [self.settings.model] if self.control_patterns and self.is_metered else []
         users = [str(task.user.model) for task in self.tasks.values() if task.user and self.has_solvers]
-        return list(dict.fromkeys(solving + users + self.judges))
+        writers = [self.writer_model] if self.writer_model else []
+        return list(dict.fromkeys(solving + users + self.judges + writers))
 
     @property
     def is_metered(self) -> bool:

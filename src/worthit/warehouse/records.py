@@ -26,7 +26,7 @@ Tokens = Annotated[int, Field(gt=-(2**63), lt=2**63)] | None
 TrialStatus = Literal["ok", "failed", "incomplete"]
 Status = Literal["running", "complete", "stopped", "crashed"]
 StopReason = Literal["budget", "provider", "judge", "interrupt", "storage", "error"]
-CallKind = Literal["subject", "tool", "user", "judge", "audit", "explain"]
+CallKind = Literal["subject", "tool", "user", "judge", "audit", "explain", "writer"]
 
 
 def now() -> datetime:

@@ -3,9 +3,8 @@
 import re
 
 from worthit.models.faults import ContextOverflow, Rejected
-from worthit.models.request import Request, Try
+from worthit.models.request import Request
 from worthit.runtime.context import RunContext
-from worthit.runtime.model_calls import call_record
 from worthit.spec.conversation import as_text
 from worthit.stages.generate.meter import Meter
 
@@ -22,13 +21,10 @@ async def users_message(context: RunContext, meter: Meter, said: list[dict[str, 
         {"role": "system", "content": SYSTEM.format(goal=task.user.goal)},
         {"role": "user", "content": prompt + MAY_END * bool(said)},
     ]
-
-    def record(outcome: Try) -> None:
-        context.record_call(call_record(outcome, task, kind="user", role="user", **meter.ids))
-
+    ids = {name: meter.ids[name] for name in ("trial_id", "attempt_id")}
     hint = "Give the task's `user` another model."
     try:
-        reply = await context.gateway.complete(Request(model, messages), record, task_id=task.id)
+        reply = await context.complete(Request(model, messages), "user", "user", task, **ids)
     except ContextOverflow as error:
         raise Rejected(f"The simulated user failed. {error}", hint) from None
     message = reply.answer.strip()

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import Any
 
 from worthit.models.faults import ContextOverflow, Rejected
 from worthit.models.local import is_local
 from worthit.models.reply import Reply
-from worthit.models.request import Request, Try
+from worthit.models.request import Request
 from worthit.runtime.context import RunContext
-from worthit.runtime.model_calls import call_record
 from worthit.spec.errors import Ungraded
 from worthit.spec.task import Criterion, Task
 from worthit.stages.judge.judges import Judge, StructuredJudge, YesNoJudge
@@ -37,17 +37,17 @@ class RubricGrader:
     ) -> tuple[list[Vote], list[str]]:
         """The votes of each judge that gave a valid verdict, and what was wrong with the others."""
         context, votes, problems, rejections = self._context, [], [], []
-        ids = {"run_id": context.run_id, "judging_id": context.judging_id}
-        ids |= {"trial_id": trial.trial_id, "attempt_id": trial.attempt_id}
+        ids: dict[str, Any] = {
+            "judging_id": context.judging_id,
+            "trial_id": trial.trial_id,
+            "attempt_id": trial.attempt_id,
+        }
         # A judge is no more entitled to a credential than the warehouse is.
         text = context.secrets.mask(task.judged_text(trial.output, trial.details))
         earlier = [said | {"content": context.secrets.mask(said["content"])} for said in self._shown(task, trial)]
 
-        def record(outcome: Try) -> None:
-            context.record_call(call_record(outcome, task, kind=kind, role=role, **ids))
-
         async def complete(request: Request) -> Reply:
-            return await context.gateway.complete(request, record, task_id=task.id)
+            return await context.complete(request, kind, role, task, **ids)
 
         async def ask(model: str) -> None:
             judge: Judge = (YesNoJudge if is_local(model) else StructuredJudge)(model, complete)
