@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,17 +12,17 @@ import polars as pl
 from worthit.analysis.checklist import counted, worst
 from worthit.analysis.probes import FEWEST_CASES
 from worthit.flows import readiness
-from worthit.flows.audit.estimate import estimate, read_usd_per_verdict
 from worthit.flows.audit.probing import Probing
-from worthit.flows.audit.sample import read_lengths, read_sample, read_votes
+from worthit.flows.audit.sample import read_lengths, read_sample, read_usd_per_verdict, read_votes
 from worthit.flows.audit.sheet import item_id, write_sheet
 from worthit.flows.audit.variants import variants_of
+from worthit.flows.estimator import Estimator, verdict
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import store_checklist
 from worthit.flows.side_job import open_side_job, plan_beside
 from worthit.readers.labels import MARK, read_labels
 from worthit.report import figures
-from worthit.report.audit import Audit, ProbeResult
+from worthit.report.audit import Audit, Estimate, ProbeResult
 from worthit.report.build_audit import against_labels, length_of, probe_results, summary
 from worthit.runtime.context import RunContext
 from worthit.spec.errors import InputError
@@ -63,14 +64,24 @@ class Auditing:
 
     def dry_run(self) -> Audit:
         plan, outputs = self._plan, len(self._sample)
-        work = estimate(
-            variants_of(self._sample), plan.judges, plan.settings, self._usd_per_verdict, readiness.problems(plan)
-        )
+        work = self._estimate()
         price = "at an unknown cost" if work.cost_usd is None else f"for about {figures.usd(work.cost_usd)}"
         ceiling = plan.settings.max_cost_usd
         limit = f"The ceiling is {figures.usd(ceiling)}." if ceiling else "There is no ceiling."
         words = f"The probes would make {counted(work.calls, 'call')}, {price}. {limit}"
         return self._audit(outputs=outputs, summary=words, estimate=work, length=self._length)
+
+    def _estimate(self) -> Estimate:
+        """A verdict costs what this judge's did in the run, or else what its length suggests."""
+        plan, estimator = self._plan, Estimator(self._plan.settings)
+        calls, costs = 0, []
+        for variants, judge in itertools.product(variants_of(self._sample), plan.judges):
+            for text in variants.texts.values():
+                work = verdict(judge, variants.sampled.task, text, variants.sampled.trial.conversation)
+                calls += work.calls
+                costs.append(self._usd_per_verdict.get(judge, estimator.likely_usd(judge, work)))
+        cost_usd = None if None in costs else round(sum(filter(None, costs)), 12)
+        return Estimate(calls=calls, cost_usd=cost_usd, problems=readiness.problems(plan))
 
     def probe(self) -> Audit:
         with open_side_job(self._plan, self._home) as job:

@@ -42,6 +42,12 @@ _LENGTHS = """
     where run_id = $run and judging_id = $judging and trials.status = 'ok'
     order by trial_id
 """
+_PAID = """
+    select model, sum(cost_usd) / count(distinct trial_id) as usd
+    from calls
+    where run_id = $run and judging_id = $judging and kind = 'judge' and cost_usd is not null and error is null
+    group by model
+"""
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,11 @@ def read_sample(store: Store, run: StoredRun, size: int) -> list[Sampled]:
 def read_votes(store: Store, run: StoredRun) -> pl.DataFrame:
     """Of judges, not of checks."""
     return store.frame(_VOTES, run=run.run_id, judging=run.judging_id)
+
+
+def read_usd_per_verdict(store: Store, run: StoredRun) -> dict[str, float]:
+    """By judge, where the judging's calls say."""
+    return dict(store.frame(_PAID, run=run.run_id, judging=run.judging_id).iter_rows())
 
 
 def read_lengths(store: Store, run: StoredRun) -> pl.DataFrame:
