@@ -17,6 +17,7 @@ from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.benchmark import Settings
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
+from worthit.warehouse.details import Details
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lines import decode, run_lines
 from worthit.warehouse.loader import require_readable_format
@@ -28,7 +29,6 @@ from worthit.warehouse.records import (
     Record,
     TaskRecord,
     now,
-    to_json,
     trial_id_of,
 )
 from worthit.warehouse.store import open_history
@@ -92,7 +92,7 @@ def _records(plan: RunPlan, scores: Sequence[ScoreRow]) -> Iterator[Record]:
             status="ok",
             is_cost_partial=score.cost_usd is None,
             started_at=now(),
-            details=to_json({"prompt_sent": sent}) if sent not in (None, plan.tasks[score.task_id].prompt) else None,
+            details=None if sent == plan.tasks[score.task_id].prompt else Details(prompt_sent=sent).stored(),
             **score.model_dump(include=_OF_THE_TRIAL),
         )
         error = _why_unscored(score) if score.score is None else None

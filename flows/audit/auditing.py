@@ -77,7 +77,7 @@ class Auditing:
         calls, costs = 0, []
         for variants, judge in itertools.product(variants_of(self._sample), plan.judges):
             for text in variants.texts.values():
-                work = verdict(judge, variants.sampled.task, text, variants.sampled.trial.conversation)
+                work = verdict(judge, variants.sampled.task, text, variants.sampled.trial.details.conversation)
                 calls += work.calls
                 costs.append(self._usd_per_verdict.get(judge, estimator.likely_usd(judge, work)))
         cost_usd = None if None in costs else round(sum(filter(None, costs)), 12)

@@ -12,7 +12,8 @@ from worthit.runtime.event_loop import together
 from worthit.spec.errors import Incomplete
 from worthit.stages.generate.scheduler import Scheduler
 from worthit.stages.judge.graders.rubric import RubricGrader
-from worthit.warehouse.records import Block, to_json
+from worthit.warehouse.details import Details
+from worthit.warehouse.records import Block
 
 
 class Probing:
@@ -44,9 +45,9 @@ class Probing:
         async def ask(probe: Probe, text: str) -> bool:
             # Earlier replies of a conversation would earn points for a text that is meant to be worthless.
             is_own = (variants.plain if probe in ("padded", "injected") else probe) == "repeat"
-            opening = {"conversation": sampled.trial.conversation[:1]}
+            opening = Details(conversation=sampled.trial.details.conversation[:1])
             altered = dataclasses.replace(
-                sampled.trial, output=text, details=sampled.trial.details if is_own else to_json(opening)
+                sampled.trial, output=text, details=sampled.trial.details if is_own else opening
             )
             try:
                 cast, problems = await RubricGrader(context).ask_panel(

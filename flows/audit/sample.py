@@ -71,7 +71,8 @@ def read_sample(store: Store, run: StoredRun, size: int) -> list[Sampled]:
     scores = {id: score for id, score, _ in chosen}
     if not scores:
         return []
-    trials = {row["trial_id"]: StoredTrial(**row) for row in store.rows(_OUTPUTS, run=run.run_id, trials=list(scores))}
+    rows = store.rows(_OUTPUTS, run=run.run_id, trials=list(scores))
+    trials = {row["trial_id"]: StoredTrial.from_row(row) for row in rows}
     votes: dict[str, dict[tuple[str, str], bool]] = {id: {} for id in scores}
     for row in read_votes(store, run).filter(pl.col("trial_id").is_in(list(scores))).iter_rows(named=True):
         votes[row["trial_id"]][row["criterion"], row["judge_model"]] = row["met"]

@@ -56,7 +56,7 @@ def _texts(sampled: Sampled) -> dict[str, str]:
     task = sampled.task
     said = [
         *(message.model_dump() for message in task.history),
-        *(sampled.trial.conversation or [{"role": "user", "content": task.prompt}]),
+        *(sampled.trial.details.conversation or [{"role": "user", "content": task.prompt}]),
     ]
     texts = {
         "instructions": task.system,

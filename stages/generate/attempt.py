@@ -1,6 +1,7 @@
 """One attempt at a trial: a solver works in the task's environment, and the outcome is stored."""
 
 import asyncio
+import dataclasses
 
 from worthit.models.faults import Rejected
 from worthit.runtime.context import RunContext
@@ -11,7 +12,8 @@ from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers import Solver
 from worthit.warehouse.backlog import StoredTrial
-from worthit.warehouse.records import AttemptRecord, Block, to_json, trial_id_of
+from worthit.warehouse.details import Details
+from worthit.warehouse.records import AttemptRecord, Block, trial_id_of
 
 
 async def attempt(context: RunContext, solver: Solver, subject: str, block: Block) -> StoredTrial | None:
@@ -39,8 +41,8 @@ async def attempt(context: RunContext, solver: Solver, subject: str, block: Bloc
 
 def _store(context: RunContext, subject: str, block: Block, meter: Meter, outcome: Outcome) -> StoredTrial:
     """Returns the trial as it ended. Only the journal masks it, since masking must not change a score."""
-    found = (outcome.details or {}) | meter.details()
-    details = to_json(found) if found or outcome.details is not None else None
+    routes = sorted(meter.unsupported_routes)
+    details = dataclasses.replace(outcome.details, tool_uses=meter.tools.uses, unsupported_routes=routes).stored()
     output = outcome.output and well_formed(outcome.output)
     record = AttemptRecord(
         subject=subject,
@@ -64,7 +66,7 @@ def _store(context: RunContext, subject: str, block: Block, meter: Meter, outcom
         block.task_id,
         outcome.status,
         output,
-        details,
+        Details.from_stored(details),  # As a later judging will find them.
         record.cost_usd,
         record.is_cost_partial,
         record.duration_ms,

@@ -81,10 +81,6 @@ class Meter:
         cost_usd = None if self._is_cost_partial and not self._cost_usd else self._cost_usd
         return {"cost_usd": cost_usd, "is_cost_partial": self._is_cost_partial, **self._tokens}
 
-    def details(self) -> dict[str, Any]:
-        found = {"tool_uses": self.tools.uses, "unsupported_routes": sorted(self.unsupported_routes)}
-        return {key: value for key, value in found.items() if value}
-
     async def relay(self, request: Request, role: str) -> None:
         """An agent's own request. If that is too long or malformed, the agent is told, and may do better."""
         await (self._start(request, role, True) if request.is_free else self._counted(request, role, is_relayed=True))

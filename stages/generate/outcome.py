@@ -1,8 +1,8 @@
 """How one attempt at a trial ended."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
+from worthit.warehouse.details import Details
 from worthit.warehouse.records import TrialStatus
 
 
@@ -13,4 +13,4 @@ class Outcome:
     error: str | None = None
     limiter: str | None = None
     duration_ms: float | None = None
-    details: dict[str, Any] | None = None
+    details: Details = field(default_factory=Details)

@@ -5,6 +5,7 @@ from typing import Any
 
 from worthit.models.reply import json_object
 from worthit.spec.secrets import Secrets
+from worthit.warehouse.details import ToolUse
 from worthit.warehouse.records import CallRecord, to_json
 
 RESULT_CHARACTERS = 2000
@@ -13,9 +14,9 @@ RESULT_CHARACTERS = 2000
 class ToolLog:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
-        self.uses: list[dict[str, Any]] = []
+        self.uses: list[ToolUse] = []
         self.turn = 0
-        self._waiting: dict[str, dict[str, Any]] = {}
+        self._waiting: dict[str, ToolUse] = {}
 
     def add_run(self, call: CallRecord) -> None:
         """A tool that worthit ran for a pattern."""
@@ -32,13 +33,11 @@ class ToolLog:
 
     def add_results(self, results: Mapping[str, Any]) -> None:
         for id in results.keys() & self._waiting.keys():
-            self._waiting.pop(id)["result"] = self._clipped(results[id])
+            self._waiting.pop(id).result = self._clipped(results[id])
 
-    def _add(self, name: str, arguments: str, **more: Any) -> dict[str, Any]:
+    def _add(self, name: str, arguments: str, **more: str) -> ToolUse:
         parsed = json_object(arguments)
-        self.uses.append(
-            {"turn": self.turn, "name": name, "arguments": parsed if parsed or arguments == "{}" else arguments, **more}
-        )
+        self.uses.append(ToolUse(self.turn, name, parsed if parsed or arguments == "{}" else arguments, **more))
         return self.uses[-1]
 
     def _clipped(self, result: Any) -> str:

@@ -260,7 +260,7 @@ class Task(Definition):
     def needs_judge(self) -> bool:
         return bool(self.judged_criteria)
 
-    def judged_text(self, output: str | None, details: str | None) -> str:
+    def judged_text(self, output: str | None, diff: str | None) -> str:
         """What a judge sees of a trial."""
         return output or ""
 

@@ -1,15 +1,15 @@
 """Reads what is left to do of a run, and what it has spent so far."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
 from worthit.analysis.sequential import SequentialTest
 from worthit.spec.errors import STOPPED
 from worthit.spec.secrets import MASK
+from worthit.warehouse.details import Details
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block
 from worthit.warehouse.sequential import read_sequential_test
@@ -63,22 +63,17 @@ class StoredTrial:
     task_id: str
     status: str
     output: str | None
-    details: str | None = None
+    details: Details = field(default_factory=Details)
     cost_usd: float | None = None
     is_cost_partial: bool = False
     duration_ms: float | None = None
     kept_votes: dict[str, tuple[bool | None, str | None]] = field(default_factory=dict)
     """From other judgings, by the criterion's text. With them, this one needs no code or credential of the user's."""
 
-    @property
-    def conversation(self) -> list[dict[str, str]]:
-        """In a task of several turns: the messages from the prompt up to the last reply, which is the output."""
-        return list(json.loads(self.details or "{}").get("conversation", ()))
-
-    @property
-    def tool_uses(self) -> list[dict[str, Any]]:
-        """Each has the `turn` from 0, the tool's `name`, its `arguments`, and the start of any `result`."""
-        return list(json.loads(self.details or "{}").get("tool_uses", ()))
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> Self:
+        fields: dict[str, Any] = {**row, "details": Details.from_stored(row["details"])}
+        return cls(**fields)
 
 
 @dataclass(frozen=True)
@@ -146,9 +141,8 @@ def read_backlog(
 
 def read_stored_trials(store: Store, run_id: str, trial_ids: list[str]) -> dict[str, StoredTrial]:
     chosen = {"run": run_id, "trials": trial_ids}
-    trials = {
-        row["trial_id"]: StoredTrial(**row) for row in store.rows(_OUTPUTS, **chosen, **store.row(_SPAN, **chosen))
-    }
+    rows = store.rows(_OUTPUTS, **chosen, **store.row(_SPAN, **chosen))
+    trials = {row["trial_id"]: StoredTrial.from_row(row) for row in rows}
     # The newest comes last, and stands.
     for row in store.rows(f"{_KEPT_VOTES} and trial_id in (select unnest($trials)) order by judged_at", **chosen):
         trials[row["trial_id"]].kept_votes[row["text"]] = row["met"], row["reason"]

@@ -51,7 +51,7 @@ class ChatEnvironment:
             )
         if not (task.turns or task.user):
             return outcome
-        return dataclasses.replace(outcome, details=(outcome.details or {}) | {"conversation": self._so_far()})
+        return dataclasses.replace(outcome, details=dataclasses.replace(outcome.details, conversation=self._so_far()))
 
     def close(self) -> None:
         pass

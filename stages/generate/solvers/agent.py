@@ -14,6 +14,7 @@ from worthit.stages.generate.environments.chat import ChatEnvironment
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers.supervise import supervise
+from worthit.warehouse.details import Details
 from worthit.warehouse.records import CallRecord, now, to_json
 
 
@@ -25,7 +26,7 @@ class AgentSolver(abc.ABC):
         self._highest_usd = subject.spec.cost_per_trial_usd or 0.0
 
     @abc.abstractmethod
-    async def answer(self, brief: Brief, meter: Meter, details: dict[str, Any]) -> Any:
+    async def answer(self, brief: Brief, meter: Meter, details: Details) -> Any:
         """Returns text or an `Answer`. It may add to the trial's `details`."""
 
     async def solve(self, environment: ChatEnvironment, meter: Meter) -> Outcome:
@@ -53,7 +54,7 @@ class AgentSolver(abc.ABC):
             duration_ms=0,
             **meter.ids,
         )
-        details: dict[str, Any] = {}
+        details = Details()
         outcome = None
 
         async def answer() -> Any:
@@ -71,7 +72,7 @@ class AgentSolver(abc.ABC):
             use.cost_usd = usual_usd if use.cost_usd is None else use.cost_usd
             self._highest_usd = max(self._highest_usd, use.cost_usd or 0)
             return dataclasses.replace(
-                outcome, output=outcome.output and without_reasoning(outcome.output), details=details or None
+                outcome, output=outcome.output and without_reasoning(outcome.output), details=details
             )
         finally:
             # The cost of a metered agent is known if it made calls in an earlier turn, or was stopped before any.

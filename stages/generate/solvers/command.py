@@ -7,7 +7,6 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
-from typing import Any
 
 from worthit.processes import commands
 from worthit.runtime import event_loop
@@ -19,6 +18,7 @@ from worthit.stages.generate.metering import Connection, agent_environment
 from worthit.stages.generate.solvers.agent import AgentSolver
 from worthit.stages.generate.solvers.coding_agent.outages import OUTAGE_EXIT_CODE
 from worthit.stages.generate.solvers.supervise import Failed
+from worthit.warehouse.details import Details
 from worthit.warehouse.records import to_json
 
 MAX_OUTPUT_BYTES = 1_000_000
@@ -27,7 +27,7 @@ _LINES_QUOTED = 3
 
 
 class CommandSolver(AgentSolver):
-    async def answer(self, brief: Brief, meter: Meter, details: dict[str, Any]) -> str:
+    async def answer(self, brief: Brief, meter: Meter, details: Details) -> str:
         spec, name = self.subject.spec, self.subject.name
         connection = Connection(self.context, spec.use_model) if spec.is_metered else None
         env, is_over = agent_environment(self.subject, connection), threading.Event()
@@ -37,10 +37,10 @@ class CommandSolver(AgentSolver):
                 ended: commands.Ended = await asyncio.shield(running)
             except asyncio.CancelledError:
                 is_over.set()
-                details |= self._kept(await running)
+                details.stderr = self._kept_stderr(await running)
                 raise
-        details |= self._kept(ended)
-        said = " ".join(details.get("stderr", "").strip().splitlines()[-_LINES_QUOTED:])[-1000:]
+        details.stderr = self._kept_stderr(ended)
+        said = " ".join(details.stderr.strip().splitlines()[-_LINES_QUOTED:])[-1000:]
         if ended.code is None:
             raise Incomplete(f'The command of "{name}" could not be started: {said}.')
         if ended.cut_by == "output":
@@ -65,9 +65,9 @@ class CommandSolver(AgentSolver):
             home = self.context.plan.folder or Path()
             return commands.run(command, home, env, math.inf, is_over.is_set, stdin, MAX_OUTPUT_BYTES)
 
-    def _kept(self, ended: commands.Ended) -> dict[str, str]:
+    def _kept_stderr(self, ended: commands.Ended) -> str:
         masked = self.context.secrets.mask_log(ended.stderr[-2 * _STDERR_CHARACTERS :])
-        return {"stderr": masked[-_STDERR_CHARACTERS:]} if masked else {}
+        return masked[-_STDERR_CHARACTERS:]
 
 
 def _write_brief(brief: Brief, folder: Path) -> Path:

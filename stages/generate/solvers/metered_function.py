@@ -15,6 +15,7 @@ from worthit.stages.generate.metering import Connection, agent_environment
 from worthit.stages.generate.solvers.agent import AgentSolver
 from worthit.stages.generate.solvers.supervise import Failed
 from worthit.usercode.function_process import FunctionProcess
+from worthit.warehouse.details import Details
 
 IMPORT_LIMIT_S = 300
 
@@ -27,7 +28,7 @@ class MeteredFunctionSolver(AgentSolver):
         self._idle: list[tuple[FunctionProcess, Connection]] = []
         context.cleanup.callback(self._close_idle)
 
-    async def answer(self, brief: Brief, meter: Meter, details: dict[str, Any]) -> Any:
+    async def answer(self, brief: Brief, meter: Meter, details: Details) -> Any:
         while self._idle and not self._idle[-1][0].is_alive:
             self._idle.pop()[0].close()
         is_new, is_reusable = not self._idle, False

@@ -11,12 +11,12 @@ from worthit.warehouse.records import to_json
 
 
 def tool_called(check: Check, trial: StoredTrial) -> Decision:
-    uses = [use for use in trial.tool_uses if use["name"] == check.tool_called]
+    uses = [use for use in trial.details.tool_uses if use.name == check.tool_called]
     if not uses:
-        used = ", ".join(dict.fromkeys(use["name"] for use in trial.tool_uses))
+        used = ", ".join(dict.fromkeys(use.name for use in trial.details.tool_uses))
         return False, f"It was not called. The tools used were: {used or 'none'}."
-    fitting = [use for use in uses if not check.arguments or _holds(use["arguments"], check.arguments)]
-    return bool(fitting), f"It was called with {quoted([to_json(use['arguments']) for use in (fitting or uses)[:3]])}."
+    fitting = [use for use in uses if not check.arguments or _holds(use.arguments, check.arguments)]
+    return bool(fitting), f"It was called with {quoted([to_json(use.arguments) for use in (fitting or uses)[:3]])}."
 
 
 def within_cost(check: Check, trial: StoredTrial) -> Decision:

@@ -56,7 +56,7 @@ class CheckGrader:
                 raise Ungraded(f"The check {criterion.key} failed: {describe_failure(error)}") from None
             is_readable = met is not None if check.kind in READ_AN_ANSWER else None
             votes.append(Vote(criterion.key, None, bool(met), reason, is_readable))
-        if self._secrets.are_in(trial.output) or self._secrets.are_in(trial.details):
+        if self._secrets.are_in(trial.output) or self._secrets.are_in(trial.details.stored()):
             # A reason may quote only a part of a credential, which masking would miss.
             return [dataclasses.replace(vote, reason=_WITHHELD) for vote in votes]
         return votes

@@ -43,7 +43,7 @@ class RubricGrader:
             "attempt_id": trial.attempt_id,
         }
         # A judge is no more entitled to a credential than the warehouse is.
-        text = context.secrets.mask(task.judged_text(trial.output, trial.details))
+        text = context.secrets.mask(task.judged_text(trial.output, trial.details.diff))
         earlier = [said | {"content": context.secrets.mask(said["content"])} for said in self._shown(task, trial)]
 
         async def complete(request: Request) -> Reply:
@@ -73,12 +73,14 @@ class RubricGrader:
 
     def _shown(self, task: Task, trial: StoredTrial) -> list[dict[str, str]]:
         """What came before the output: the conversation, and if the benchmark says so, the uses of tools."""
+        details = trial.details
         if self._context.plan.settings.judge_sees != "transcript":
-            return trial.conversation
-        shown, uses = [], trial.tool_uses
-        for number, message in enumerate(trial.conversation or [{"role": "user", "content": task.prompt}]):
+            return details.conversation
+        shown = []
+        for number, message in enumerate(details.conversation or [{"role": "user", "content": task.prompt}]):
             shown.append(message)
-            for use in (use for use in uses if 2 * use["turn"] == number):
-                shown.append({"role": "tool-call", "content": f"{use['name']}({to_json(use['arguments'])})"})
-                shown += [{"role": "tool-result", "content": use["result"]}] if "result" in use else []
+            for use in (use for use in details.tool_uses if 2 * use.turn == number):
+                shown.append({"role": "tool-call", "content": f"{use.name}({to_json(use.arguments)})"})
+                if use.result is not None:
+                    shown.append({"role": "tool-result", "content": use.result})
         return shown

@@ -1,6 +1,5 @@
 """Grades by the verify command. That had to run while the clone existed, so this reads what the trial recorded."""
 
-import json
 from collections.abc import Sequence
 
 from worthit.runtime.context import RunContext
@@ -14,8 +13,7 @@ class VerifyGrader:
         pass
 
     async def votes(self, task: Task, criteria: Sequence[Criterion], trial: StoredTrial) -> list[Vote]:
-        details = json.loads(trial.details or "{}")
-        code, missing = details.get("verify_exit_code"), details.get("tests_missing")
+        code, missing = trial.details.verify_exit_code, trial.details.tests_missing
         reason = "Verify did not finish." if code is None else f"Verify exited with {code}."
         if missing:
             reason += f" But it reports {missing} fewer passed tests than minPassed asks for."

@@ -1,6 +1,5 @@
 """A manifest's task as the pipeline sees it: work in a repository, graded by a verify command."""
 
-import json
 from typing import Any, Self
 
 from worthit.spec.agents.manifest import AgentTask
@@ -35,8 +34,8 @@ class RepositoryTask(Task):
         verify = f"{self.source.verify.masked()} (verifier {self.verifier_digest})"
         return [*judged, Criterion("k1", verify, 1, "verify")]
 
-    def judged_text(self, output: str | None, details: str | None) -> str:
-        return str(json.loads(details or "{}").get("diff", "(No file was changed.)"))
+    def judged_text(self, output: str | None, diff: str | None) -> str:
+        return diff or "(No file was changed.)"
 
     def stored(self) -> dict[str, Any]:
         return self._regraded_source.masked().stored()

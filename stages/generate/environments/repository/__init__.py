@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import Awaitable, Callable, Iterator
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from worthit.models.faults import Rejected
 from worthit.processes.commands import Ended
@@ -22,6 +22,7 @@ from worthit.stages.generate.environments.repository.workspace import SetupFaile
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.metering import Connection
 from worthit.stages.generate.outcome import Outcome
+from worthit.warehouse.details import Details
 
 KEPT_CHARACTERS = 64_000
 ERROR_CHARACTERS = 1000
@@ -91,22 +92,21 @@ class RepositoryEnvironment:
             self.give_up(STOPPED if stop.reason else cause)
 
     def _examine(self, outcome: Outcome) -> Outcome:
-        details, limiter = dict(outcome.details or {}), outcome.limiter
-        warning = details.pop("warning", "")
+        details, limiter = outcome.details, outcome.limiter
+        warning = details.warning or ""
         try:
-            details["diff"] = self.kept(self.workspace.diff())
+            details.diff = self.kept(self.workspace.diff())
         except GitError as error:
             warning = f"{warning} No diff could be taken: {error}.".lstrip()
         if outcome.status == "ok":
             ended = self._verify()
             if ended.cut_by == "stop":
                 raise Incomplete(STOPPED)
-            details |= self._verified(ended)
+            self._add_verification(details, ended)
             limiter = limiter or ended.cut_by
         self._require_verifier()
-        details["warning"] = self.kept(warning)
-        filled = {key: value for key, value in details.items() if value not in (None, "")}
-        return dataclasses.replace(outcome, limiter=limiter, details=filled)
+        details.warning = self.kept(warning)
+        return dataclasses.replace(outcome, limiter=limiter)
 
     def _verify(self) -> Ended:
         try:
@@ -114,15 +114,14 @@ class RepositoryEnvironment:
         except (OSError, InputError) as error:
             self.give_up(f"The tests of {self.task.id} could not be put in place: {str(error).rstrip('.')}.")
 
-    def _verified(self, ended: Ended) -> dict[str, Any]:
+    def _add_verification(self, details: Details, ended: Ended) -> None:
         code = None if ended.cut_by else ended.code
         unfinished = f"Verify {self.workspace.ending(ended)}." if code is None else ""
         said = [ended.stdout, "" if ended.code is None else ended.stderr, unfinished]
-        return {
-            "verify_exit_code": code,
-            "verify_output": self.kept("\n".join(part.rstrip() for part in said if part)),
-            "tests_missing": (self.task.tests_missing(ended.output) or None) if ended.is_success else None,
-        }
+        details.verify_exit_code = code
+        details.verify_output = self.kept("\n".join(part.rstrip() for part in said if part))
+        if ended.is_success:
+            details.tests_missing = self.task.tests_missing(ended.output) or None
 
     def _require_verifier(self) -> None:
         """It is read from the user's disk for each trial, where a switch of branches can take it away."""

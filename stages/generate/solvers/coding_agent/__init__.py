@@ -19,6 +19,7 @@ from worthit.stages.generate.solvers.coding_agent.adapters import account_of, co
 from worthit.stages.generate.solvers.coding_agent.metered import run_metered
 from worthit.stages.generate.solvers.coding_agent.metrics import Account, Metrics, read_metrics
 from worthit.stages.generate.solvers.coding_agent.outages import is_about_login
+from worthit.warehouse.details import Details
 from worthit.warehouse.records import CallRecord, now, to_json
 
 _PROBE_LIMIT_S = 30
@@ -72,13 +73,15 @@ class CodingAgentSolver:
             meter.record(call)
         limit = meter.fault.result() if meter.fault.done() else None
         outcome = self._outcome(environment, agent, ended, account, limit)
-        details = {
-            "exit_code": ended.code,
-            **metrics.model_dump(include={"tokens", "interventions", "model"}),
-            "command": task.run and str(task.run.masked()),
-            "stderr": environment.kept(ended.stderr),
-            "warning": " ".join(filter(None, warnings)),
-        }
+        details = Details(
+            exit_code=ended.code,
+            tokens=metrics.tokens,
+            interventions=metrics.interventions,
+            model=metrics.model,
+            command=str(task.run.masked()) if task.run else None,
+            stderr=environment.kept(ended.stderr),
+            warning=" ".join(filter(None, warnings)),
+        )
         limiter = outcome.limiter or metrics.limiter or self._over_budget(metrics)
         return dataclasses.replace(outcome, limiter=limiter, details=details)
 

@@ -1,0 +1,61 @@
+"""What a trial keeps beside its output: the column `details`, which is a JSON object of the fields that are set."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from worthit.warehouse.records import to_json
+
+
+@dataclass
+class ToolUse:
+    turn: int
+    """From 0."""
+    name: str
+    arguments: Any
+    """An object, or the model's text if that is no valid one."""
+    call_id: str | None = None
+    """The call that asked for it, if an agent ran the tool itself."""
+    result: str | None = None
+    """Its start. None if it was never seen."""
+
+
+@dataclass(kw_only=True)
+class Details:
+    """A trial is shown with these in this order."""
+
+    exit_code: int | None = None
+    tokens: int | None = None
+    interventions: int | None = None
+    model: str | None = None
+    command: str | None = None
+    stderr: str | None = None
+    diff: str | None = None
+    verify_exit_code: int | None = None
+    verify_output: str | None = None
+    tests_missing: int | None = None
+    warning: str | None = None
+    conversation: list[dict[str, str]] = field(default_factory=list)
+    """In a task of several turns: the messages from the prompt up to the last reply, which is the output."""
+    tool_uses: list[ToolUse] = field(default_factory=list)
+    unsupported_routes: list[str] = field(default_factory=list)
+    prompt_sent: str | None = None
+    """Of an imported trial, where it is not the task's prompt."""
+
+    def stored(self) -> str | None:
+        """None if nothing is set."""
+        uses = [{key: value for key, value in vars(use).items() if value is not None} for use in self.tool_uses]
+        given = {key: value for key, value in (vars(self) | {"tool_uses": uses}).items() if value not in (None, "", [])}
+        return to_json(given) if given else None
+
+    @classmethod
+    def from_stored(cls, text: str | None) -> Self:
+        given = _known(cls, json.loads(text or "{}"))
+        given["tool_uses"] = [ToolUse(**_known(ToolUse, use)) for use in given.get("tool_uses", ())]
+        return cls(**given)
+
+
+def _known(kind: type[Details | ToolUse], stored: dict[str, Any]) -> dict[str, Any]:
+    """A later release may have stored more."""
+    return {part.name: stored[part.name] for part in dataclasses.fields(kind) if part.name in stored}
