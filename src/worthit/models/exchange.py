@@ -5,7 +5,6 @@ from datetime import datetime
 from types import SimpleNamespace
 from typing import Any
 
-from worthit.models.executor import preparing_in_place
 from worthit.models.library import Logging, litellm
 from worthit.models.reply import json_object
 
@@ -45,8 +44,7 @@ class Exchange:
 
     async def send(self) -> Any:
         try:
-            with preparing_in_place(self._arguments["model"]):
-                return await litellm.acompletion(**self._arguments, litellm_logging_obj=self._log)
+            return await litellm.acompletion(**self._arguments, litellm_logging_obj=self._log)
         except Exception:
             if self.body.get("type") != "message" or self.body.get("usage"):
                 raise

@@ -10,7 +10,6 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar, cast
 
-from worthit.models.executor import LoopExecutor
 from worthit.runtime.stop import Stop
 from worthit.spec.secrets import Secrets
 
@@ -23,9 +22,7 @@ T = TypeVar("T")
 @functools.cache
 def event_loop() -> asyncio.AbstractEventLoop:
     """One for the process: litellm ties its connections to the loop that opened them."""
-    loop = running_loop("worthit")
-    loop.set_default_executor(LoopExecutor())
-    return loop
+    return running_loop("worthit")
 
 
 def running_loop(name: str) -> asyncio.AbstractEventLoop:
