@@ -41,6 +41,7 @@ def read_xlsx(path: Path, is_header: IsHeader) -> list[Row]:
             book = reader.wb
             sheet, source, index = _table_sheet(book, path.name, is_header)
             # A read-only sheet tells nothing of formulas or merged cells, so they are looked up in its XML.
+            # A full load would, but it builds every cell of every sheet before any limit can be checked.
             parts = {entry.name: link.target for entry, link in reader.parser.find_sheets()}
             xml = reader.archive.read(parts[sheet.title])
             with closing(load_workbook(path, read_only=True) if _FORMULA.search(xml) else book) as as_written:
