@@ -1,6 +1,6 @@
 """Follows the advice of `worthit plan` after many made-up pilots, and counts how often the gain is then found.
 
-    python benchmarks/simulate_plans.py [--pilots 1000] [--seed 0]
+    python benchmarks/simulate_plans.py [--pilots 300] [--seed 0]
 
 It prints a table of docs/measurements.md. One subject is truly ahead by the difference to detect. The sweep that
 follows keeps the pilot's tasks, adds new ones if told to, and draws every trial afresh.
@@ -11,69 +11,59 @@ import dataclasses
 import itertools
 
 import numpy as np
-import polars as pl
-from simulated import BASELINE, CRITERIA, Case, as_trials, improved, markdown_row, subject_names
+from simulated import BASELINE, CRITERIA, Case, design_of, markdown_row, print_header, subject_names
 
-from worthit.analysis.noise import paired_noise
-from worthit.analysis.paired import paired_verdicts, task_differences
-from worthit.analysis.power import Comparison, runs_needed, tasks_needed
-from worthit.analysis.verdicts import pairs_to_test
 from worthit.spec.benchmark import DEFAULT_MARGIN
+from worthit.stats.fixed import fixed_test
+from worthit.stats.noise import paired_noise
+from worthit.stats.power import PlannedTest, runs_needed, tasks_needed
 
 DETECT, POWER = 0.05, 0.8
-CASES = [Case(tasks, runs, scores, "uneven") for tasks, runs, scores in itertools.product((12, 48), (1, 3), CRITERIA)]
+CASES = [Case(tasks, runs, scores) for tasks, runs, scores in itertools.product((12, 48), (1, 3), CRITERIA)]
 OWN_SHARES = (0.0, 0.1)
 """The share of tasks on which a subject has a chance of its own, unrelated to the others'."""
-PILOTS_AT_ONCE = 25
 
 
-def chances_of(case, rng, pilots, subjects, own_share):
-    shared = case.chances(rng, pilots, subjects)
-    own = case.chances(rng, pilots * subjects, 1).reshape(shared.shape)
+def chances_of(case, rng, subjects, own_share):
+    shared = case.chances(rng, subjects)
+    own = np.concatenate([case.chances(rng) for _ in range(subjects)])
     chances = np.where(rng.random(shared.shape) < own_share, own, shared)
-    chances[:, 1] = improved(chances[:, 1], DETECT)
+    chances[1] = case.improved(chances[1], DETECT)
     return chances
+
+
+def samples_of(scores):
+    table = design_of(scores).table
+    return [table.sample(name, BASELINE) for name in subject_names(len(scores))[1:]]
 
 
 def follow_advice(case, patterns, own_share, pilots, seed=0):
     """For each kind of advice, the tasks or runs that each pilot asked for, and whether the gain was then found."""
     rng, subjects = case.generator(seed), patterns + 1
-    pairs = pairs_to_test(subject_names(subjects), [], BASELINE).filter(family="overall")
 
-    def sweep(known, tasks, runs):
+    def is_found(known, tasks, runs):
         more = dataclasses.replace(case, tasks=max(0, tasks - case.tasks), runs=runs)
-        chances = np.concatenate([known[None, :, :tasks], chances_of(more, rng, 1, subjects, own_share)], axis=2)
-        return as_trials(more.draw(rng, chances))
+        chances = np.concatenate([known[:, :tasks], chances_of(more, rng, subjects, own_share)], axis=1)
+        return fixed_test(samples_of(more.draw(rng, chances)), DEFAULT_MARGIN)[0].verdict == "better"
 
     outcomes = {"tasks": [], "runs": []}
-    for start in range(0, pilots, PILOTS_AT_ONCE):
-        chances = chances_of(case, rng, min(PILOTS_AT_ONCE, pilots - start), subjects, own_share)
-        noises = paired_noise(as_trials(case.draw(rng, chances)), pairs, ["sweep"])
-        sweeps = {"tasks": [], "runs": []}
-        for pilot, known in enumerate(chances):
-            comparisons = [Comparison(noises[pilot, *pair], patterns) for pair in pairs.iter_rows()]
-            tasks = tasks_needed(comparisons, DETECT, POWER, case.runs)
-            sweeps["tasks"].append(sweep(known, tasks, case.runs).with_columns(sweep=pilot, asked=tasks))
-            if case.runs > 1 and (runs := runs_needed(comparisons, DETECT, POWER)):
-                sweeps["runs"].append(sweep(known, case.tasks, runs).with_columns(sweep=pilot, asked=runs))
-        for advice, trials in sweeps.items():
-            outcomes[advice] += found(pl.concat(trials), pairs) if trials else []
+    for _ in range(pilots):
+        known = chances_of(case, rng, subjects, own_share)
+        tests = [PlannedTest(paired_noise(sample), patterns) for sample in samples_of(case.draw(rng, known))]
+        tasks = tasks_needed(tests, DETECT, POWER, case.runs)
+        outcomes["tasks"].append((tasks, is_found(known, tasks, case.runs)))
+        if case.runs > 1 and (runs := runs_needed(tests, DETECT, POWER)):
+            outcomes["runs"].append((runs, is_found(known, case.tasks, runs)))
     return {advice: np.array(rows).reshape(-1, 2) for advice, rows in outcomes.items()}
-
-
-def found(trials, pairs):
-    by = ["sweep", "asked"]
-    verdicts = paired_verdicts(task_differences(trials, pairs, by), DEFAULT_MARGIN, by).filter(subject="s1")
-    return verdicts.select("asked", pl.col("verdict") == "better").rows()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--pilots", type=int, default=1000)
+    parser.add_argument("--pilots", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     columns = ["Pilot", "Scores", "Own tasks", "Tasks asked for", "Found", "Found, of 4", "Runs offered", "Found"]
-    print(markdown_row(columns), markdown_row(["---"] * len(columns)), sep="\n")
+    print_header(columns)
     for case, own_share in itertools.product(CASES, OWN_SHARES):
         one, four = (follow_advice(case, patterns, own_share, options.pilots, options.seed) for patterns in (1, 4))
         cells = [

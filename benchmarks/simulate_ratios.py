@@ -2,17 +2,17 @@
 
     python benchmarks/simulate_ratios.py [--sweeps 4000] [--seed 0]
 
-It prints a table of docs/measurements.md. Every interval comes from the product's analysis code.
+It prints a table of docs/measurements.md. Every interval comes from the product's own code.
 """
 
 import argparse
+import dataclasses
 
 import numpy as np
-import polars as pl
-from simulated import BASELINE, as_trials, markdown_row, subject_names
+from simulated import markdown_row, print_header
 
-from worthit.analysis.ratios import paired_ratios, task_amounts
-from worthit.analysis.verdicts import pairs_to_test
+from worthit.stats.ratios import cost_ratio
+from worthit.stats.sample import Sample, Side
 
 TASKS = (3, 6, 12, 48, 200)
 RATIO = 3.0
@@ -27,6 +27,9 @@ def spikes(share, size):
     return lambda rng, shape: np.where(rng.random(shape) < share, size, 1) / (1 + share * (size - 1))
 
 
+LIMIT = 20
+"""In the cases with spikes, the subject's limits permit a trial this many times as costly as a usual one."""
+
 # How tasks vary in size, and how the baseline's and the subject's trials vary on a task. Each has a mean of 1.
 CASES = {
     "Tasks sigma 0.5, trials sigma 0.3": (lognormal(0.5), lognormal(0.3), lognormal(0.3)),
@@ -38,13 +41,16 @@ CASES = {
 }
 
 
-def coverage(case, tasks, sweeps, seed=0):
-    rng, shape = np.random.default_rng([seed, tasks, list(CASES).index(case)]), (sweeps, 1, tasks, 1)
-    sizes, baseline, subject = (draw(rng, shape) for draw in CASES[case])
-    trials = as_trials(sizes * np.concatenate([baseline, RATIO * subject], axis=1))
-    pairs = pairs_to_test(subject_names(2), [], BASELINE).filter(family="overall")
-    found = paired_ratios(task_amounts(trials, pairs, "score", ["sweep"]), ["sweep"])
-    return found.select(pl.lit(RATIO).is_between("low", "high").mean()).item()
+def coverage(case, tasks, sweeps, seed=0, *, has_limit=True):
+    rng, hits = np.random.default_rng([seed, tasks, list(CASES).index(case)]), 0
+    unpriced = Side.of_scores(np.ones((tasks, 1)))
+    for _ in range(sweeps):
+        sizes, baseline, subject = (draw(rng, (tasks, 1)) for draw in CASES[case])
+        limit = LIMIT * RATIO * subject.min() if has_limit and "cost" in case else None
+        mine = dataclasses.replace(unpriced, costs=RATIO * sizes * subject, cost_limit=limit)
+        found = cost_ratio(Sample(mine, dataclasses.replace(unpriced, costs=sizes * baseline), np.arange(tasks)))
+        hits += found.low is None or found.low <= RATIO <= found.high
+    return hits / sweeps
 
 
 def main():
@@ -52,11 +58,12 @@ def main():
     parser.add_argument("--sweeps", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print(markdown_row(["Costs", *(f"{tasks} tasks" for tasks in TASKS)]))
-    print(markdown_row(["---"] * (1 + len(TASKS))))
-    for case in CASES:
-        shares = [coverage(case, tasks, options.sweeps, options.seed) for tasks in TASKS]
-        print(markdown_row([case, *(f"{100 * share:.1f}" for share in shares)]), flush=True)
+    print_header(["Costs", *(f"{tasks} tasks" for tasks in TASKS)])
+    rows = [(case, True) for case in CASES] + [(list(CASES)[-1], False)]
+    for case, has_limit in rows:
+        shares = [coverage(case, tasks, options.sweeps, options.seed, has_limit=has_limit) for tasks in TASKS]
+        name = case if has_limit else "The same, and no limit is known"
+        print(markdown_row([name, *(f"{100 * share:.1f}" for share in shares)]), flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
     python benchmarks/simulate_sequential.py --scores scores.csv [--sweeps 100]
 
 It prints the tables of docs/measurements.md. The order, the verdicts and the choice of who goes on all come from the
-product's `SequentialTest`. A file of scores has an id, a category, and then a column of scores for each model.
+product's `Monitor`. A file of scores has an id, a category, and then a column of scores for each model.
 """
 
 import argparse
@@ -16,8 +16,8 @@ import numpy as np
 import polars as pl
 from simulated import markdown_row
 
-from worthit.analysis.sequential import SequentialTest
 from worthit.spec.benchmark import DEFAULT_MARGIN
+from worthit.stats.monitor import Monitor
 
 TASKS = 1500
 IN_PROGRESS = 32
@@ -29,7 +29,7 @@ WINS, DIFFERENCES = {"better"}, {"better", "worse"}
 def new_test(rng, scores):
     """`scores[subject, task]`, with the baseline first. New task ids give each sweep an order of its own."""
     ids = [f"{rng.integers(2**60)}" for _ in range(scores.shape[1])]
-    test = SequentialTest(ids, 1, DEFAULT_MARGIN)
+    test = Monitor({id: id for id in ids}, 1, DEFAULT_MARGIN)
     test.compare([("overall", str(subject), "0") for subject in range(1, len(scores))])
     return test, dict(zip(ids, scores.T.tolist(), strict=True))
 
@@ -44,7 +44,7 @@ def at_once(rng, scores):
 def scheduled(rng, scores):
     """Blocks run side by side, and a wrong answer takes five times as long. Also returns the trials that were run."""
     test, by_task = new_test(rng, scores)
-    waiting, running, clock, trials = test.order[::-1], [], 0.0, 0
+    waiting, running, clock, trials = [id for [id] in test.order[::-1]], [], 0.0, 0
     while running or (waiting and test.unfinished):
         while waiting and test.unfinished and len(running) < IN_PROGRESS and test.is_near(waiting[-1]):
             id = waiting.pop()
@@ -103,7 +103,7 @@ def error_rate(case, sweeps):
     draw, run, wrong = CASES[case]
     rng = np.random.default_rng(list(CASES).index(case))
     tests = (run(rng, draw(rng))[0] for _ in range(sweeps))
-    return statistics.fmean(any(each.bet.verdict in wrong for each in test.comparisons) for test in tests)
+    return statistics.fmean(any(each.bet.verdict in wrong for each in test.contests) for test in tests)
 
 
 def replay(scores, sweeps, models=7):
@@ -113,7 +113,7 @@ def replay(scores, sweeps, models=7):
         chosen = scores[rng.choice(len(scores), models, replace=False)]
         test, trials = scheduled(rng, chosen)
         shares.append(trials / chosen.size)
-        for comparison, truth in zip(test.comparisons, chosen[1:].mean(axis=1) - chosen[0].mean(), strict=True):
+        for comparison, truth in zip(test.contests, chosen[1:].mean(axis=1) - chosen[0].mean(), strict=True):
             verdict = comparison.bet.verdict
             holds = {"better": truth > 0, "worse": truth < 0, "equivalent": abs(truth) <= DEFAULT_MARGIN}
             verdicts[verdict if holds.get(verdict, True) else "contradicted"] += 1

@@ -1,155 +1,155 @@
 """Measures how often worthit's verdicts are wrong, and how often they find a real gain.
 
     python benchmarks/simulate_verdicts.py [--sweeps 2000] [--seed 0]
+    python benchmarks/simulate_verdicts.py --scores scores.csv
 
-It prints the table of docs/measurements.md. Every verdict and interval comes from the product's analysis code.
-`credible` is worked in numpy, since the view would need hundreds of millions of stored trials; a test holds the two
-equal.
+It prints the tables of docs/measurements.md. Every verdict comes from the rank stage's own code. A file of scores has
+an id, a category, and then a column of scores for each model.
 """
 
 import argparse
 import itertools
-import math
 
 import numpy as np
 import polars as pl
-from simulated import (
-    BASELINE,
-    CATEGORIES,
-    CRITERIA,
-    DIFFICULTIES,
-    MEAN_SCORE,
-    Case,
-    as_trials,
-    batches,
-    improved,
-    markdown_row,
-    subject_names,
-)
+from scipy import stats
+from simulated import BASELINE, CRITERIA, Case, design_of, markdown_row, print_header
 
-from worthit.analysis.paired import EQUAL_WITHIN, paired_verdicts, task_differences
-from worthit.analysis.verdicts import pairs_to_test
 from worthit.spec.benchmark import DEFAULT_MARGIN
+from worthit.spec.task import OVERALL
+from worthit.stages.rank.comparison import Pair, compare
+from worthit.stages.rank.families import all_comparisons
+from worthit.stages.rank.slices import Slice
+from worthit.stats.fixed import fixed_test
 
-CASES = [Case(*it) for it in itertools.product((12, 48, 200), (1, 3, 10), CRITERIA, DIFFICULTIES)]
-SUBJECTS = subject_names(7)
-CONTROLS = [("s1", "s5"), ("s2", "s5"), ("s3", "s6"), ("s4", "s6")]
-FAMILIES = ("overall", "category", "control", "best")
+TASKS, MEANS = (6, 12, 48, 200), (0.1, 0.5, 0.9)
+RUNS = {"binary": 1, "rubric": 3}
+MOST_FALSE = 0.05
 GAIN = 0.10
-COLLAPSE_SHARE = 0.1
-MOST_FALSE, LEAST_COVER = 0.06, 0.94
+GAINS = [Case(12, 3, "rubric"), Case(48, 3, "binary"), Case(48, 3, "rubric"), Case(200, 1, "binary")]
+COLLAPSE_SHARE, MISSING_SHARE = 0.05, 0.3
+DIFFERENCES = ("better", "worse")
 
-COLUMNS = {
-    "False verdict": [f"false_{family}" for family in FAMILIES],
-    "False `credible`": ["false_credible"],
-    "Cover": [f"cover_{family}" for family in FAMILIES],
-    "Wrong `equivalent`": ["equivalent_overall", "equivalent_category"],
-    "Power": ["power_overall", "power_category"],
-    "Power of `credible`": ["credible_overall", "credible_category"],
-    "Collapse": ["collapse"],
+
+def equal(case, rng):
+    return design_of(case.draw(rng, case.chances(rng, 2)))
+
+
+def collapsing(case, rng):
+    """The subject fails a rare kind of task that the baseline always passes, and gains just enough on the rest."""
+    is_rare = rng.random(case.tasks) < COLLAPSE_SHARE
+    usual = (case.mean - COLLAPSE_SHARE) / (1 - COLLAPSE_SHARE)
+    chances = np.where(is_rare, [[1.0], [0.0]], [[usual], [case.mean / (1 - COLLAPSE_SHARE)]])
+    return design_of(case.draw(rng, chances))
+
+
+def steadily_collapsing(case, rng):
+    """The same with next to no noise, so that the gain on the usual tasks looks certain."""
+    is_rare = rng.random((case.tasks, 1)) < COLLAPSE_SHARE
+    usual = (case.mean - COLLAPSE_SHARE) / (1 - COLLAPSE_SHARE) + rng.uniform(-0.01, 0.01, (2, case.tasks, case.runs))
+    usual[1] += COLLAPSE_SHARE / (1 - COLLAPSE_SHARE)
+    return design_of(np.where(is_rare, [[[1.0]], [[0.0]]], usual))
+
+
+def grouped(case, rng):
+    """Groups have 1 to about 30 tasks, and each subject finds each group easy or hard in its own way."""
+    sizes = rng.lognormal(1, 1, case.tasks).astype(int) + 1
+    groups = np.repeat(np.arange(case.tasks), sizes)[: case.tasks]
+    chances = np.concatenate([case.chances(rng)[:, groups] for _ in range(2)])
+    return design_of(case.draw(rng, chances), groups)
+
+
+def missing(case, rng):
+    """The subject has no score on the tasks that it would have done worst."""
+    scores = case.draw(rng, case.chances(rng, 2))
+    scores[1, np.argsort(scores[1].mean(axis=1), kind="stable")[: round(MISSING_SHARE * case.tasks)]] = np.nan
+    return design_of(scores)
+
+
+NO_DIFFERENCE = {
+    "Equal subjects": equal,
+    "Rare collapse": collapsing,
+    "Steady gain, rare collapse": steadily_collapsing,
+    "Unequal groups": grouped,
+    "Hard tasks missing": missing,
 }
 
 
-def credible(scores):
-    """By sweep and subject, against the first subject."""
-    sweeps, subjects, tasks, runs = scores.shape
-    trials = scores.reshape(sweeps, subjects, -1)
-    means, errors = trials.mean(axis=2), trials.var(axis=2, ddof=1) / (tasks * runs)
-    return (runs > 1) & (abs(means - means[:, :1]) > 2 * np.sqrt(errors + errors[:, :1]) + EQUAL_WITHIN)
+def comparison_of(design, *, exact=False):
+    pair = Pair("overall", OVERALL, "s1", BASELINE, design.table.sample("s1", BASELINE))
+    return compare([pair], fixed_test, DEFAULT_MARGIN, exact=exact)[0]
 
 
-def credible_by_category(scores):
-    return np.stack([credible(scores[:, :, first :: len(CATEGORIES)]) for first in range(len(CATEGORIES))], axis=-1)
+def false_share(truth, case, sweeps, seed=0):
+    rng = case.generator(seed, list(NO_DIFFERENCE).index(truth))
+    return np.mean([comparison_of(NO_DIFFERENCE[truth](case, rng)).verdict in DIFFERENCES for _ in range(sweeps)])
 
 
-def verdicts_of(scores, families):
-    pairs = pairs_to_test(SUBJECTS[: scores.shape[1]], CATEGORIES, BASELINE, CONTROLS)
-    differences = task_differences(as_trials(scores), pairs.filter(pl.col("family").is_in(families)), ["sweep"])
-    return paired_verdicts(differences, DEFAULT_MARGIN, ["sweep"])
+def found_shares(case, sweeps, seed=0, *, exact=True):
+    """How often a gain gets the verdict `better`, and how often it is `higher` on these tasks."""
+    rng, found = case.generator(seed), []
+    for _ in range(sweeps):
+        chances = case.chances(rng, 2)
+        chances[1] = case.improved(chances[1], GAIN)
+        row = comparison_of(design_of(case.draw(rng, chances)), exact=exact)
+        found.append((row.verdict == "better", row.on_these_tasks == "higher"))
+    return np.mean(found, axis=0)
 
 
-def interchangeable(case, rng, sweeps):
-    scores = case.draw(rng, case.chances(rng, sweeps, len(SUBJECTS)))
-    verdicts = verdicts_of(scores, FAMILIES)
-    is_false = pl.col("verdict").is_in(["better", "worse"]).any()
-    covers = (pl.col("ci_low") <= 0) & (pl.col("ci_high") >= 0)
-    for family in FAMILIES:
-        rows = verdicts.filter(family=family)
-        yield f"false_{family}", rows.group_by("sweep").agg(is_false)["verdict"]
-        yield f"cover_{family}", rows.select(covers).to_series().drop_nulls()
-    yield "false_credible", credible(scores).any(axis=1) | credible_by_category(scores).any(axis=(1, 2))
+def false_shares_in_a_whole_report(case, sweeps, seed=0):
+    """With four subjects and four categories: sweeps with any verdict in a ranking, and with any `onTheseTasks`."""
+    rng, found = case.generator(seed), []
+    categories = [Slice(None, f"c{n}", np.arange(case.tasks) % 4 == n) for n in range(4)]
+    for _ in range(sweeps):
+        rows = all_comparisons(design_of(case.draw(rng, case.chances(rng, 4)), categories=categories))
+        rows = [row for row in rows if row.family in ("overall", "category")]
+        found.append((any(row.verdict in DIFFERENCES for row in rows), any(row.on_these_tasks for row in rows)))
+    return np.mean(found, axis=0)
 
 
-def with_gains(case, rng, sweeps):
-    """One subject is ahead by the margin, one by `GAIN`, and the rest by nothing."""
-    chances = case.chances(rng, sweeps, len(SUBJECTS))
-    chances[:, 1], chances[:, 2] = improved(chances[:, 1], DEFAULT_MARGIN), improved(chances[:, 2], GAIN)
-    scores = case.draw(rng, chances)
-    verdicts = verdicts_of(scores, ["overall", "category"])
-    for family in ("overall", "category"):
-        yield f"equivalent_{family}", verdicts.filter(family=family, subject="s1")["verdict"] == "equivalent"
-        yield f"power_{family}", verdicts.filter(family=family, subject="s2")["verdict"] == "better"
-    leads = (scores[:, 2] - scores[:, 0]).mean(axis=2)
-    yield "credible_overall", credible(scores)[:, 2] & (leads.mean(axis=1) > 0)
-    category_leads = leads.reshape(sweeps, -1, len(CATEGORIES)).mean(axis=1)
-    yield "credible_category", credible_by_category(scores)[:, 2] & (category_leads > 0)
-
-
-def with_rare_collapse(case, rng, sweeps):
-    """One subject, which scores 0 on a rare task and gains just enough on the others to tie with the baseline."""
-    chances = case.chances(rng, sweeps, 2)
-    gaining = improved(chances[:, 1], MEAN_SCORE * COLLAPSE_SHARE / (1 - COLLAPSE_SHARE))
-    chances[:, 1] = np.where(rng.random(gaining.shape) < COLLAPSE_SHARE, 0, gaining)
-    yield "collapse", verdicts_of(case.draw(rng, chances), ["overall"])["verdict"] == "better"
-
-
-def simulate(case, sweeps, seed=0):
-    """Each measure's rate."""
-    rng, outcomes = case.generator(seed), {}
-    for size in batches(sweeps, len(SUBJECTS) * case.tasks * case.runs):
-        for scenario in (interchangeable, with_gains, with_rare_collapse):
-            for measure, hits in scenario(case, rng, size):
-                outcomes.setdefault(measure, []).append(np.asarray(hits).ravel())
-    return {measure: float(np.concatenate(hits).mean()) for measure, hits in outcomes.items()}
-
-
-def shortfall(measure, rate):
-    """By how much a rate misses its target: 0 if it doesn't, or has none."""
-    if measure in COLUMNS["False verdict"]:
-        return max(0.0, round(rate - MOST_FALSE, 9))
-    return max(0.0, round(LEAST_COVER - rate, 9)) if measure in COLUMNS["Cover"] else 0.0
-
-
-def simulation_error(sweeps):
-    """Two standard errors of a rate at its target. A sweep's intervals count as one, since they share subjects."""
-    return 2 * math.sqrt(MOST_FALSE * (1 - MOST_FALSE) / sweeps)
-
-
-def cell(measure, rate):
-    text = f"{100 * rate:.{0 if measure.startswith(('power', 'credible', 'false_credible')) else 1}f}"
-    return f"**{text}**" if shortfall(measure, rate) else text
-
-
-def table_row(case, rates):
-    cells = [" / ".join(cell(it, rates[it]) for it in measures) for measures in COLUMNS.values()]
-    return markdown_row([f"{case.tasks} × {case.runs}", f"{case.scores}, {case.difficulty}", *cells])
+def against_the_t_test(scores, draws=20, tasks=500, seed=0):
+    """For each pair of models on random samples of the tasks: worthit's verdicts, the t test's, and wrong ones."""
+    rng, own, by_t_test, wrong = np.random.default_rng(seed), 0, 0, 0
+    for pair in itertools.combinations(scores, 2):
+        truth = "better" if pair[1].mean() > pair[0].mean() else "worse"
+        for _ in range(draws):
+            sample = np.array(pair)[:, rng.choice(len(pair[0]), tasks, replace=False)]
+            verdict = comparison_of(design_of(sample[..., None])).verdict
+            own += verdict in DIFFERENCES
+            wrong += verdict in DIFFERENCES and verdict != truth
+            by_t_test += stats.ttest_rel(*sample).pvalue < 0.05
+    return own, int(by_t_test), wrong
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sweeps", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--scores")
     options = parser.parse_args()
-    print(markdown_row(["Tasks × runs", "Scores", *COLUMNS]))
-    print(markdown_row(["---"] * (2 + len(COLUMNS))))
+    sweeps, seed = options.sweeps, options.seed
+    if options.scores:
+        own, by_t_test, wrong = against_the_t_test(pl.read_csv(options.scores)[:, 2:].to_numpy().T.astype(float))
+        print(f"{own:,} verdicts, against {by_t_test:,} by the t test ({own / by_t_test:.1%}). {wrong} are wrong.")
+        return 0
+    print_header(["The truth", "Scores", *(f"{tasks} tasks" for tasks in TASKS)])
     worst = 0.0
-    for case in CASES:
-        rates = simulate(case, options.sweeps, options.seed)
-        print(table_row(case, rates), flush=True)
-        worst = max(worst, *itertools.starmap(shortfall, rates.items()))
-    error = simulation_error(options.sweeps)
-    print(f"\nThe worst miss of a target is {100 * worst:.2f} points; the simulation's error is {100 * error:.2f}.")
-    return int(worst > error)
+    for truth, scores in itertools.product(NO_DIFFERENCE, CRITERIA):
+        if (truth, scores) == ("Steady gain, rare collapse", "binary"):
+            continue
+        cases = [[Case(tasks, RUNS[scores], scores, mean) for mean in MEANS] for tasks in TASKS]
+        shares = [[false_share(truth, case, sweeps, seed) for case in row] for row in cases]
+        cells = [" / ".join(f"{100 * share:.1f}" for share in row) for row in shares]
+        print(markdown_row([truth, scores, *cells]), flush=True)
+        worst = max(worst, np.max(shares))
+    print()
+    print_header(
+        ["Tasks × repetitions", "Scores", "`better`", "`higher`", "Any false verdict", "Any false `onTheseTasks`"]
+    )
+    for case in GAINS:
+        shares = [*found_shares(case, sweeps, seed), *false_shares_in_a_whole_report(case, sweeps // 2, seed)]
+        print(markdown_row([f"{case.tasks} × {case.runs}", case.scores, *(f"{100 * it:.1f}" for it in shares)]))
+    return int(worst > MOST_FALSE)
 
 
 if __name__ == "__main__":

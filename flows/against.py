@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from worthit.analysis.setup import Setup, shared_tasks
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.spec.errors import InputError
+from worthit.warehouse.setup import Setup, shared_tasks
 
 
 class Incomparable(InputError):

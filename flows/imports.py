@@ -8,7 +8,7 @@ from worthit.flows.pipeline import run_pipeline
 from worthit.flows.stored_report import read_report
 from worthit.readers.importers.score import LoggedScore, ScoreRow
 from worthit.readers.importers.tasks import slices_of, tasks_of
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import run_records
 from worthit.runtime.plan import RunPlan

@@ -8,7 +8,6 @@ from typing import Any
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed, Failed
 
-from worthit.analysis.setup import Setup
 from worthit.flows.against import Incomparable
 from worthit.flows.overrides import Overrides
 from worthit.flows.prefect.orchestration import as_flow
@@ -17,8 +16,8 @@ from worthit.flows.sweep import finished_sweep
 from worthit.readers.benchmark_file import load_benchmark
 from worthit.report.diff import Diff, diff
 from worthit.report.document import printable
-from worthit.report.report import Report
 from worthit.report.result import Printable
+from worthit.report.run.report import Report
 from worthit.runtime.context import RunContext
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.digest import digest
@@ -26,9 +25,10 @@ from worthit.spec.errors import InputError
 from worthit.spec.secrets import Secrets
 from worthit.spec.workers import Workers
 from worthit.warehouse.connection import Unavailable
-from worthit.warehouse.facts import read_setup
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging
+from worthit.warehouse.read_facts import read_setup
+from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import open_history
 
 NIGHTLY = "nightly"

@@ -5,23 +5,25 @@ plan ─▶ generate ═▶ judge ─▶ aggregate ─▶ rank ─▶ checklist 
            └ scheduler┘
 """
 
+import dataclasses
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 
 from worthit.flows.prefect import server
 from worthit.flows.prefect.orchestration import follow_as_tasks, run_flow, run_task
+from worthit.flows.stored_report import conclusions
 from worthit.report.build import build_report
-from worthit.report.data import Checklist
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.runtime.assignments import Assignments, Handover
 from worthit.runtime.context import RunContext
 from worthit.runtime.status import as_ended, recording
 from worthit.stages.aggregate import aggregate
-from worthit.stages.checklist import checklist
+from worthit.stages.checklist import Checked, checklist
 from worthit.stages.generate import generate
 from worthit.stages.generate.scheduler import Scheduler, scheduler_for
 from worthit.stages.judge import judge
 from worthit.stages.rank import Ranked, rank
+from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.records import Record
 
 WorkerPool = Callable[[Scheduler], None]
@@ -33,14 +35,14 @@ def run_pipeline(context: RunContext, definition: Iterable[Record] = (), workers
 
     plan = context.plan
 
-    def stages() -> tuple[Ranked, Checklist]:
+    def stages() -> Checked:
         if workers:
             workers(scheduler)
         elif plan.flow != "import":
             follow_as_tasks(context, early or generate_and_judge(context, scheduler))
         run_task(context, "aggregate", lambda: aggregate(context))
         ranked = run_task(context, "rank", lambda: _rank(context))
-        return ranked, run_task(context, "checklist", lambda: store_checklist(context, ranked))
+        return run_task(context, "checklist", lambda: store_checklist(context, ranked))
 
     server.require_users_server()
     with context.stop.on_signals():
@@ -49,8 +51,8 @@ def run_pipeline(context: RunContext, definition: Iterable[Record] = (), workers
             # The first requests go out while Prefect is still starting. Trials that are timed against each other wait.
             is_early = not (workers or plan.flow in ("agent-bench", "import"))
             early = generate_and_judge(context, scheduler) if is_early else None
-            ranked, checks = run_flow(context, stages)
-        return build_report(as_ended(ranked.facts, context), ranked.verdicts, ranked.effects, checks)
+            ranked, findings = run_flow(context, stages)
+        return build_report(Checked(dataclasses.replace(ranked, facts=as_ended(ranked.facts, context)), findings))
 
 
 def generate_and_judge(context: RunContext, assignments: Assignments) -> dict[str, Future[None]]:
@@ -66,16 +68,13 @@ def generate_and_judge(context: RunContext, assignments: Assignments) -> dict[st
 
 def _rank(context: RunContext) -> Ranked:
     with context.open_run() as store:
-        ranked = rank(store, context.run_id, context.judging_id)
-    context.conclude("verdicts", ranked.verdicts.to_dicts())
-    if ranked.effects:
-        context.conclude("effects", ranked.effects)
-    return ranked._replace(facts=as_ended(ranked.facts, context))  # What the checks advise depends on how it ends.
+        facts = read_facts(store, context.run_id, context.judging_id)
+    # What the checks advise depends on how it ends, and its stored verdicts are about to be replaced.
+    return rank(dataclasses.replace(as_ended(facts, context), has_outdated_verdicts=False))
 
 
-def store_checklist(context: RunContext, ranked: Ranked) -> Checklist:
-    """Like the verdicts, the checks and the headline are kept as a snapshot for SQL and for lists of runs."""
-    checks = checklist(ranked)
-    context.conclude("checks", [check.model_dump() for check in checks.checks])
-    context.conclude("headline", [{"headline": build_report(*ranked, checks).headline}])
-    return checks
+def store_checklist(context: RunContext, ranked: Ranked) -> Checked:
+    checked = checklist(ranked)
+    for record in conclusions(checked):
+        context.write(record)
+    return checked

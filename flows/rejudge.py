@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from worthit.analysis.facts import AGENT_KINDS
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
 from worthit.flows.stored_report import read_report
 from worthit.flows.workers import open_workers
-from worthit.report.rejudged import Rejudged, with_changes
+from worthit.report.run.rejudged import Rejudged, with_changes
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records
 from worthit.runtime.plan import ID_LENGTH, RunPlan, judges_for, plan_of
@@ -24,6 +23,7 @@ from worthit.spec.task import GRADING_FIELDS, Task
 from worthit.usercode.fingerprint import Fingerprints
 from worthit.usercode.loading import import_from, load_function
 from worthit.warehouse.backlog import decided_python_checks
+from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import PromotionRecord, new_id

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from worthit.analysis.setup import models_of
 from worthit.flows.bench.run import StoredBench, resume_bench
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
@@ -15,7 +14,7 @@ from worthit.flows.readiness import require_ready
 from worthit.flows.stored_report import read_report
 from worthit.flows.workers import open_workers
 from worthit.patterns import default_registry
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.runtime.context import open_context
 from worthit.runtime.plan import RunPlan, plan_of
 from worthit.runtime.progress import current_progress
@@ -30,6 +29,7 @@ from worthit.warehouse.backlog import read_backlog
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging, find_whole_run
+from worthit.warehouse.setup import models_of
 from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.stored_run import StoredRun, read_stored_run
 

@@ -9,13 +9,13 @@ from collections.abc import Coroutine, Iterator
 from pathlib import Path
 from typing import Any
 
-from worthit.analysis.checklist import counted
 from worthit.flows import readiness
 from worthit.flows.overrides import Overrides
 from worthit.runtime.context import RunContext, open_context
 from worthit.runtime.plan import RunPlan, plan_of
 from worthit.runtime.stop import Stop
 from worthit.spec.errors import Incomplete
+from worthit.spec.figures import counted
 from worthit.warehouse.journal import claim
 from worthit.warehouse.stored_run import StoredRun
 

@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from worthit.analysis.setup import Setup
 from worthit.flows.against import earlier_scores
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
@@ -15,7 +14,7 @@ from worthit.flows.workers import open_workers
 from worthit.patterns import default_registry
 from worthit.readers.images import with_image_data
 from worthit.readers.prompt_files import with_prompt_files
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.runtime.context import RunContext, open_context
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan, judges_for
@@ -29,6 +28,7 @@ from worthit.spec.workers import Workers
 from worthit.usercode.loading import import_from
 from worthit.warehouse.journal import claim
 from worthit.warehouse.records import Record
+from worthit.warehouse.setup import Setup
 
 
 def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunPlan:

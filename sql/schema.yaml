@@ -163,15 +163,34 @@ relations:
     started_at: When the run started.
   verdicts:
     about: One row for each paired test, from the latest execution of the rank stage.
-    family: "The tests that are adjusted together: overall, category, control, best or against."
+    family: "The tests that are adjusted together: overall, category, slice, control, best, best-in-slice, worst-case or against."
+    bucket: A category, a slice such as tier=gold, or overall.
     reference: The subject that it is tested against, or the earlier run if the family is against.
-    tasks: How many tasks both have.
+    tasks: How many tasks have a score on both sides.
+    groups: How many groups of related tasks those are.
+    missing_tasks: On how many tasks a trial was tried and has no score. The verdict holds whatever those scores are.
+    on_these_tasks: higher or lower if the exact test shows that for these very tasks, and otherwise NULL.
+    method: fixed or sequential. It is t-test for a verdict that an earlier release stored, until `worthit rerank`.
     verdict: better, worse, equivalent or inconclusive.
     paired_delta: The mean of the differences by task.
     p_value: The two-sided p value. A sequential test has none.
     p_adjusted: The p value after Holm's adjustment.
+  decisions:
+    about: One row for each judging, with what to use. A run of an earlier release has one after `worthit rerank`.
+    action: use, keep or undecided.
+    subject: What to use or to keep. NULL if it is undecided.
+    reference: The baseline.
+    reason: Why, as one of the words in the page on the method.
+    challenger: The subject to use, or else the one that came nearest to being used.
+    weak_slices: The categories and declared slices in which the challenger or the subject is shown to be worse.
+    good_enough: The subjects that are shown to be good enough, cheapest first.
+    ruled_out: The subjects that are shown not to be.
+    tasks_needed: How many tasks would show whether a lead on these tasks holds for others.
+    choice: The first sentence of the answer.
+    headline: The rest of the answer.
   effects:
     about: One row for each level of a grid's factors except the first, from the latest execution of the rank stage.
+    method: fixed. It is t-test for an effect that an earlier release stored, until `worthit rerank`.
     factor: A key of the grid, such as model.
     level: The label of one of its values.
     reference: The factor's first level, which it is compared with.

@@ -9,8 +9,6 @@ from typing import Any
 
 import polars as pl
 
-from worthit.analysis.checklist import counted, worst
-from worthit.analysis.probes import FEWEST_CASES
 from worthit.flows import readiness
 from worthit.flows.audit.probing import Probing
 from worthit.flows.audit.sample import read_lengths, read_sample, read_usd_per_verdict, read_votes
@@ -21,14 +19,17 @@ from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import store_checklist
 from worthit.flows.side_job import open_side_job, plan_beside
 from worthit.readers.labels import MARK, read_labels
-from worthit.report import figures
 from worthit.report.audit import Audit, Estimate, ProbeResult
-from worthit.report.build_audit import against_labels, length_of, probe_results, summary
+from worthit.report.audit.build import against_labels, length_of, probe_results, summary
 from worthit.runtime.context import RunContext
+from worthit.spec import figures
 from worthit.spec.errors import InputError
+from worthit.spec.figures import counted
 from worthit.stages.rank import rank
-from worthit.warehouse.facts import read_facts
+from worthit.stats.levels import worst
+from worthit.stats.probes import FEWEST_CASES
 from worthit.warehouse.lookup import find_judging, find_whole_run
+from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.store import open_history
 from worthit.warehouse.stored_run import read_stored_run
 
@@ -129,7 +130,7 @@ def _store(context: RunContext, results: Sequence[ProbeResult]) -> None:
         rows = [dict(row) | {"is_telling": row.cases >= FEWEST_CASES or row.status == "fail"} for row in results]
         context.conclude("audits", rows)
         with context.open_run() as store:
-            ranked = rank(store, context.run_id, context.judging_id)
+            ranked = rank(read_facts(store, context.run_id, context.judging_id))
         store_checklist(context, ranked)
 
 

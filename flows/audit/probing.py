@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Sequence
 
-from worthit.analysis.probes import PROBES, Case, Probe, Votes
 from worthit.flows.audit.variants import Variants
 from worthit.models.faults import Rejected
 from worthit.runtime import event_loop
@@ -12,6 +11,7 @@ from worthit.runtime.event_loop import together
 from worthit.spec.errors import Incomplete
 from worthit.stages.generate.scheduler import Scheduler
 from worthit.stages.judge.graders.rubric import RubricGrader
+from worthit.stats.probes import PROBES, Case, Probe, Votes
 from worthit.warehouse.details import Details
 from worthit.warehouse.records import Block
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from worthit.analysis.probes import Votes
 from worthit.spec.task import Task
+from worthit.stats.probes import Votes
 from worthit.warehouse.backlog import StoredTrial
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import StoredRun

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from worthit.analysis.probes import Probe, is_perfect
-from worthit.analysis.value import PASS_MARK
 from worthit.flows.audit.sample import Sampled
+from worthit.stats.levels import PASS_MARK
+from worthit.stats.probes import Probe, is_perfect
 
 LEAST_PADDING = 600
 """In characters. A longer output is doubled."""

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 
-from worthit.analysis.checklist import counted
 from worthit.flows.bench.plan import plan_bench, problems
 from worthit.processes.git import git, has_path
 from worthit.report.agents.preview import (
@@ -19,6 +18,7 @@ from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.imports import follow_imports, instructions_among, is_outside
 from worthit.spec.agents.manifest import Suite, expanded
 from worthit.spec.agents.project import PROJECT_FILE
+from worthit.spec.figures import counted
 from worthit.spec.secrets import Secrets, masked
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.solvers.coding_agent.adapters import command_for, named_agent

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from worthit.analysis.facts import AGENT_KINDS
 from worthit.flows.bench.plan import plan_bench, problems
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
@@ -17,7 +16,7 @@ from worthit.flows.readiness import require_ready
 from worthit.readers.configurations import Catalogue
 from worthit.readers.document import read_document
 from worthit.readers.manifest import suite_of
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records, run_records, suite_hash
 from worthit.runtime.output_file import writing
@@ -31,6 +30,7 @@ from worthit.spec.listing import first_few
 from worthit.spec.secrets import is_masked, restored
 from worthit.spec.validation import validate
 from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
+from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.history import read_run
 from worthit.warehouse.journal import claim
 from worthit.warehouse.records import Record

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
-from worthit.analysis.facts import Facts
 from worthit.flows.explain.asking import Asking
 from worthit.flows.overrides import Overrides
 from worthit.flows.side_job import open_side_job, plan_beside
@@ -13,11 +12,12 @@ from worthit.models.local import is_local
 from worthit.report.examples import Example, read_example
 from worthit.report.explanation import Explanation, Outcome, explanation_of
 from worthit.report.gaps import read_gaps
-from worthit.report.next_steps import explainer_of
-from worthit.report.report import Report
+from worthit.report.run.next_steps import explainer_of
+from worthit.report.run.report import Report
 from worthit.spec.errors import InputError
-from worthit.warehouse.facts import read_facts
+from worthit.warehouse.facts import Facts
 from worthit.warehouse.lookup import find_judging, find_whole_run, require_known
+from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.stored_run import read_stored_run
 

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from worthit.analysis.checklist import counted
 from worthit.flows.explain.causes import CORRECTION, SCHEMA, Reading, prompt_for, read_causes
 from worthit.models.faults import ContextOverflow
 from worthit.models.pricing import cost_at
 from worthit.models.reply import Usage
 from worthit.models.request import Request
-from worthit.report import figures
 from worthit.report.examples import Example
 from worthit.report.explanation import Cause, Outcome
 from worthit.runtime.context import RunContext
+from worthit.spec import figures
 from worthit.spec.errors import InputError
+from worthit.spec.figures import counted
 from worthit.spec.model_settings import ModelSettings
 
 _SHORTEST_REPLY, _LONGEST_REPLY = 500, 8000

@@ -12,8 +12,9 @@ select
     unnest(from_json(rows, '[{
         "family": "varchar", "bucket": "varchar", "subject": "varchar", "reference": "varchar", "tasks": "integer",
         "verdict": "varchar", "paired_delta": "double", "ci_low": "double", "ci_high": "double",
-        "p_value": "double", "p_adjusted": "double"
+        "p_value": "double", "p_adjusted": "double", "on_these_tasks": "varchar", "groups": "integer",
+        "missing_tasks": "integer"
     }]'), recursive := true),
     recorded_at,
-    coalesce(rows ->> '$[0].method', 'fixed') as method
+    coalesce(rows ->> '$[0].method', 't-test') as method
 from newest

@@ -11,6 +11,7 @@ with sides as (
         scored_trials,
         repetitions,
         cost_usd,
+        is_cost_partial,
         list({'subject': subject, 'mean': mean, 'stddev': stddev, 'trials': scored_trials, 'repetitions': repetitions})
             over (partition by run_id, judging_id, bucket) as others
     from bucket_stats
@@ -71,5 +72,6 @@ select
         > 2 * sqrt(pow(stddev, 2) / scored_trials + pow(other.stddev, 2) / other.trials) + 1e-9,
         false
     ) as credible,
-    case when is_sequential then 'sequential' else 'fixed' end as method
+    case when is_sequential then 'sequential' else 'fixed' end as method,
+    is_cost_partial
 from differences

@@ -17,7 +17,8 @@ select
     comparisons.credible,
     comparisons.scored_trials,
     comparisons.cost_usd,
-    comparisons.method
+    comparisons.method,
+    comparisons.is_cost_partial
 from comparisons
 inner join judgings on comparisons.run_id = judgings.run_id and comparisons.judging_id = judgings.judging_id
 left join baselines on comparisons.run_id = baselines.run_id

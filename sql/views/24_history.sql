@@ -16,7 +16,8 @@ select
     rankings.credible,
     rankings.scored_trials,
     rankings.cost_usd,
-    rankings.method
+    rankings.method,
+    rankings.is_cost_partial
 from rankings
 inner join raw.runs on rankings.run_id = runs.run_id
 inner join judgings on rankings.run_id = judgings.run_id and rankings.judging_id = judgings.judging_id

@@ -17,5 +17,6 @@ select
         "latency_ratio": "double", "latency_ratio_low": "double", "latency_ratio_high": "double",
         "reversals": [{"factor": "varchar", "better_with": ["varchar"], "worse_with": ["varchar"]}]
     }]'), recursive := true),
-    recorded_at
+    recorded_at,
+    coalesce(rows ->> '$[0].method', 't-test') as method
 from newest

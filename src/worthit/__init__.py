@@ -34,9 +34,9 @@ if TYPE_CHECKING:
         dry_run as dry_run,
         run_benchmark as run_benchmark,
     )
-    from worthit.api.upkeep import delete_runs as delete_runs, repair as repair
+    from worthit.api.upkeep import delete_runs as delete_runs, repair as repair, rerank as rerank
     from worthit.readers.benchmark_file import define_benchmark as define_benchmark, load_benchmark as load_benchmark
-    from worthit.report.report import Report as Report
+    from worthit.report.run.report import Report as Report
     from worthit.spec.errors import Incomplete as Incomplete, InputError as InputError
     from worthit.spec.solver import Answer as Answer, Brief as Brief, Model as Model, Tool as Tool
     from worthit.spec.subject import Subject as Subject, baseline_subject as baseline_subject
@@ -54,8 +54,8 @@ _EXPORTS = {
     "api.scaffold": "bench_scaffold",
     "api.sql": "query saved_queries",
     "api.sweeps": "compare_patterns dry_run run_benchmark",
-    "api.upkeep": "delete_runs repair",
-    "report.report": "Report",
+    "api.upkeep": "delete_runs repair rerank",
+    "report.run.report": "Report",
     "readers.benchmark_file": "define_benchmark load_benchmark",
     "spec.errors": "Incomplete InputError",
     "spec.solver": "Answer Brief Model Tool",

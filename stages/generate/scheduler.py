@@ -7,9 +7,9 @@ import time
 from collections import deque
 from collections.abc import Collection
 
-from worthit.report.sequential import standings
 from worthit.runtime.assignments import Assignment, Assignments, Scores
 from worthit.runtime.context import RunContext
+from worthit.runtime.standings import standings
 from worthit.stages.generate.controls import Controls
 from worthit.stages.generate.stop_rules import (
     Workload,
@@ -117,7 +117,7 @@ class Scheduler(Assignments):
         self._open.clear()
         paid, paid_usd = backlog.paid_blocks, context.tally.spent_usd
         self._work = dataclasses.replace(
-            self._work, subjects=subjects, in_progress=0, paid=paid, paid_usd=paid_usd, test=backlog.test
+            self._work, subjects=subjects, in_progress=0, paid=paid, paid_usd=paid_usd, monitor=backlog.monitor
         )
         context.total_trials = (len(backlog.blocks) + backlog.done_blocks) * subjects
         if backlog.is_ragged:
@@ -141,17 +141,17 @@ class Scheduler(Assignments):
         return sum(TrialKey(subject, block) not in self._backlog.finished for subject in subjects)
 
     def _record(self, block: Block, scores: Scores) -> None:
-        if not (test := self._backlog.test):
+        if not (monitor := self._backlog.monitor):
             return
         place = block.task_id, block.repetition
         ids = {name: trial_id_of(self._context.run_id, name, *place) for name in self._subjects}
-        unfinished = test.unfinished
-        test.record((name, *place, scores[id]) for name, id in ids.items() if id in scores)
-        settled = standings([comparison for comparison in unfinished if not comparison.is_open])
+        unfinished = monitor.unfinished
+        monitor.record((name, *place, scores[id]) for name, id in ids.items() if id in scores)
+        settled = standings([contest for contest in unfinished if not contest.is_open])
         for line in settled:
             self._context.progress.note(f"Settled {line}.")
         if settled or time.monotonic() - self._standings_at > _STANDINGS_EVERY_S:
-            self._context.standings, self._standings_at = standings(test.awaited), time.monotonic()
+            self._context.standings, self._standings_at = standings(monitor.awaited), time.monotonic()
 
     def _in_blocks(self) -> list[tuple[Block, list[str]]]:
         if self._context.plan.flow != "agent-bench":
@@ -165,7 +165,7 @@ class Scheduler(Assignments):
         """Left, right, right, left and so on, so that a machine or provider that drifts favours neither."""
         finished, trials = self._backlog.finished, []
         # A sequential test needs both sides of a task soon, so each block is then a pass of its own.
-        passes = itertools.groupby(self._blocks, lambda block: block if self._backlog.test else block.repetition)
+        passes = itertools.groupby(self._blocks, lambda block: block if self._backlog.monitor else block.repetition)
         for number, (_, grouped) in enumerate(passes, 1):
             subjects = self._subjects if number % 2 else self._subjects[::-1]
             trials += [TrialKey(*trial) for trial in itertools.product(subjects, grouped)]

@@ -5,11 +5,11 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from worthit.analysis.sequential import SequentialTest
 from worthit.models.faults import SERVICE, TASKS_OF_AN_OUTAGE
-from worthit.report import figures
 from worthit.runtime.context import RunContext
 from worthit.runtime.plan import RunPlan
+from worthit.spec import figures
+from worthit.stats.monitor import Monitor
 
 PILOT_TRIALS = 4
 BLOCKS_PER_SLOT = 4
@@ -31,7 +31,7 @@ class Workload:
     recent_usd: deque[float] = field(default_factory=lambda: deque(maxlen=8))
     is_next_free: bool = False
     next_task: str = ""
-    test: SequentialTest | None = None
+    monitor: Monitor | None = None
     rejections: dict[str, str] = field(default_factory=dict)
     """By task, since a block last ended whole."""
 
@@ -83,7 +83,7 @@ def window(context: RunContext, work: Workload) -> bool:
 
 def short_lead(work: Workload) -> bool:
     """In a run that stops when the answer is clear, a block starts only near the scores that are in."""
-    return not (work.test and work.in_progress) or work.test.is_near(work.next_task)
+    return not (work.monitor and work.in_progress) or work.monitor.is_near(work.next_task)
 
 
 def cost_ceiling(context: RunContext, work: Workload) -> bool:

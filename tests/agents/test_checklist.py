@@ -6,15 +6,18 @@ from fractions import Fraction
 import polars as pl
 import pytest
 
-from worthit.analysis.agents.checks import AGENT_CHECKS, Evidence
-from worthit.analysis.agents.sides import Side
-from worthit.analysis.agents.winner import decide, range_rule_odds
-from worthit.analysis.checklist import run_checks
 from worthit.report.agents.standing import standing
-from worthit.report.data import Checklist
+from worthit.report.run.data import Checklist
+from worthit.stages.checklist.arena import AGENT_CHECKS, Evidence
+from worthit.stages.checklist.finding import run_checks
+from worthit.stages.rank.arena import Side, range_rule_odds, win_of
+from worthit.stages.rank.comparison import Pair, compare
+from worthit.stats.fixed import fixed_test
+from worthit.stats.sample import Sample
 
 NUMBERS = dict.fromkeys(("score", "duration_ms", "tokens", "interventions", "cost_usd"), pl.Float64)
 SCHEMA = NUMBERS | {"repetition": pl.Int64} | dict.fromkeys(("task_id", "category", "limiter", "model"), pl.String)
+SCHEMA |= {"is_cost_partial": pl.Boolean}
 
 
 def side(durations=(100, 100, 100), scores=(1,), limiter=None, reported=None, **setup):
@@ -29,9 +32,17 @@ def side(durations=(100, 100, 100), scores=(1,), limiter=None, reported=None, **
     return Side("side", "run", options, [f"t{n}" for n in range(len(scores))], pl.DataFrame(rows, schema=SCHEMA))
 
 
+def compared(left, right):
+    mine, theirs = (it.trials["score"].to_numpy().reshape(-1, len(it.tasks)).T for it in (right, left))
+    return compare(
+        [Pair("overall", "overall", "r", "l", Sample.of_scores(mine, theirs))], fixed_test, 0.05, exact=True
+    )[0]
+
+
 def judged(*sides, min_runs=3):
     evidence = Evidence(list(sides), min_runs, 0.25)
-    return standing(evidence, Checklist._of(run_checks(AGENT_CHECKS, evidence)), "commit", 0.05)
+    test = compared(*sides) if sides[1:] and all(it.trials.height for it in sides) else None
+    return standing(evidence, Checklist._of(run_checks(AGENT_CHECKS, evidence)), "commit", test)
 
 
 @pytest.mark.parametrize(
@@ -112,5 +123,5 @@ def test_a_win_is_called_chance_unless_the_paired_test_bears_it_out():
 def test_the_stated_odds_are_those_of_all_orders_of_identical_sides(left, right):
     durations = set(range(100, 100 + left + right))
     splits = [(it, durations - set(it)) for it in itertools.combinations(durations, left)]
-    picks = sum(decide(side(a), side(b), is_publishable=True).winner != "none" for a, b in splits)
+    picks = sum(win_of(side(a), side(b), is_publishable=True).winner != "none" for a, b in splits)
     assert Fraction(picks, len(splits)) == range_rule_odds(left, right)

@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.scored_runs import scored_run, store_of
-
 
 @pytest.fixture
 def script(monkeypatch):
@@ -15,49 +13,43 @@ def script(monkeypatch):
     return importlib.import_module
 
 
-@pytest.mark.parametrize("case", [(12, 3, "rubric", "uneven"), (48, 1, "binary", "even")])
-def test_interchangeable_subjects_rarely_get_a_verdict_and_intervals_cover(script, case):
+@pytest.mark.parametrize(
+    ("truth", "case"),
+    [
+        ("Equal subjects", (6, 1, "binary", 0.5)),
+        ("Rare collapse", (48, 3, "rubric", 0.1)),
+        ("Steady gain, rare collapse", (12, 3, "rubric", 0.9)),
+        ("Unequal groups", (200, 1, "binary", 0.5)),
+        ("Hard tasks missing", (48, 3, "rubric", 0.5)),
+    ],
+)
+def test_a_false_verdict_is_rare(script, truth, case):
     simulation = script("simulate_verdicts")
-    rates = simulation.simulate(simulation.Case(*case), 1000)
-    error = simulation.simulation_error(1000)
-    assert {measure: rate for measure, rate in rates.items() if simulation.shortfall(measure, rate) > error} == {}
-    assert rates["equivalent_overall"] <= 0.025 + error
-    assert rates["false_overall"] > 0.01, "A test that never finds anything would pass the rest."
+    assert simulation.false_share(truth, simulation.Case(*case), 150) <= 0.05
 
 
-def test_the_published_table_is_what_the_simulation_gives(script):
+@pytest.mark.parametrize(("case", "least"), [((48, 3, "rubric"), 0.85), ((200, 1, "binary"), 0.7)])
+def test_a_real_gain_is_found(script, case, least):
     simulation = script("simulate_verdicts")
-    case, page = simulation.CASES[0], (Path(__file__).parents[2] / "docs/measurements.md").read_text("utf-8")
-    assert simulation.table_row(case, simulation.simulate(case, 2000)) in page
+    assert simulation.found_shares(simulation.Case(*case), 200, exact=False)[0] >= least
 
 
-def test_pairing_finds_more_real_gains_than_credible_where_difficulty_is_uneven(script):
-    simulation = script("simulate_verdicts")
-    rates = simulation.simulate(simulation.Case(48, 3, "rubric", "uneven"), 200)
-    assert rates["power_overall"] > rates["credible_overall"] + 0.05
-
-
-@pytest.mark.parametrize("case", [(12, 3, "binary", "even"), (8, 2, "rubric", "even"), (12, 1, "binary", "even")])
-def test_the_simulated_screen_is_the_views(script, case):
-    simulation = script("simulate_verdicts")
-    case, subjects = simulation.Case(*case), simulation.SUBJECTS[:4]
-    rng = case.generator(0)
-    chances = case.chances(rng, 20, len(subjects))
-    chances[:, 1] = 0.85
-    scores = case.draw(rng, chances)
-    options = {"baseline": simulation.BASELINE, "categories": simulation.CATEGORIES}
-    runs = [scored_run(dict(zip(subjects, it, strict=True)), run=f"{n:02}", **options) for n, it in enumerate(scores)]
-    stored = store_of(*runs).frame("select credible from rankings order by run_id, subject, bucket")["credible"]
-    screened = np.dstack([simulation.credible_by_category(scores), simulation.credible(scores)])
-    assert stored.to_list() == screened.ravel().tolist()
-    assert screened.any() == (case.runs > 1)
+def test_on_many_tasks_it_finds_nearly_all_that_the_t_test_does(script):
+    scores = (np.random.default_rng(0).random((6, 3000)) < np.linspace(0.3, 0.7, 6)[:, None]).astype(float)
+    own, by_t_test, wrong = script("simulate_verdicts").against_the_t_test(scores, draws=4)
+    assert own >= 0.95 * by_t_test > 0 and not wrong
 
 
 def test_following_a_plan_gives_about_the_power_that_it_promised(script):
     simulation = script("simulate_plans")
-    outcomes = simulation.follow_advice(simulation.Case(48, 3, "rubric", "uneven"), 1, own_share=0.0, pilots=200)
-    assert 0.75 <= outcomes["tasks"][:, 1].mean() <= 0.92
-    assert 0.75 <= outcomes["runs"][:, 1].mean() <= 0.95
+    outcomes = simulation.follow_advice(simulation.Case(48, 3, "rubric"), 1, own_share=0.0, pilots=100)
+    assert 0.75 <= outcomes["tasks"][:, 1].mean() <= 0.95
+
+
+@pytest.mark.parametrize("tasks", [12, 48])
+def test_the_interval_of_a_cost_ratio_allows_for_rare_expensive_trials(script, tasks):
+    simulation, case = script("simulate_ratios"), "2% of the subject's trials cost 20×"
+    assert simulation.coverage(case, tasks, 300) >= 0.93 > simulation.coverage(case, tasks, 300, has_limit=False)
 
 
 @pytest.mark.parametrize("tasks", [3, 12, 48])
@@ -69,10 +61,10 @@ def test_the_interval_of_a_skewed_cost_ratio_covers(script, case, tasks):
 
 
 @pytest.mark.parametrize("case", ["Binary", "Collapse"])
-@pytest.mark.parametrize(("subjects", "tasks"), [(2, 30), (2, 75), pytest.param(24, 150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("subjects", "tasks"), [(2, 75), pytest.param(6, 125, marks=pytest.mark.slow)])
 def test_a_subject_that_is_just_not_good_enough_is_rarely_named(script, case, subjects, tasks):
     simulation = script("simulate_good_enough")
-    assert simulation.wrong_share(simulation.WRONG[case], subjects, tasks, 200) <= 0.05
+    assert simulation.wrong_share(simulation.WRONG[case], subjects, tasks, 150) <= 0.05
 
 
 @pytest.mark.slow

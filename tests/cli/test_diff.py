@@ -82,9 +82,9 @@ def test_the_gate_does_not_pass_a_subject_that_lost_its_scores_or_compare_two_su
 @pytest.mark.parametrize(
     ("after", "is_sequential", "drop", "why"),
     [
-        ([0] * 6, False, "0.00 (lower on 6 of 6 tasks)", "when 2 subjects are compared, even if .* at least 7 tasks"),
-        ([0, 0, 0] + [1] * 9, False, "0.75 (lower on 3 of 12 tasks)", r"varies so much .* about \d\d tasks"),
-        ([0] * 4, True, "0.00 (lower on 4 of 4 tasks)", r"sequential test .* about \d+ tasks"),
+        ([0] * 4, False, "0.00 (lower on 4 of 4 tasks)", r"when 2 subjects are compared.* about \d+ tasks"),
+        ([0, 0, 0] + [1] * 9, False, "0.75 (lower on 3 of 12 tasks)", r"can be chance.* about \d\d tasks"),
+        ([0] * 4, True, "0.00 (lower on 4 of 4 tasks)", r"can be chance.* about \d+ tasks"),
     ],
 )
 def test_a_drop_without_a_verdict_comes_first(cli, home, after, is_sequential, drop, why):
@@ -104,3 +104,12 @@ def test_the_number_of_tasks_that_a_diff_asks_for_settles_it(cli, home):
     for run, score in (("before", 1), ("after", 0)):
         record(home, scored_run({"base": [[1]] * 7, "mine": [[score]] * 7}, run=run))
     assert cli.json("diff", "before", "after", "--fail-on-regression", code=4)["advice"] is None
+
+
+def test_a_drop_that_is_not_chance_on_these_tasks_is_a_regression(cli, home):
+    for run, score in (("before", 0.9), ("after", 0.7)):
+        record(home, scored_run({"mine": [[score] * 3] * 6}, run=run))
+
+    found = cli.json("diff", "before", "after", "--fail-on-regression", code=4)
+
+    assert [(row["verdict"], row["onTheseTasks"]) for row in found["subjects"]] == [("inconclusive", "lower")]

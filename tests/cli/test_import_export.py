@@ -5,7 +5,6 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from scipy import stats
 
 from support.benchmarks import check, ranking, stat, tasks, write_benchmark
 from worthit import InputError
@@ -27,7 +26,7 @@ def test_imported_scores_give_the_full_report(cli):
     report = cli.json("import", "scores.csv", "--name", "theirs", "--baseline", "plain")
 
     means = [[(scores[it, n, 0] + scores[it, n, 1]) / 2 for n in range(12)] for it in ("fancy", "plain")]
-    assert ranking(report, "fancy")["pValue"] == pytest.approx(stats.ttest_rel(*means).pvalue)
+    assert ranking(report, "fancy")["pairedDelta"] == pytest.approx((sum(means[0]) - sum(means[1])) / 12)
     assert stat(report, "plain", "a")["mean"] == pytest.approx(sum(means[1][::2]) / 6)
     assert (report["name"], report["runs"], report["importedCostUsd"]) == ("theirs", 2, 24)
     assert (stat(report, "plain")["meanLatencyMs"], check(report, "data-quality")["status"]) == (20, "pass")

@@ -55,7 +55,8 @@ def test_a_sweep_stores_every_call_and_reports_on_them(cli, provider):
     assert (report["primaryBaseline"], report["categories"]) == ("single-generator", ["math", "prose"])
     strong = report["rankings"]["overall"][0]
     assert (strong["subject"], strong["mean"], strong["deltaVsBaseline"]) == ("pure-strong", 1, 0.5)
-    assert (strong["credible"], strong["verdict"], strong["pValue"]) == (True, "better", 2 * 0.5**8)
+    assert (strong["credible"], strong["verdict"], strong["onTheseTasks"]) == (True, "inconclusive", "higher")
+    assert strong["pValue"] == pytest.approx(2 * (0.7 / 1.2) ** 8, rel=0.05)
     assert ranking(report, "single-generator")["verdict"] is None
     assert stat(report, "single-generator")["costUsd"] == pytest.approx(16 * CALL_USD)
     assert report["totalCostUsd"] == pytest.approx(len(provider.requests) * CALL_USD)
@@ -69,7 +70,9 @@ def test_a_sweep_stores_every_call_and_reports_on_them(cli, provider):
     assert cli.sql("select name, status, tags, git_sha from runs") == [
         {"name": "nightly", "status": "complete", "tags": ["a", "b"], "git_sha": git("rev-parse", "HEAD")}
     ]
-    assert cli.value("select verdict from verdicts where family = 'overall' and subject = 'pure-strong'") == "better"
+    stored = "select verdict, on_these_tasks from verdicts where family = 'overall' and subject = 'pure-strong'"
+    assert cli.sql(stored) == [{"verdict": "inconclusive", "on_these_tasks": "higher"}]
+    assert cli.sql("select action, challenger from decisions") == [{"action": "undecided", "challenger": "pure-strong"}]
     assert cli.value("select count(*) from checks") == len(report["checklist"]["checks"])
     for name in ("latest", "nightly", report["runId"], report["runId"][:4]):
         assert cli.json("report", name) == report

@@ -7,17 +7,17 @@ import worthit
 from support.benchmarks import CALL_USD, JUDGE, MODEL, PRICE, check, ranking, tasks, write_benchmark
 from support.provider import fair_judge, verdict
 from support.wire import Refuse, Say
-from worthit.analysis.sequential import seeded_order
 from worthit.flows.nightly import nightly
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.prefect.server import connected
 from worthit.flows.sweep import plan_sweep
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records, run_records
+from worthit.stats.monitor import seeded_order
 from worthit.warehouse.journal import claim
 
 BASE, TASKS = "single-generator", 150
-ORDER = seeded_order(f"t{n}" for n in range(TASKS))
+ORDER = [task_id for [task_id] in seeded_order({f"t{n}": f"t{n}" for n in range(TASKS)})]
 MODELS = {name: {"price": PRICE} for name in (MODEL, JUDGE, "openai/good", "openai/same")}
 KEYS = {
     "tasks": tasks(TASKS, ("a", "b"), criteria=1),

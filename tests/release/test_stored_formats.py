@@ -12,16 +12,17 @@ import pytest
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
 FORMAT_1, FORMAT_2, *_ = FORMATS
+WORDS = {"message", "headline", "warnings", "winnerReason", "choice", "advice", "sentence"}
+CORRECTED = {"ciLow", "ciHigh", "pValue", "pAdjusted", "cheapestGoodEnough", "stillOpen", "settleFirst"}
+"""Their method has changed since. None of them is a score, a cost or an output."""
+REMOVED = {"recommendation", "costMultiple", "fragile"}
 
 
 def holds(new, old):
     """A later version may say more, and in other words, but every stored figure and name must still be there."""
     if isinstance(old, dict):
-        return all(
-            key in new and holds(new[key], it)
-            for key, it in old.items()
-            if key not in ("message", "headline", "warnings", "winnerReason")
-        )
+        kept = old.keys() - WORDS - REMOVED
+        return kept <= new.keys() and all(holds(new[key], old[key]) for key in kept - CORRECTED)
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
     return new == (pytest.approx(old) if isinstance(old, float) else old)
@@ -46,6 +47,23 @@ class TestAStoredFormat:
         unpack(folder / "warehouse.duckdb.gz", home / "warehouse.duckdb")
 
         assert_whole(cli, folder, "warehouse")
+
+    def test_sql_says_that_its_verdicts_are_outdated_until_they_are_made_again(self, cli, home, folder):
+        unpack(folder / "warehouse.duckdb.gz", home / "warehouse.duckdb")
+        before = cli.json("report", "sweep")
+        of_run = f"where judging_id = '{before['judgingId']}'"
+        query = f"select subject, method, ci_low from verdicts {of_run} and family = 'overall'"
+        assert "rerank" in " ".join(before["warnings"]) and "rerank" in cli("sql", query).err
+        assert {row["method"] for row in cli.sql(query)} == {"t-test"}
+
+        cli("rerank")
+
+        after = cli.json("report", "sweep")
+        shown = {(row["subject"], "fixed", row["ciLow"]) for row in after["rankings"]["overall"] if row["verdict"]}
+        assert {tuple(row.values()) for row in cli.sql(query)} == shown
+        assert cli.value(f"select headline from decisions {of_run}") == after["headline"]
+        assert after | {"warnings": []} == before | {"warnings": []}
+        assert "rerank" not in " ".join([*after["warnings"], cli("sql", query).err])
 
     @pytest.mark.slow
     def test_its_export_imports_whole(self, cli, home, folder, monkeypatch):

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 
 from support.grids import BASELINE, large_grid
-from support.scored_runs import scored_run, store_of
+from support.scored_runs import finished, scored_run, store_of
 from worthit.flows.stored_report import read_report
-from worthit.report.build_plan import build_plan
+from worthit.report.plan.build import build_plan
 from worthit.report.render.terminal import to_text
 from worthit.spec.errors import InputError
 from worthit.stages.rank import rank
 from worthit.warehouse import records
 from worthit.warehouse.lines import insert
+from worthit.warehouse.read_facts import read_facts
 
 FACTORS = {"model": ["small", "big"], "effort": ["low", "high"]}
 
@@ -24,7 +25,7 @@ def stored(means, costs=None, tasks=100, **options):
     """Each subject's scores wobble around its mean in a way of their own."""
     rng = np.random.default_rng(0)
     scores = {name: mean + rng.permutation(np.resize([0.02, -0.02], tasks))[:, None] for name, mean in means.items()}
-    return scored_run(scores, costs=costs, **options)
+    return finished(scored_run(scores, costs=costs, **options))
 
 
 def report_of(*arguments, **options):
@@ -39,11 +40,11 @@ def test_an_effect_is_averaged_over_the_other_factors_and_is_in_the_view():
     assert (model.paired_delta, model.cost_ratio, model.latency_ratio) == pytest.approx((0.21, 7.2, 7.2))
     assert (model.combinations, model.tasks, model.reversals) == (2, 100, [])
     assert model.p_adjusted == pytest.approx(2 * model.p_value, abs=0)
-    assert effort.sentence.startswith("Changing effort from low to high adds 0.01 (+0.01 to +0.01) and costs 3.10× as")
+    assert effort.sentence.startswith("Changing effort from low to high adds 0.01 (-0.02 to +0.04) and costs 3.10× as")
 
-    rows = records.to_json(rank(store, "run", "run").effects)
+    rows = records.to_json(rank(read_facts(store, "run", "run")).effects)
     insert(store.connection, [records.ConclusionRecord(run_id="run", judging_id="run", kind="effects", rows=rows)])
-    expected = model.model_dump(by_alias=False, exclude={"sentence"})
+    expected = model.model_dump(by_alias=False, exclude={"sentence", "missing_tasks"})
     assert store.row("from effects where factor = 'model'").items() >= expected.items()
 
 
@@ -66,23 +67,6 @@ def test_a_clear_change_of_direction_is_a_warning():
     report = report_of({"small+low": 0.4, "small+high": 0.5, "big+low": 0.9, "big+high": 0.8}, factors=FACTORS)
     assert [len(it.reversals) for it in report.effects] == [0, 1]
     assert "effort from low to high raises the score with model small, but lowers it with big." in report.warnings[-1]
-
-
-@pytest.mark.parametrize(
-    ("mean", "cost", "tasks", "headline", "advice"),
-    [
-        (0.7, 0.0122, 100, "Not worth it: .*; it gives the same quality for 22% more money.", "Use base: it is the ch"),
-        (0.7, 0.004, 100, r"As good and cheaper: mine scored \+0.00 against base .*, for 60% less money.", "Use mine"),
-        (0.69, 0.004, 200, "Good enough and cheaper", "Use mine.* base does score higher, but by less than that"),
-        (0.7, 0.004, 40, "Cheaper, but not yet shown to be good enough", "No subject is yet shown"),
-        (0.5, 0.004, 100, "Cheaper but worse: mine scored -0.20", "Use base: it is the only"),
-        (0.73, 0.02, 100, "A real gain", "The safe choice is mine.* possibly cheaper: base, which may be up to 0.07"),
-    ],
-)
-def test_the_headline_and_the_advice_agree(mean, cost, tasks, headline, advice):
-    report = report_of({"base": 0.7, "mine": mean}, {"base": 0.01, "mine": cost}, tasks, factors={"x": ["mine"]})
-    assert re.match(headline, report.headline) and re.match(advice, report.advice)
-    assert report.recommendation.sentence not in " ".join(str(report).split())
 
 
 def test_a_plan_prices_what_is_still_open():

@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from support.scored_runs import scored_run, store_of
+from support.scored_runs import finished, scored_run, store_of
 from worthit.flows.stored_report import read_report
 
 COSTS = {"plan-and-execute": 0.0123, "best-of-6": 0.012, "single-generator": 0.002, "pure-claude-sonnet-4-6": 0.03}
@@ -16,7 +16,7 @@ def report():
     rng = np.random.default_rng(0)
     scores = {name: rng.binomial(5, it, (60, 3)) / 5 for name, it in zip(COSTS, [0.7, 0.62, 0.6, 0.75], strict=True)}
     options = {"baseline": "single-generator", "controls": [("plan-and-execute", "best-of-6")], "costs": COSTS}
-    return read_report(store_of(scored_run(scores, categories=CATEGORIES, **options)), "run", "run")
+    return read_report(store_of(finished(scored_run(scores, categories=CATEGORIES, **options))), "run", "run")
 
 
 def cells(tables):
@@ -87,4 +87,4 @@ def test_with_unscored_trials_the_table_has_the_paired_difference_and_says_so(re
     scores = {"base": [[0]] * 8 + [[1]] * 2, "mine": [[1]] * 9 + [[None]]}
     text = read_report(store_of(scored_run(scores)), "run", "run")._text(full=True)
     assert cells(text_tables(text))["mine", "delta"] == "+0.89"  # The means differ by 0.80.
-    assert "task by task" in " ".join(text.split()) and "task by task" not in " ".join(report._text(full=True).split())
+    assert "is missing" in " ".join(text.split()) and "is missing" not in " ".join(report._text(full=True).split())

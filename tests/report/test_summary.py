@@ -6,10 +6,10 @@ import pytest
 from support.scored_runs import MISSING, finished, scored_run, store_of
 from support.web import record
 from worthit.flows.stored_report import read_report
-from worthit.report.data import PairedTest
 from worthit.report.document import Paragraph
 from worthit.report.render.terminal import to_text
-from worthit.report.summary import bar
+from worthit.report.run.data import PairedTest
+from worthit.report.run.summary import bar
 
 
 def scores_around(means, tasks=100, runs=3):
@@ -37,7 +37,7 @@ def answer_of(report):
             {"base": 0.5, "debate": 0.9},
             {"base": 1, "debate": 3},
             {},
-            "Use debate. A real gain: debate beat base by 0.40 (95% interval +0.39 to +0.41), at 3.0× its cost.",
+            "Use debate. A real gain: debate beat base by 0.40 (95% interval +0.36 to +0.42), at 3.0× its cost.",
         ),
         (
             {"base": 0.9, "debate": 0.9},
@@ -49,39 +49,27 @@ def answer_of(report):
             {"base": 0.9, "small": 0.9},
             {"base": 5, "small": 1},
             {},
-            "Use small. As good and cheaper: small scored +0.00 against base (95% interval -0.01 to +0.01), for 80%"
+            "Use small. As good and cheaper: small scored +0.00 against base (95% interval -0.03 to +0.03), for 80%"
             " less money.",
         ),
         (
             {"base": 0.5, "debate": 0.5, "pure-big": 0.9},
             {"base": 1, "debate": 3, "pure-big": 2},
             {},
-            "Use pure-big: it scored +0.40 against base (95% interval +0.39 to +0.41), for 2.0× the money. Not worth",
+            "Use pure-big. A real gain: pure-big beat base by 0.40",
         ),
-        (
-            {"base": 0.5, "debate": 0.9, "sampled": 0.9},
-            {"base": 1, "debate": 3.2, "sampled": 3},
-            {"controls": [("debate", "sampled")]},
-            "Use sampled: it scored +0.40",
-        ),
-        ({"base": 0.5, "debate": 0.9}, {}, {"baseline": None}, "Use debate: it is shown to be no more than 0.05 below"),
-        (
-            {"base": 0.5, "debate": 0.8, "sampled": 0.8},
-            {"base": 1, "debate": 3, "sampled": 3.2},
-            {"controls": [("debate", "sampled")]},
-            "debate is good enough: it is shown to be no more than 0.05 below every other subject. Not shown to be",
-        ),
+        ({"base": 0.5, "debate": 0.9}, {}, {"baseline": None}, "Use debate. debate is the only subject that is shown"),
         (
             {"base": 0.3, "debate": 0.55, "pure-x": 0.9, "pure-y": 0.9},
             {"base": 1, "debate": 5, "pure-x": 4, "pure-y": 2},
             {"tasks": 30},
-            "Use pure-y rather than base: it scored +0.60",
+            "Use pure-y rather than base. A real gain: pure-y beat base by 0.60",
         ),
         (
             {"base": 0.3, "debate": 0.55, "pure-x": 0.9},
             {"base": 1, "debate": 5, "pure-x": 2},
             {"until_clear": True},
-            "Use pure-x rather than base: it scored +0.6",
+            "Use pure-x rather than base. A real gain: pure-x beat base by 0.6",
         ),
     ],
 )
@@ -94,14 +82,8 @@ def test_the_answer_comes_first_and_says_what_to_use(means, costs, options, answ
 def test_a_lead_that_may_be_chance_is_not_recommended():
     scores = {"base": [[1] * 3, [0] * 3, [0] * 3, [1] * 3], "debate": [[1] * 3, [1] * 3, [0] * 3, [1] * 3]}
     report = report_on(scores, costs={"base": 1, "debate": 3})
-    assert answer_of(report).startswith("Keep base for now. Not shown to be worth it")
+    assert answer_of(report).startswith("No decision yet. Not shown to be worth it")
     assert report.next_steps[0].command.endswith("worthit plan run")
-
-
-def test_a_fragile_win_keeps_its_warning_below_the_table():
-    report = report_of({"base": 0.8, "debate": 0.9}, {"base": 1, "debate": 3}, tasks=8)
-    assert "fragile" not in answer_of(report)
-    assert "- The win is fragile: 8 tasks" in str(report)
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_each_pattern_is_held_against_sampling_that_costs_the_same(cli, provider
     assert report.subjects[-2:] == ["best-of-6", "best-of-3"]
     data = cli.json("report", "latest")
     assert {stat(data, name)["trials"] for name in report.subjects} == {8}
-    assert [ranking(data, "best-of-6")[key] for key in ("costMultiple", "deltaVsBaseline")] == [7, 0]
+    assert [ranking(data, "best-of-6")[key] for key in ("costRatio", "deltaVsBaseline")] == [7, 0]
     assert ranking(data, "four")["usdPerPoint"] == pytest.approx(3 * CALL_USD / 50)
     assert {check(data, id)["status"] for id in ("equal-cost", "complete", "data-quality")} == {"pass"}
     assert report.total_cost_usd == pytest.approx(len(provider.requests) * CALL_USD)

@@ -17,7 +17,7 @@ from support.cli import wait_until
 from support.provider import default_script
 from support.scored_runs import MISSING, scored_run
 from support.web import HOSTILE, record
-from worthit.report.figures import usd
+from worthit.spec.figures import usd
 from worthit.warehouse.records import AttemptRecord, ConclusionRecord, to_json
 
 pytestmark = pytest.mark.slow

@@ -6,8 +6,8 @@ import pytest
 from support.grids import BASELINE, large_grid
 from support.scored_runs import MISSING, scored_run
 from support.web import HOSTILE, record, words
-from worthit.report.figures import score, usd
 from worthit.report.spend import PURPOSES
+from worthit.spec.figures import score, usd
 from worthit.spec.secrets import Secrets
 from worthit.warehouse.journal import Execution, Journal
 from worthit.warehouse.records import CallKind, EventRecord, GradingRecord, JudgingRecord, trial_id_of
@@ -87,7 +87,7 @@ def test_the_terminal_has_the_same_total_and_parts_under_every_judging(swept, cl
 
 
 def test_every_kind_of_call_has_a_name_in_the_spend():
-    assert set(get_args(CallKind)) - set(PURPOSES) == {"tool"}  # A tool's cost is its subject's.
+    assert set(get_args(CallKind)) - set(PURPOSES) == {"tool", "writer"}  # Its subject's, and no run's.
 
 
 def test_a_rejudging_has_its_own_progress(web, home, cli):

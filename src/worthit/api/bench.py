@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from worthit.report.agents.comparison import Comparison
     from worthit.report.agents.preview import Preview
     from worthit.report.agents.run import AgentReport
-    from worthit.report.report import Report
+    from worthit.report.run.report import Report
 
 DEFAULT_MANIFEST = Path("bench", "tasks.json")
 ARENA_RUNS = 3
@@ -67,8 +67,8 @@ def bench_compare(
 ) -> "Comparison":
     """Compares two runs of `bench_run` side by side. They need the same tasks and revision."""
     from worthit.report.agents.comparison import compare
-    from worthit.warehouse.facts import read_facts
     from worthit.warehouse.lookup import find_judging, find_run
+    from worthit.warehouse.read_facts import read_facts
     from worthit.warehouse.store import open_history
 
     limits = validate(AgentSettings, {"name": "compare", "min_runs": min_runs, "max_cv": max_cv}, "The options")

@@ -1,6 +1,7 @@
 """What each page of the web app shows. A function reads all of it in one turn at the warehouse."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,16 +13,16 @@ from worthit.report.examples import Examples, read_examples
 from worthit.report.gaps import Gap, read_gaps
 from worthit.report.judgings import Judging, read_judgings
 from worthit.report.overview import Overview, RunProgress, read_overview, read_progress
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.report.runs import Runs, read_runs
 from worthit.report.trend import Points, Trend, read_trend
 from worthit.report.trials import Trials, read_trials
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.task import OVERALL
-from worthit.warehouse.facts import read_facts, read_setup
 from worthit.warehouse.history import read_run, run_filters, run_names
 from worthit.warehouse.lookup import find_judging, find_run, require_known
+from worthit.warehouse.read_facts import read_facts, read_setup
 from worthit.warehouse.store import Store, open_history
 
 
@@ -62,9 +63,11 @@ def run_progress(run: str, home: Home) -> list[RunProgress]:
         return read_progress(store, find_run(store, run))
 
 
-def run_overview(run: str, judging: str | None, home: Home, volume: int | None = None) -> Overview:
+def run_overview(
+    run: str, judging: str | None, home: Home, volume: int | None = None, by: Sequence[str] = ()
+) -> Overview:
     with open_history(home_folder(home)) as store:
-        return read_overview(store, read_report(store, *_ids(store, run, judging)).at_volume(volume))
+        return read_overview(store, read_report(store, *_ids(store, run, judging), by=by).at_volume(volume))
 
 
 def overview_with_examples(report: Report, home: Home) -> tuple[Overview, Examples]:

@@ -4,20 +4,20 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from worthit.analysis.setup import Setup
 from worthit.flows.stored_report import read_report
 from worthit.report.build import sliced
 from worthit.report.diff import Diff, diff
 from worthit.report.gaps import Gaps, read_gaps
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.report.runs import Runs, read_runs
 from worthit.report.trials import Trials, read_trials
 from worthit.runtime.progress import current_progress
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError
 from worthit.spec.validation import as_list
-from worthit.warehouse.facts import read_facts, read_setup
 from worthit.warehouse.lookup import find_judging, find_run, require_known
+from worthit.warehouse.read_facts import read_facts, read_setup
+from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.transfer import open_export
 
@@ -35,16 +35,19 @@ def load_report(
     baseline: str | None = None,
     categories: Sequence[str] = (),
     subjects: Sequence[str] = (),
+    by: str | Sequence[str] = (),
     volume: int | None = None,
     home: Home = None,
 ) -> Report:
     """Recomputes a run's report. `run` is an id, a unique prefix, a name or "latest".
 
     `baseline` compares against another subject. `categories` and `subjects` only filter what is shown.
+    `by` names columns of the tasks, and adds scores and verdicts for each of their values.
     `volume` also states costs for that many tasks.
     """
     with open_history(home_folder(home)) as store:
-        report = read_report(store, *find_judging(store, judging, find_run(store, run)), baseline).at_volume(volume)
+        ids = find_judging(store, judging, find_run(store, run))
+        report = read_report(store, *ids, baseline, as_list(by)).at_volume(volume)
     return sliced(report, as_list(categories), as_list(subjects)) if categories or subjects else report
 
 

@@ -9,7 +9,7 @@ from worthit.flows.prefect import server
 from worthit.flows.stored_report import read_report
 from worthit.readers.importers import read_scores
 from worthit.readers.tables import plain_name
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.runtime.output_file import writing
 from worthit.runtime.progress import current_progress
 from worthit.spec.benchmark import Settings

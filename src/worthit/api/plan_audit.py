@@ -6,8 +6,8 @@ from typing import Any
 
 from worthit.readers.benchmark_file import load_benchmark
 from worthit.report.audit import Audit
-from worthit.report.build_plan import build_plan
 from worthit.report.plan import Plan
+from worthit.report.plan.build import build_plan
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError

@@ -1,15 +1,21 @@
 """SQL over the warehouse."""
 
 import contextlib
+import re
 
 import polars as pl
 
 from worthit.runtime.progress import current_progress
+from worthit.spec.command_line import command_line
 from worthit.spec.environment import Home, home_folder
+from worthit.spec.figures import counted
 from worthit.warehouse.connection import in_memory
+from worthit.warehouse.history import outdated_judgings
 from worthit.warehouse.schema import Relation, describe, sql_files
 from worthit.warehouse.store import open_history
 from worthit.warehouse.user_sql import run_user_sql
+
+_CONCLUSIONS = re.compile(r"\b(verdicts|effects|decisions)\b", re.IGNORECASE)
 
 
 def query(
@@ -19,7 +25,13 @@ def query(
     with open_history(home_folder(home)) as store:
         for note in store.notes:
             current_progress().note(note)
-        return run_user_sql(store, saved_queries().get(sql.replace("_", "-"), sql), max_rows, max_seconds)
+        sql = saved_queries().get(sql.replace("_", "-"), sql)
+        if _CONCLUSIONS.search(sql) and (runs := {run_id for run_id, _ in outdated_judgings(store)}):
+            current_progress().note(
+                f"An earlier release stored the verdicts of {counted(len(runs), 'run')}, by another method than reports"
+                f" now use. `{command_line('rerank', home=store.home)}` brings them up to date."
+            )
+        return run_user_sql(store, sql, max_rows, max_seconds)
 
 
 def saved_queries() -> dict[str, str]:

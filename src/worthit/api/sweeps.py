@@ -15,7 +15,7 @@ from worthit.spec.workers import Workers
 
 if TYPE_CHECKING:
     from worthit.report.dry_run import DryRun
-    from worthit.report.report import Report
+    from worthit.report.run.report import Report
 
 
 def run_benchmark(

@@ -1,5 +1,6 @@
-"""Repairing a home, and deleting runs from it."""
+"""Repairing a home, bringing its verdicts up to date, and deleting runs from it."""
 
+import contextlib
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -7,16 +8,22 @@ from pathlib import Path
 import duckdb
 
 from worthit.api.history import reading
+from worthit.flows.stored_report import conclusions
 from worthit.report.runs import Runs, read_runs
 from worthit.runtime.progress import current_progress
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError, unwritable
+from worthit.stages.checklist import checklist
+from worthit.stages.rank import rank
 from worthit.warehouse.archive import archive_lock
 from worthit.warehouse.connection import PATIENCE_S
 from worthit.warehouse.deletion import RUNNING, mark_deleted, obstacles
+from worthit.warehouse.history import outdated_judgings
+from worthit.warehouse.journal import Execution, Journal
 from worthit.warehouse.loader import load, loaded
 from worthit.warehouse.lookup import find_whole_run
-from worthit.warehouse.records import now
+from worthit.warehouse.read_facts import read_facts
+from worthit.warehouse.records import new_id, now
 from worthit.warehouse.repair import repair_warehouse
 
 
@@ -32,6 +39,27 @@ def repair(*, home: Home = None) -> Path | None:
             "\n".join(["The warehouse was rebuilt, but some data could not be restored.", *done.losses, *kept])
         )
     return done.old_file
+
+
+def rerank(*, home: Home = None) -> list[str]:
+    """Stores today's verdicts and decision for the runs of earlier releases, and returns their ids.
+
+    It calls no model, and changes no score. Reports never need it, since they are always recomputed.
+    """
+    folder = home_folder(home)
+    with reading(home) as store:
+        outdated = outdated_judgings(store)
+    for run_id, judging_id in outdated:
+        with reading(home) as store:
+            facts = read_facts(store, run_id, judging_id)
+        records = conclusions(checklist(rank(facts)))
+        try:
+            with contextlib.closing(Journal(Execution(folder, run_id, new_id()), None, new_id(8))) as journal:
+                journal.write(*records)
+        except OSError as error:
+            raise InputError(unwritable(folder, error)) from None
+    load(folder)
+    return list(dict.fromkeys(run_id for run_id, _ in outdated))
 
 
 def delete_runs(*runs: str, older_than_days: float | None = None, home: Home = None) -> Runs:

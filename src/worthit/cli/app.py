@@ -44,6 +44,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "snapshot": import_export.snapshot,
     "delete": upkeep.delete,
     "repair": upkeep.repair,
+    "rerank": upkeep.rerank,
     "plan": plan_audit.plan,
     "audit": plan_audit.audit,
     "schedule": sweeps.schedule,

@@ -19,10 +19,10 @@ def tasks(
     output: options.Output = None,
 ) -> None:
     """Print a task file as worthit reads it, with one JSON object per line."""
-    from worthit.analysis.checklist import counted
     from worthit.readers.benchmark_file import is_benchmark_file
     from worthit.readers.prompt_files import with_prompt_files
     from worthit.readers.task_file import load_tasks
+    from worthit.spec.figures import counted
 
     if not encoding and is_benchmark_file(Path(file)):
         with prints_to_stderr():

@@ -39,6 +39,10 @@ def report(
         list[str] | None, Option(metavar="NAME", help="Show only this subject. Can be repeated.")
     ] = None,
     baseline: Annotated[str | None, Option(metavar="SUBJECT", help="Compare against this subject.")] = None,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Add scores and verdicts for each value of this column. Can be repeated."),
+    ] = None,
     volume: options.Volume = None,
     full: options.Full = False,
     strict: options.Strict = False,
@@ -56,6 +60,7 @@ def report(
         baseline=baseline,
         categories=category or (),
         subjects=subject or (),
+        by=by or (),
         volume=volume,
         home=home,
     )

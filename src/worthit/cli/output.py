@@ -16,8 +16,8 @@ from worthit.spec.errors import InputError, Interrupted
 
 if TYPE_CHECKING:
     from worthit.report.agents.comparison import Comparison
-    from worthit.report.report import Report
     from worthit.report.result import Printable
+    from worthit.report.run.report import Report
 
 UNEXPECTED, BAD_INPUT, STOPPED, GATE_FAILED = 1, 2, 3, 4
 

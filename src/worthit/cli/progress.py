@@ -52,7 +52,7 @@ class _Lines(Progress):
         pass
 
     def _status(self, done: float, total: int, spent_usd: float) -> str:
-        from worthit.report import figures
+        from worthit.spec import figures
 
         self._done_at_first = done if self._done_at_first is None else self._done_at_first
         may_end_early = bool(self._standings) and done < total

@@ -15,7 +15,7 @@ from worthit.spec.environment import home_folder
 from worthit.spec.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from worthit.report.data import Sequential
+    from worthit.report.run.data import Sequential
     from worthit.spec.benchmark import Benchmark
 
 BENCHMARKS = Path(worthit.data.__file__).with_name("benchmarks")

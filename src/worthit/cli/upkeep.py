@@ -1,4 +1,4 @@
-"""Commands that repair a home, and delete runs from it."""
+"""Commands that repair a home, bring its verdicts up to date, and delete runs from it."""
 
 from typing import Annotated
 
@@ -8,16 +8,21 @@ import worthit
 from worthit.cli import options
 from worthit.cli.confirmation import confirm
 from worthit.cli.progress import tell
+from worthit.spec.figures import counted
 
 
 def repair(home: options.Home = None) -> None:
     """Set the warehouse file aside, and rebuild it from the archive."""
-    from worthit.analysis.checklist import counted
-
     old_file = worthit.repair(home=home)
     tell(f"Rebuilt the warehouse from the archive. It contains {counted(len(worthit.list_runs(home=home)), 'run')}.")
     if old_file:
         tell(f"The old file is kept as {old_file}.")
+
+
+def rerank(home: options.Home = None) -> None:
+    """Store today's verdicts and decisions for the runs of earlier releases, so that SQL agrees with their reports."""
+    runs = worthit.rerank(home=home)
+    tell(f"Brought the verdicts of {counted(len(runs), 'run')} up to date." if runs else "All verdicts are up to date.")
 
 
 def delete(
@@ -35,8 +40,8 @@ def delete(
     home: options.Home = None,
 ) -> None:
     """Permanently remove runs from the warehouse and the archive."""
-    from worthit.analysis.checklist import counted
     from worthit.api.upkeep import runs_to_delete
+    from worthit.spec.figures import counted
 
     chosen = runs_to_delete(runs or (), older_than, home)
     if not chosen:

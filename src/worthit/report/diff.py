@@ -1,22 +1,25 @@
 """Two runs, subject by subject, on the tasks that they share."""
 
-from collections.abc import Iterator, Mapping
+import heapq
+from collections.abc import Iterator
 from datetime import datetime
 
+import numpy as np
 import polars as pl
 
-from worthit.analysis.checklist import counted
-from worthit.analysis.facts import Facts
-from worthit.analysis.noise import paired_noise
-from worthit.analysis.paired import PAIR, paired_verdicts, task_differences
-from worthit.analysis.sequential import SequentialTest
-from worthit.analysis.setup import Setup, differences, shared_tasks
-from worthit.report import figures
-from worthit.report.data import Method, PairedTest
 from worthit.report.document import Block, Heading, Paragraph, Table
-from worthit.report.drops import Drop, drop_headline, fixed_advice, sequential_advice
-from worthit.report.result import Part, Result
-from worthit.spec.task import OVERALL
+from worthit.report.result import Result
+from worthit.report.run.answer import regression_headline
+from worthit.report.run.data import PairedTest
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.spec.part import Part
+from worthit.stages.rank.comparison import Comparison
+from worthit.stages.rank.diff import Change, changes
+from worthit.stats.outcome import Method
+from worthit.stats.permutation import Direction
+from worthit.warehouse.facts import Facts
+from worthit.warehouse.setup import Setup, differences, shared_tasks
 
 MOVED_TASKS = 10
 
@@ -35,6 +38,7 @@ class SubjectDiff(PairedTest):
     tasks: int
     mean_a: float
     mean_b: float
+    on_these_tasks: Direction | None = None
 
 
 class SetupChange(Part):
@@ -71,44 +75,53 @@ class Diff(Result):
 
 def diff(a: Setup, b: Setup) -> Diff:
     shared = shared_tasks(a.briefs, b.briefs)
-    trials, pairs = _as_one_run(a, b, shared)
-    moves = task_differences(trials, pairs)
-    test = _sequential_test(a, b, shared) if a.facts.test or b.facts.test else None
-    if test:
-        verdicts, moves = _sequential(test, moves)
-    else:
-        verdicts = paired_verdicts(moves, b.facts.run["margin"])
-    means = moves.group_by("bucket", "subject").agg(mean_a=pl.mean("reference_score"), mean_b=pl.mean("score"))
-    tests = verdicts.join(means, on="subject", maintain_order="left")
-    without_letter = pl.col("subject").str.slice(1)
-    subjects = [SubjectDiff(**row) for row in tests.with_columns(without_letter).to_dicts()]
-    subjects.sort(key=lambda row: list(b.facts.kinds).index(row.subject))
-    obstacle = _obstacle(a, b, shared, subjects)
-    drops = [] if obstacle else _open_drops(subjects, moves, b.facts.run["margin"])
-    biggest = moves.filter(pl.col("difference") != 0).sort(
-        -pl.col("difference").abs().round(9), "difference", "task_id"
-    )
-    moved = biggest.select("task_id", without_letter, score_a="reference_score", score_b="score", delta="difference")
+    found = changes(a.facts, b.facts, shared)
+    rows = [change.comparison for change in found]
+    obstacle = _obstacle(a, b, shared, rows)
+    drops = [] if obstacle else _open_drops(found, b.facts.run["margin"])
+    withheld = {"verdict": None, "on_these_tasks": None} if obstacle else {}
     return Diff(
         a=_side(a),
         b=_side(b),
-        method="sequential" if test else "fixed",
-        headline=f"These runs can't be compared: {obstacle}." if obstacle else _headline(subjects, drops),
-        advice=_advice(drops[0], subjects, test, trials, pairs, b.facts.run["repetitions"]) if drops else None,
+        method="sequential" if a.facts.monitor or b.facts.monitor else "fixed",
+        headline=f"These runs can't be compared: {obstacle}." if obstacle else _headline(rows, drops),
+        advice=_advice(drops[0]) if drops else None,
         comparable=not obstacle,
-        regression=not obstacle and any(row.verdict == "worse" for row in subjects),
+        regression=not obstacle and any(row.is_regression for row in rows),
         shared_tasks=len(shared),
-        subjects=[row.model_copy(update={"verdict": None}) for row in subjects] if obstacle else subjects,
+        subjects=[SubjectDiff(**row.row() | withheld, mean_a=row.reference_mean, mean_b=row.mean) for row in rows],
         changes=[SetupChange(what=what, how=how) for what, how in differences(a, b)],
-        moved_tasks=[MovedTask(**row) for row in moved.head(MOVED_TASKS).to_dicts()],
+        moved_tasks=_moved_most(found),
         warnings=[*_gaps(a.facts), *_gaps(b.facts)],
     )
 
 
+def _moved_most(found: list[Change]) -> list[MovedTask]:
+    moves = []
+    for change in found:
+        sample = change.comparison.sample
+        deltas = np.nan_to_num(sample.differences)
+        moves += [
+            (
+                float(deltas[n]),
+                change.task_ids[n],
+                change.comparison.subject,
+                sample.theirs.means[n],
+                sample.mine.means[n],
+            )
+            for n in np.flatnonzero(deltas)
+        ]
+    biggest = heapq.nsmallest(MOVED_TASKS, moves, key=lambda move: (-round(abs(move[0]), 9), *move[:2]))
+    return [
+        MovedTask(task_id=task_id, subject=subject, score_a=before, score_b=after, delta=delta)
+        for delta, task_id, subject, before, after in biggest
+    ]
+
+
 def _gaps(facts: Facts) -> Iterator[str]:
     run = f"Run {facts.run['run_id']}"
-    if facts.test:
-        if facts.test.unfinished:
+    if facts.monitor:
+        if facts.monitor.unfinished:
             yield f"{run} is {facts.judging['status']}, and some of its own comparisons are not settled."
     elif facts.whole_blocks < facts.planned_blocks:
         yield (
@@ -116,55 +129,11 @@ def _gaps(facts: Facts) -> Iterator[str]:
             " complete and are used."
         )
     if unscored := facts.trials.filter(pl.col("score").is_null())["subject"].to_list():
-        effect = "" if facts.test else " They are left out."
         subjects = figures.listed(list(dict.fromkeys(unscored)))
-        yield f"{run} has {counted(len(unscored), 'trial')} without a score, of {subjects}.{effect}"
+        yield f"{run} has {counted(len(unscored), 'trial')} without a score, of {subjects}."
 
 
-def _names(a: Setup, b: Setup) -> list[tuple[str, str]]:
-    """Each subject's name in A and in B."""
-    if a.facts.run["kind"] == b.facts.run["kind"] == "bench":  # Its one subject is named after the configuration.
-        return list(zip(a.facts.kinds, b.facts.kinds, strict=True))
-    return [(name, name) for name in b.facts.kinds if name in a.facts.kinds]
-
-
-def _sequential_test(a: Setup, b: Setup, shared: list[str]) -> SequentialTest:
-    """The test that `run --against` makes. A t test fails on a run that stopped early."""
-    test = b.facts.test
-    earlier = {in_b: a.facts.task_means(in_a, shared) for in_a, in_b in _names(a, b)}
-    if test:
-        test = test.without_comparisons()
-    else:
-        test = SequentialTest(shared, 1, b.facts.run["margin"])
-        later = {name: b.facts.task_means(name, means) for name, means in earlier.items()}
-        earlier = {name: {task: earlier[name][task] for task in means} for name, means in later.items()}
-        test.record((name, task, 1, mean) for name, means in later.items() for task, mean in means.items())
-    test.compare_with_earlier(a.facts.run["run_id"], {name: means for name, means in earlier.items() if means})
-    test.record([])
-    return test
-
-
-def _sequential(test: SequentialTest, moves: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Its verdicts, and the moves that it read."""
-    read = [(f"B{each.subject}", task) for each in test.comparisons for task in each.observed]
-    used = pl.DataFrame(read, schema=dict.fromkeys(("subject", "task_id"), pl.String), orient="row")
-    verdicts = test.verdicts().with_columns(subject="B" + pl.col("subject"))
-    return verdicts, moves.join(used, on=used.columns, how="semi", maintain_order="left")
-
-
-def _as_one_run(a: Setup, b: Setup, shared: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Trials and pairs. A name gets its side's letter in front, so that the sides can be tested as two subjects."""
-    pairs = [("diff", OVERALL, f"B{in_b}", f"A{in_a}") for in_a, in_b in _names(a, b)]
-    trials = pl.concat(
-        setup.facts.trials.filter(pl.col("task_id").is_in(shared)).select(
-            "task_id", "category", "repetition", "score", subject=letter + pl.col("subject")
-        )
-        for letter, setup in (("A", a), ("B", b))
-    )
-    return trials, pl.DataFrame(pairs, schema=dict.fromkeys(PAIR, pl.String), orient="row")
-
-
-def _obstacle(a: Setup, b: Setup, shared: list[str], subjects: list[SubjectDiff]) -> str | None:
+def _obstacle(a: Setup, b: Setup, shared: list[str], subjects: list[Comparison]) -> str | None:
     if not shared:
         return "they have no task in common"
     if a.judge != b.judge:
@@ -173,61 +142,59 @@ def _obstacle(a: Setup, b: Setup, shared: list[str], subjects: list[SubjectDiff]
         return "no subject has scores on the same task in both"
     scored = a.facts.trials.filter(pl.col("score").is_not_null(), pl.col("task_id").is_in(shared))["subject"]
     lost = [name for name in b.facts.kinds if name in scored and all(row.subject != name for row in subjects)]
-    if lost and all(row.verdict != "worse" for row in subjects):
+    if lost and not any(row.is_regression for row in subjects):
         return f"B has no score for {figures.listed(lost)} where A has one"
     return None
 
 
-def _open_drops(subjects: list[SubjectDiff], moves: pl.DataFrame, margin: float) -> list[Drop]:
-    """Those beyond the margin that have no verdict, biggest first."""
-    lower = moves.filter(pl.col("difference") < 0)["subject"]
+def _open_drops(found: list[Change], margin: float) -> list[Change]:
+    """Those beyond the margin that may be chance, biggest first."""
     return [
-        Drop(row.subject, row.mean_a, row.mean_b, row.tasks, int((lower == f"B{row.subject}").sum()))
-        for row in sorted(subjects, key=lambda row: row.paired_delta or 0)
-        if row.verdict == "inconclusive" and (row.paired_delta or 0) < -margin
+        change
+        for change in sorted(found, key=lambda change: change.comparison.paired_delta or 0)
+        if (row := change.comparison).verdict == "inconclusive"
+        and not row.is_regression
+        and (row.paired_delta or 0) < -margin
     ]
 
 
-def _headline(subjects: list[SubjectDiff], drops: list[Drop]) -> str:
-    verdicts = {row.subject: row.verdict for row in subjects}
+def _headline(rows: list[Comparison], drops: list[Change]) -> str:
+    verdicts = {row.subject: "worse" if row.is_regression else row.verdict for row in rows}
     if not drops:
         return regression_headline(verdicts)
+    falls = figures.listed([_fall(drop.comparison) for drop in drops])
+    falls += ", but this is not yet shown to be a regression."
     if "worse" in verdicts.values():
-        return f"{regression_headline(verdicts)} {drop_headline(drops)}"
+        return f"{regression_headline(verdicts)} {falls}"
     better = figures.listed([name for name, verdict in verdicts.items() if verdict == "better"])
-    return drop_headline(drops) + f" {better} got better." * bool(better)
+    return f"{falls} {better} got better." if better else falls
 
 
-def _advice(
-    drop: Drop,
-    subjects: list[SubjectDiff],
-    test: SequentialTest | None,
-    trials: pl.DataFrame,
-    pairs: pl.DataFrame,
-    runs: int,
-) -> str:
-    if test:
-        comparison = next(each for each in test.comparisons if each.subject == drop.subject)
-        return sequential_advice(drop, comparison.bet.more_tasks())
-    varies = any(row.subject == drop.subject and row.ci_low is not None for row in subjects)
-    noises = paired_noise(trials, pairs.filter(subject=f"B{drop.subject}")) if varies else {}
-    return fixed_advice(drop, next(iter(noises.values()), None), len(subjects), runs)
+def _fall(row: Comparison) -> str:
+    return (
+        f"{row.subject} fell from {figures.score(row.reference_mean)} to {figures.score(row.mean)}"
+        f" (lower on {(row.sample.differences < 0).sum():,} of {counted(row.tasks, 'task')})"
+    )
 
 
-def regression_headline(verdicts: Mapping[str, str | None]) -> str:
-    worse, better = ([name for name in verdicts if verdicts[name] == verdict] for verdict in ("worse", "better"))
-    gains = f"{figures.listed(better)} got better"
-    if worse:
-        return f"A regression: {figures.listed(worse)} got worse{f', and {gains}' if better else ''}."
-    if better:
-        return f"No regression is shown, and {gains}."
-    if all(verdict == "equivalent" for verdict in verdicts.values()):
-        return "No regression: every subject is equivalent to its earlier result."
-    return "No regression is shown, though this much data can't rule one out."
+def _advice(drop: Change) -> str:
+    row = drop.comparison
+    among = f" when {row.family_size} subjects are compared" if row.family_size > 1 else ""
+    tasks = f"about {counted(drop.tasks_needed, 'task')}" if drop.tasks_needed else "many more tasks"
+    return (
+        f"A drop like this on {counted(row.tasks, 'task')} can be chance{among}. If the drop of {row.subject} is real,"
+        f" running both versions on {tasks} should show it."
+    )
 
 
 def _side(setup: Setup) -> Side:
     return Side(**setup.facts.run, judging_id=setup.facts.judging["judging_id"])
+
+
+def _verdict_cell(row: SubjectDiff) -> str:
+    if row.on_these_tasks and row.verdict in ("inconclusive", "equivalent"):
+        return f"{row.on_these_tasks} on these tasks"
+    return row.verdict or figures.UNKNOWN
 
 
 def _blocks(diff: Diff) -> Iterator[Block]:
@@ -243,7 +210,7 @@ def _blocks(diff: Diff) -> Iterator[Block]:
             row.subject,
             *map(figures.score, (row.mean_a, row.mean_b)),
             figures.signed(row.paired_delta),
-            row.verdict or figures.UNKNOWN,
+            _verdict_cell(row),
             figures.interval(row.ci_low, row.ci_high),
         ]
         for row in diff.subjects

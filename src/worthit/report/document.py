@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from worthit.analysis.checklist import Status
 from worthit.spec.image import Image
+from worthit.stats.levels import Status
 
 STATUS_LABELS: dict[Status, str] = {"pass": "✓ Pass", "warn": "! Warning", "fail": "✗ Fail"}
 

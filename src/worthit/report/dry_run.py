@@ -1,9 +1,10 @@
 """What a sweep would do, and the least and the most that it would cost."""
 
-from worthit.analysis.checklist import counted
-from worthit.report import figures
 from worthit.report.document import Block, Heading, Paragraph, Table
-from worthit.report.result import Part, Result
+from worthit.report.result import Result
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.spec.part import Part
 
 
 class Bounds(Part):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from worthit.report.gaps import Gap, read_gaps
-from worthit.report.report import Report
+from worthit.report.run.report import Report
 from worthit.report.trials import Trial, is_failure, read_trials
-from worthit.warehouse.facts import read_facts
+from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.store import Store
 
 EXAMPLES = 3

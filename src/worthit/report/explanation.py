@@ -6,12 +6,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from worthit.analysis.checklist import counted
-from worthit.report import figures
-from worthit.report.data import ReportData, Verdict
 from worthit.report.document import Block, Bullets, Heading, Paragraph
-from worthit.report.result import Part, Result
+from worthit.report.result import Result
+from worthit.report.run.data import ReportData
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.spec.part import Part
 from worthit.spec.task import OVERALL
+from worthit.stats.outcome import Verdict
 from worthit.warehouse.store import Store
 
 Outcome = Literal["won", "lost"]

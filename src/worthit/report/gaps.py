@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from worthit.analysis.facts import Facts
-from worthit.report import figures
 from worthit.report.document import Block, Paragraph, Table
 from worthit.report.judgings import Judging, read_judgings
-from worthit.report.result import Listing, Part
+from worthit.report.result import Listing
+from worthit.spec import figures
+from worthit.spec.part import Part
+from worthit.warehouse.facts import Facts
 from worthit.warehouse.store import Store
 
 

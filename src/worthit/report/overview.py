@@ -5,12 +5,13 @@ from itertools import groupby
 
 from worthit.report.explanation import Explanation, read_explanations
 from worthit.report.judgings import Judging, read_judgings
-from worthit.report.report import Report
-from worthit.report.sequential import standings
+from worthit.report.run.report import Report
 from worthit.report.spend import PURPOSES, RunSpend, run_spend
+from worthit.runtime.standings import standings
 from worthit.warehouse.history import read_run, spend_by_purpose, trial_counts
-from worthit.warehouse.sequential import read_sequential_test
+from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.store import Store
+from worthit.warehouse.tasks import sliceable_columns
 
 _TITLES = PURPOSES | {
     "probes": "sizing the controls",
@@ -87,6 +88,8 @@ class RunProgress:
 class Overview:
     report: Report
     margin: float
+    columns: list[str]
+    """Those that the run can be sliced by."""
     judgings: list[Judging]
     outlays: list[Outlay]
     explanations: list[Explanation]
@@ -99,6 +102,7 @@ def read_overview(store: Store, report: Report) -> Overview:
     return Overview(
         report=report,
         margin=read_run(store, run)["margin"],
+        columns=sliceable_columns(store, run),
         judgings=judgings,
         outlays=_outlays(store, run, judgings[0].judging_id),
         explanations=read_explanations(store, report),
@@ -112,10 +116,10 @@ def read_progress(store: Store, run_id: str) -> list[RunProgress]:
 
 
 def _progress(store: Store, run_id: str, judging: Judging) -> RunProgress:
-    test = read_sequential_test(store, run_id, judging.judging_id)
+    monitor = read_monitor(store, run_id, judging.judging_id)
     counts = trial_counts(store, run_id, judging.judging_id)
     spend = run_spend(spend_by_purpose(store, run_id))
-    return RunProgress(run_id, judging, **counts, spend=spend, standings=standings(test.awaited) if test else [])
+    return RunProgress(run_id, judging, **counts, spend=spend, standings=standings(monitor.awaited) if monitor else [])
 
 
 def _outlays(store: Store, run_id: str, first_judging: str) -> list[Outlay]:

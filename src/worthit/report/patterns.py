@@ -5,7 +5,8 @@ import json
 from typing import Any
 
 from worthit.report.document import Block, Table
-from worthit.report.result import Listing, Part
+from worthit.report.result import Listing
+from worthit.spec.part import Part
 from worthit.spec.registry import Registry, declared_calls, default_options
 
 

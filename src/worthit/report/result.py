@@ -3,19 +3,11 @@
 import json
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
-from pydantic.alias_generators import to_camel
-
 from worthit.report.document import Block
 from worthit.report.render.html import to_html
 from worthit.report.render.markdown import to_markdown
 from worthit.report.render.terminal import PLAIN_WIDTH, SCREEN_WIDTH, to_text
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, frozen=True, defer_build=True
-    )
+from worthit.spec.part import Part
 
 
 class Printable:

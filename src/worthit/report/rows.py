@@ -12,9 +12,9 @@ from typing import Any
 
 import polars as pl
 
-from worthit.analysis.checklist import counted
 from worthit.report.document import Block, Paragraph, Table, Verbatim, printable
 from worthit.report.result import Printable
+from worthit.spec.figures import counted
 from worthit.warehouse.user_sql import PLAN
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

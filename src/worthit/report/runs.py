@@ -3,10 +3,11 @@
 from collections import defaultdict
 from datetime import datetime
 
-from worthit.report import figures
 from worthit.report.document import Block, Paragraph, Table
-from worthit.report.result import Listing, Part
+from worthit.report.result import Listing
 from worthit.report.spend import RunSpend, later_parts, parts_in_words, run_spend
+from worthit.spec import figures
+from worthit.spec.part import Part
 from worthit.warehouse.history import run_summaries, spend_by_purpose
 from worthit.warehouse.store import Store
 
@@ -26,7 +27,10 @@ class RunSummary(Part):
     cost_usd: float | None
     is_cost_partial: bool
     run_spend: RunSpend
+    choice: str | None
     headline: str | None
+    is_outdated: bool
+    """Whether an earlier release stored the headline, so that the report may say otherwise."""
 
 
 class Runs(Listing[RunSummary]):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from worthit.report import figures
-from worthit.report.result import Part
+from worthit.spec import figures
+from worthit.spec.part import Part
 
 # A purpose is a kind of call, except that a later judging's calls are "rejudge" and a tool's are its subject's.
 _IN_THE_RUN = {"subject": "subjects", "user": "simulated users", "judge": "judging"}

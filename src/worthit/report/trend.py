@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from worthit.analysis.facts import AGENT_KINDS
-from worthit.analysis.setup import SUBJECT_SETTINGS, Row, changed_settings, settings_of
 from worthit.spec.task import OVERALL
+from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.history import run_series, run_versions, series_labels
+from worthit.warehouse.setup import SUBJECT_SETTINGS, Row, changed_settings, settings_of
 from worthit.warehouse.store import Store
 
 _POINTS = "select run_id, bucket, subject, mean, cost_usd from history where list_contains($runs, run_id)"

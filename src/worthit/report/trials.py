@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic import Field
 
-from worthit.analysis.paired import EQUAL_WITHIN
-from worthit.analysis.value import PASS_MARK
-from worthit.report import figures
 from worthit.report.document import Block, Heading, Paragraph, Picture, Table, Verbatim
 from worthit.report.judgings import Judging, read_judgings
-from worthit.report.result import Listing, Part, Printable
+from worthit.report.result import Listing, Printable
+from worthit.spec import figures
 from worthit.spec.image import Image
+from worthit.spec.part import Part
 from worthit.spec.task import Task
+from worthit.stats.levels import EQUAL_WITHIN, PASS_MARK
 from worthit.warehouse.records import to_json
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import read_tasks

@@ -7,14 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from worthit.analysis.sequential import seeded_order
 from worthit.runtime.subjects import PlannedSubject, PythonSubject
 from worthit.spec.benchmark import Settings
 from worthit.spec.function import Function
+from worthit.spec.groups import groups_of
 from worthit.spec.image import Image
 from worthit.spec.registry import Registry
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
+from worthit.stats.monitor import seeded_order
 from worthit.usercode.fingerprint import Fingerprints, fingerprints_of
 from worthit.warehouse.records import Block, Record, new_id, to_json
 from worthit.warehouse.stored_run import StoredRun
@@ -117,7 +118,8 @@ class RunPlan:
     def blocks(self) -> list[Block]:
         repetitions = range(1, self.settings.runs + 1)
         if self.settings.until_clear:
-            return [Block(task_id, repetition) for task_id in seeded_order(self.tasks) for repetition in repetitions]
+            order = itertools.chain(*seeded_order(groups_of(list(self.tasks.values()))))
+            return [Block(task_id, repetition) for task_id in order for repetition in repetitions]
         # Repetition by repetition, the categories in turn, so that a run cut short is still balanced.
         by_category: dict[str, list[Task]] = {}
         for task in self.tasks.values():

@@ -4,10 +4,10 @@ import contextlib
 import dataclasses
 from collections.abc import Iterable, Iterator
 
-from worthit.analysis.facts import Facts
 from worthit.runtime.context import RunContext
 from worthit.spec.errors import InputError
 from worthit.spec.validation import well_formed
+from worthit.warehouse.facts import Facts
 from worthit.warehouse.records import EventRecord, Record, Status, to_json
 
 

@@ -13,12 +13,12 @@ from urllib.parse import quote, urlencode
 import jinja2
 from markupsafe import Markup
 
-from worthit.analysis.checklist import counted
-from worthit.report import figures
 from worthit.report.document import printable
 from worthit.report.spend import later_parts, parts_in_words
 from worthit.report.trials import Call
+from worthit.spec import figures
 from worthit.spec.command_line import command_line
+from worthit.spec.figures import counted
 from worthit.spec.task import OVERALL
 
 STATIC = Path(__file__).with_name("static")

@@ -8,10 +8,12 @@ from markupsafe import Markup
 
 from worthit.api.browsing import overview_with_examples
 from worthit.report.agents.run import AgentReport
+from worthit.report.agents.standing import cost_per_trial
 from worthit.report.overview import Overview
-from worthit.report.report import Report
-from worthit.report.scorecard import LEVELLED_MEANS, pairing_note, remarks, shown_cost, spend_in_words, stats_of
-from worthit.report.sequential import name_of
+from worthit.report.run.report import Report
+from worthit.report.run.scorecard import LEVELLED_MEANS, method_notes, remarks, shown_cost, spend_in_words, stats_of
+from worthit.report.run.slices import undeclared_weakness
+from worthit.runtime.standings import name_of
 from worthit.spec.environment import Home
 from worthit.ui import charts
 from worthit.ui.rendering import STATIC, render
@@ -26,11 +28,13 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "remarks": remarks(report),
         "is_crowded": charts.is_crowded(report),
         "spend_in_words": spend_in_words(report),
+        "cost_per_trial": cost_per_trial,
         "shown_cost": shown_cost,
         "stats": stats_of(report),
         "rankings": {(row.subject, bucket): row for bucket, rows in report.rankings.items() for row in rows},
         "levelled_means": LEVELLED_MEANS,
-        "pairing_note": pairing_note(report),
+        "method_notes": " ".join(method_notes(report)),
+        "undeclared_weakness": undeclared_weakness,
         "name_of": name_of,
         "narrowing_chart": report.sequential and charts.narrowing(report.sequential, overview.margin),
         "delta_chart": None if is_agents or report.sequential else charts.deltas(report, overview.margin),
@@ -44,5 +48,5 @@ def report_file(report: Report, home: Home) -> str:
     style = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "results.css"))
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     own = {"is_file": True, "style": Markup(style), "style_digest": digest, "notes": []}
-    page = render("run", **run_values(overview), **own, examples=examples, judging=None)
+    page = render("run", **run_values(overview), **own, examples=examples, judging=None, by=None)
     return page.encode("ascii", "xmlcharrefreplace").decode()

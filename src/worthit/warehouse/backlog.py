@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 
 import polars as pl
 
-from worthit.analysis.sequential import SequentialTest
 from worthit.spec.errors import STOPPED
 from worthit.spec.secrets import MASK
+from worthit.stats.monitor import Monitor
 from worthit.warehouse.details import Details
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block
-from worthit.warehouse.sequential import read_sequential_test
+from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.store import Store
 
 _FINISHED = """
@@ -89,7 +89,7 @@ class Backlog:
     """Those that only lack a score which this judge, though it has given others, could not give."""
     retried_blocks: frozenset[Block] = frozenset()
     """Those that were rejected or left unscored before, in a run whose order can't put them last."""
-    test: SequentialTest | None = None
+    monitor: Monitor | None = None
     """Given if it decides which subjects go on."""
     is_ragged: bool = False
     """Subjects stop at different tasks, so a block is whole with whichever trials it has."""
@@ -98,7 +98,7 @@ class Backlog:
         """Those of `subjects` that take part in what is left of this block."""
         if not self.is_ragged:
             return subjects
-        wanted = self.test.subjects_for(block.task_id) if self.test else ()
+        wanted = self.monitor.subjects_for(block.task_id) if self.monitor else ()
         states = {subject: self.finished.get(TrialKey(subject, block)) for subject in subjects}
         return [name for name, is_scored in states.items() if is_scored is False or (not is_scored and name in wanted)]
 
@@ -135,8 +135,8 @@ def read_backlog(
     if not (is_ragged and generates):
         return backlog
     retried = frozenset(block for block in blocks if block in unscored or block.task_id in rejected)
-    test = read_sequential_test(store, run_id, judging_id, retried=retried)
-    return replace(backlog, blocks=list(blocks), retried_blocks=retried, test=test)
+    monitor = read_monitor(store, run_id, judging_id, retried=retried)
+    return replace(backlog, blocks=list(blocks), retried_blocks=retried, monitor=monitor)
 
 
 def read_stored_trials(store: Store, run_id: str, trial_ids: list[str]) -> dict[str, StoredTrial]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import duckdb
 
-from worthit.analysis.facts import AGENT_KINDS
 from worthit.warehouse.archive import archive_folder, deletion_mark, marked_runs, run_of, sync_folder
+from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.journal import executions, is_claimed
 from worthit.warehouse.records import RECORDS
 

@@ -1,258 +1,136 @@
-"""Reads what the analysis needs to know of one judging."""
+"""All that the statistics, the checks and the report need to know of one judging."""
 
-from collections import defaultdict
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from worthit.analysis.facts import AGENT_KINDS, Caveats, Facts
-from worthit.analysis.readable import EXAMPLES_SHOWN
-from worthit.analysis.setup import Setup
-from worthit.warehouse.history import read_run, spend_by_purpose
-from worthit.warehouse.lookup import require_known
-from worthit.warehouse.sequential import read_sequential_test
-from worthit.warehouse.store import Store
+from worthit.spec.command_line import command_line
+from worthit.spec.task import OVERALL
+from worthit.stats.monitor import Monitor
 
-# DuckDB sums in parallel, so the last digits would differ from one reading to the next.
-_DECIMALS = 12
-
-# What an import's trials cost stands beside worthit's own spending, under a kind of its own.
-_SPEND = """
-    from spend
-    where run_id = $run and kind not in ('audit', 'explain') and coalesce(judging_id, $judging) = $judging
-    union all by name
-    select 'imported' as kind, count(*) as calls,
-        count(*) - count(cost_usd) as unpriced_calls, sum(cost_usd) as cost_usd
-    from raw.attempts where run_id = $run and $is_import having count(*) > 0
-    order by kind
-"""
-_TIMINGS = """
-    select stage, started_at, duration_ms
-    from stage_timings
-    where run_id = $run and (judging_id = $judging or stage = 'generate')
-"""
-_BRIEFS = """
-    select task_id, case when prompt is not null or $is_of_agents then brief_hash end, expected
-    from tasks where run_id = $run order by position
-"""
-_UNPRICED = """
-    select distinct coalesce(model, 'a function or agent') as source
-    from calls
-    where run_id = $run and (cost_usd is null or is_cost_partial) and kind not in ('audit', 'explain')
-        and coalesce(judging_id, $judging) = $judging
-    order by source
-"""
-_UNSCORED = """
-    select mode(scores.error order by scores.error) as error, count(output) as outputs
-    from scores inner join trials using (run_id, trial_id)
-    where run_id = $run and judging_id = $judging and score is null
-"""
-_REJECTED = """
-    select error, count(*) as trials, list(distinct task_id order by task_id) as tasks
-    from trials
-    where run_id = $run and limiter = 'rejected'
-    group by error
-    order by trials desc, error
-"""
-_REUSED = """
-    select
-        reused_from, count(*) as trials, list(distinct subject order by subject) as subjects, min(started_at) as oldest
-    from raw.attempts
-    where run_id = $run and reused_from is not null
-    group by reused_from
-    order by oldest
-"""
-_REPORTED = """
-    select
-        trial_id,
-        (details ->> 'tokens')::bigint as reported_tokens,
-        (details ->> 'interventions')::bigint as interventions,
-        details ->> 'model' as model,
-        rubric_score,
-        rubric_score is null and status = 'ok' and task_id in (
-            select task_id from criteria where run_id = $run and judging_id = $judging and kind = 'rubric'
-        ) as is_rubric_missing
-    from trials
-    left join (
-        select trial_id, greatest(0, sum(weight * met) / sum(weight) filter (where weight > 0)) as rubric_score
-        from criterion_scores
-        inner join trials using (run_id, trial_id)
-        inner join criteria using (run_id, judging_id, task_id, criterion)
-        where run_id = $run and judging_id = $judging and criteria.kind = 'rubric'
-        group by trial_id
-    ) using (trial_id)
-    where run_id = $run
-"""
-_AGENT_WARNINGS = """
-    select details ->> 'warning' as warning, count(*) as trials, arg_min(task_id, recorded_at) as task_id
-    from trials
-    where run_id = $run and warning is not null
-    group by warning
-    order by min(recorded_at)
-    limit 5
-"""
-# A reused trial's calls are in the run that paid for them. A call with no model is an agent's own word on its cost.
-_SUBJECT_CALLS = """
-    select subject, model, role, count(*) as calls,
-        count(calls.cost_usd) filter (where not calls.is_cost_partial) as priced_calls,
-        round(sum(calls.cost_usd), 12) as cost_usd, sum(calls.input_tokens + calls.output_tokens)::bigint as tokens
-    from calls
-    inner join (
-        select attempt_id, subject from trials where run_id = $run and status <> 'incomplete'
-    ) using (attempt_id)
-    where run_id in (select unnest($runs)) and kind = 'subject'
-        and (calls.error is null or calls.cost_usd is distinct from 0)
-    group by all
-    order by subject, cost_usd desc, model, role
-"""
-_UNSUPPORTED = """
-    select subject, route, count(*) as trials
-    from (select subject, unnest((details -> 'unsupported_routes')::varchar[]) as route from trials where run_id = $run)
-    group by all
-    order by trials desc, subject, route
-    limit 5
-"""
-# A reused trial's calls are in the run that it came from. If that run is gone, nothing is known.
-_ESCALATED = """
-    select trials.trial_id, bool_or(calls.role = 'escalate') as is_escalated
-    from trials inner join calls on trials.attempt_id = calls.attempt_id
-    where trials.run_id = $run and list_contains($subjects, trials.subject) and calls.kind = 'subject'
-    group by trials.trial_id
-"""
-_READINGS = """
-    select trial_id, bool_and(is_readable) as is_readable
-    from criterion_votes
-    where run_id = $run and judging_id = $judging and is_readable is not null
-    group by trial_id
-"""
-_ENDINGS = """
-    select trial_id, right(output, 200) as ending
-    from trials
-    where run_id = $run and trial_id in (select unnest($trials))
-"""
-_FIRST_JUDGING = "select arg_min(judging_id, started_at) as judging_id from raw.judgings where run_id = $run"
-_GRADED = "select count(*) as trials from scores where run_id = $run and judging_id = $judging and not is_reused"
+AGENT_KINDS = ("bench", "arena", "study")
+ENDINGS_SHOWN = 3
+"""How many outputs without a readable answer a report quotes."""
 
 
-def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None = None) -> Facts:
-    """`baseline` stands in for the primary baseline."""
+@dataclass(frozen=True)
+class Caveats:
+    """What a report warns of. None of it moves a figure."""
 
-    def of_judging(query: str, condition: str = "true") -> pl.DataFrame:
-        where = f"where run_id = $run and judging_id = $judging and {condition}"
-        return store.frame(f"{query} {where}", run=run_id, judging=judging_id)
-
-    run = read_run(store, run_id)
-    judging = of_judging("from judgings").row(0, named=True)
-    subjects = store.frame("from subjects where run_id = $run order by position", run=run_id)
-    require_known("subject", [baseline or None], subjects["subject"].to_list())
-    tasks = store.frame("select task_id, category from tasks where run_id = $run order by position", run=run_id)
-    stats = of_judging("from bucket_stats").with_columns(pl.selectors.float().round(_DECIMALS))
-    stats = stats.with_columns(pl.col("mean_latency_ms").round(_DECIMALS // 2))  # It has more digits before the point.
-    # Ties keep the benchmark's order, with baselines first: they cost least.
-    stats = stats.join(subjects.select("subject", "is_baseline", "position"), on="subject").sort(
-        pl.col("mean").round(9), "is_baseline", "position", descending=[True, True, False], nulls_last=True
-    )
-    trials = of_judging("from ranked_trials").sort("subject", "task_id", "repetition")
-    if run["kind"] in AGENT_KINDS:
-        reported = store.frame(_REPORTED, run=run_id, judging=judging_id)
-        trials = trials.join(reported, on="trial_id", maintain_order="left")
-    trials = _with_escalations(store, run_id, subjects, trials)
-    spend = store.frame(_SPEND, run=run_id, judging=judging_id, is_import=run["kind"] == "import").with_columns(
-        pl.selectors.float().round(_DECIMALS)
-    )
-    votes = "select trial_id, criterion, judge_model, met from criterion_votes"
-    has_panel = len(judging["judge_models"]) > 1
-    caveats = _caveats(store, run, judging_id, trials, spend, subjects)
-    return Facts(
-        run=run,
-        judging=judging,
-        subjects=subjects,
-        task_ids=tasks["task_id"].to_list(),
-        categories=tasks["category"].unique(maintain_order=True).to_list(),
-        planned_blocks=_planned_blocks(store, run, tasks.height),
-        trials=trials,
-        stats=stats,
-        comparisons=of_judging("select bucket, subject, reference, delta, credible from comparisons"),
-        controls=store.frame("from controls where run_id = $run order by subject", run=run_id),
-        spend=spend,
-        run_spend=spend_by_purpose(store, run_id),
-        is_rejudging=judging_id != store.row(_FIRST_JUDGING, run=run_id)["judging_id"],
-        panel_votes=of_judging(votes, "judge_model is not null") if has_panel else pl.DataFrame(),
-        readings=_readings(store, run_id, judging_id, trials),
-        validations=of_judging("from validations").to_dicts(),
-        audits=of_judging("from audits").to_dicts(),
-        baseline=baseline or next(iter(subjects.filter("is_primary_baseline")["subject"]), None),
-        timings=store.rows(_TIMINGS, run=run_id, judging=judging_id),
-        test=read_sequential_test(store, run_id, judging_id, baseline),
-        subject_calls=store.rows(
-            _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]
-        ),
-        caveats=caveats,
-        home=store.home,
-        has_other_judgings=len(store.rows("select 1 from raw.judgings where run_id = $run", run=run_id)) > 1,
-    )
+    unpriced_models: list[str]
+    unscored_error: str | None
+    """The commonest cause of a missing score."""
+    unscored_tasks: list[str]
+    unscored_outputs: int
+    """An imported sample that ended in an error has no output."""
+    rejected: list[dict[str, Any]]
+    """Trials that a provider kept rejecting, by its words."""
+    reused: list[dict[str, Any]]
+    set_aside: list[dict[str, Any]]
+    agent_warnings: list[dict[str, Any]]
+    unsupported_routes: list[dict[str, Any]]
+    """The routes that agents asked for and the proxy does not serve."""
+    storage_notes: list[str]
 
 
-def read_setup(store: Store, run_id: str, judging_id: str) -> Setup:
-    facts = read_facts(store, run_id, judging_id)
-    tasks = store.frame(_BRIEFS, run=run_id, is_of_agents=facts.is_of_agents).rows()
-    query = "select task_id, text, weight from criteria where run_id = $run and judging_id = $judging order by all"
-    rubrics: dict[str, list[Any]] = defaultdict(list, {task: [expected] for task, _, expected in tasks})
-    for task, *criterion in store.frame(query, run=run_id, judging=judging_id).iter_rows():
-        rubrics[task].append(criterion)
-    return Setup(facts, {task: brief for task, brief, _ in tasks}, rubrics)
+@dataclass(frozen=True)
+class Facts:
+    run: dict[str, Any]
+    judging: dict[str, Any]
+    subjects: pl.DataFrame
+    tasks: pl.DataFrame
+    """In order, with `task_id`, `category`, `group`, and the other `columns` as JSON."""
+    planned_blocks: int
+    trials: pl.DataFrame
+    """Of `ranked_trials`: only those in whole blocks, with `is_escalated`. An agent's also hold what it reported."""
+    partial_blocks: pl.DataFrame
+    """The trials of blocks that some subject will not finish, as a provider rejected it or an import lacks it."""
+    stats: pl.DataFrame
+    screens: pl.DataFrame
+    """`credible` for each pair of subjects, from the view `comparisons`."""
+    controls: pl.DataFrame
+    spend: pl.DataFrame
+    """On generating and on this judging."""
+    run_spend: list[dict[str, Any]]
+    """On the whole run, with every judging and whatever came later."""
+    is_rejudging: bool
+    panel_votes: pl.DataFrame
+    readings: pl.DataFrame
+    """The trials in which a check looked for an answer, and whether it found one. The first few also hold an ending."""
+    validations: list[dict[str, Any]]
+    audits: list[dict[str, Any]]
+    baseline: str | None
+    timings: list[dict[str, Any]]
+    subject_calls: list[dict[str, Any]]
+    """Their number and cost, by subject, model and role."""
+    caveats: Caveats
+    home: Path | None
+    has_other_judgings: bool
+    has_outdated_verdicts: bool
+    """Whether SQL still shows those that an earlier release made."""
+    monitor: Monitor | None = None
+    """Given if the run stops when the answer is clear. `trials` then has all that were judged, in any block."""
 
+    @cached_property
+    def task_ids(self) -> list[str]:
+        return self.tasks["task_id"].to_list()
 
-def count_graded(store: Store, run_id: str, judging_id: str) -> int:
-    """The trials that this judging scored itself, and did not reuse."""
-    return int(store.row(_GRADED, run=run_id, judging=judging_id)["trials"])
+    @cached_property
+    def categories(self) -> list[str]:
+        return self.tasks["category"].unique(maintain_order=True).to_list()
 
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        return dict(self.tasks.select("task_id", "group").iter_rows())
 
-def _with_escalations(store: Store, run_id: str, subjects: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
-    cascades = subjects.filter(pl.col("definition").str.json_path_match("$.pattern") == "cascade")["subject"].to_list()
-    if not cascades:
-        return trials.with_columns(is_escalated=pl.lit(None, pl.Boolean))
-    escalated = store.frame(_ESCALATED, run=run_id, subjects=cascades)
-    return trials.join(escalated, on="trial_id", how="left", maintain_order="left")
+    @property
+    def is_of_agents(self) -> bool:
+        return self.run["kind"] in AGENT_KINDS
 
+    @property
+    def has_sides(self) -> bool:
+        """One configuration, or an arena of two. These have a checklist and a report of their own."""
+        return self.run["kind"] in ("bench", "arena")
 
-def _planned_blocks(store: Store, run: dict[str, Any], tasks: int) -> int:
-    if run["kind"] != "import":
-        return int(tasks * run["repetitions"])
-    query = "select count(distinct (task_id, repetition)) as blocks from raw.attempts where run_id = $run"
-    return int(store.row(query, run=run["run_id"])["blocks"])
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return dict(json.loads(self.run["settings"]))
 
+    @cached_property
+    def overall(self) -> dict[str, dict[str, Any]]:
+        """Each scored subject's overall statistics, best first."""
+        rows = self.stats.filter(pl.col("bucket") == OVERALL, pl.col("mean").is_not_null())
+        return {row["subject"]: row for row in rows.to_dicts()}
 
-def _readings(store: Store, run_id: str, judging_id: str, trials: pl.DataFrame) -> pl.DataFrame:
-    votes = store.frame(_READINGS, run=run_id, judging=judging_id)
-    readings = trials.select("trial_id", "subject", "task_id").join(votes, on="trial_id", maintain_order="left")
-    examples = readings.filter(~pl.col("is_readable")).group_by("subject").head(EXAMPLES_SHOWN)["trial_id"].to_list()
-    if not examples:
-        return readings
-    endings = store.frame(_ENDINGS, run=run_id, trials=examples)
-    return readings.join(endings, on="trial_id", how="left", maintain_order="left")
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        return dict(self.subjects.select("subject", "kind").iter_rows())
 
+    @property
+    def can_judge_again(self) -> bool:
+        """Whether resuming may fill a missing score."""
+        is_hopeless = self.judging["kind"] == "import" or self.judging["stop_reason"] == "judge"
+        return self.caveats.unscored_outputs > 0 and not is_hopeless
 
-def _caveats(
-    store: Store,
-    run: dict[str, Any],
-    judging_id: str,
-    trials: pl.DataFrame,
-    spend: pl.DataFrame,
-    subjects: pl.DataFrame,
-) -> Caveats:
-    has_agents = subjects["kind"].is_in(["function", "command", "agent"]).any()
-    ids = {"run": run["run_id"], "judging": judging_id}
-    unscored = store.row(_UNSCORED, **ids) if trials["score"].null_count() else {}
-    return Caveats(
-        unpriced_models=store.frame(_UNPRICED, **ids)["source"].to_list() if spend["unpriced_calls"].sum() else [],
-        unscored_error=unscored.get("error"),
-        unscored_outputs=unscored.get("outputs", 0),
-        unscored_tasks=trials.filter(pl.col("score").is_null())["task_id"].unique().sort().to_list(),
-        rejected=store.rows(_REJECTED, run=run["run_id"]),
-        reused=store.rows(_REUSED, run=run["run_id"]),
-        set_aside=store.rows("from raw.set_aside where run_id = $run", run=run["run_id"]),
-        agent_warnings=store.rows(_AGENT_WARNINGS, run=run["run_id"]) if run["kind"] in AGENT_KINDS else [],
-        unsupported_routes=store.rows(_UNSUPPORTED, run=run["run_id"]) if has_agents else [],
-        storage_notes=store.notes,
-    )
+    def command(self, name: str, *arguments: str) -> str:
+        """A command on this run and this judging, ready to paste."""
+        judging = ["--judging", self.judging["judging_id"]] if self.has_other_judgings else []
+        return command_line(name, self.run["run_id"], *arguments, *judging, home=self.home)
+
+    def task_means(self, subject: str, task_ids: Iterable[str]) -> dict[str, float]:
+        """The subject's scores on those of these tasks that another run may be compared with."""
+        if self.monitor:
+            means = self.monitor.means_of(subject)
+        else:
+            scored = self.trials.filter(subject=subject).drop_nulls("score")
+            means = dict(scored.group_by("task_id").agg(pl.col("score").mean()).iter_rows())
+        return {task_id: round(means[task_id], 12) for task_id in task_ids if task_id in means}
+
+    @property
+    def whole_blocks(self) -> int:
+        return self.trials.height // max(1, self.subjects.height)

@@ -6,18 +6,19 @@ from typing import Any
 from worthit.warehouse.store import Store
 
 _SUMMARIES = """
-    with headlines as (
-        select judging_id, arg_max(rows, recorded_at) ->> '$[0].headline' as headline
+    with answers as (
+        select judging_id, arg_max(rows, recorded_at) -> '$[0]' as answer, arg_max(kind, recorded_at) as answer_kind
         from raw.conclusions
-        where kind = 'headline'
+        where kind in ('decision', 'headline')
         group by judging_id
     )
-    select runs.*, judge_model, headline,
+    select runs.*, judge_model, answer ->> 'choice' as choice, answer ->> 'headline' as headline,
+        answer_kind is not distinct from 'headline' as is_outdated,
         runs.status <> 'running'
             and run_id in (select run_id from judgings where status = 'running') as is_being_rejudged
     from runs
     left join (select run_id, judging_id, judge_model from judgings where is_default) using (run_id)
-    left join headlines using (judging_id)
+    left join answers using (judging_id)
     where ($name is null or name = $name) and ($kind is null or kind = $kind) and ($tag is null or $tag in tags)
     order by started_at desc
 """
@@ -91,6 +92,14 @@ _VERSIONS = """
     left join (select run_id, max(recorded_at) as last_event_at from raw.events group by run_id) using (run_id)
     where is_default
 """
+_OUTDATED = """
+    select run_id, judging_id
+    from raw.conclusions
+    where $run is null or run_id = $run
+    group by all
+    having bool_or(kind = 'verdicts') and not bool_or(kind = 'decision')
+    order by min(recorded_at)
+"""
 _IN_ORDER = """
     select {column} from {table} inner join raw.runs using (run_id) where name = $name
     group by all order by max(started_at) desc, arg_max(position, (started_at, -position))
@@ -141,6 +150,11 @@ def series_labels(store: Store, name: str) -> tuple[list[str], list[str]]:
         for column, table in (("category", "tasks"), ("subject", "subjects"))
     )
     return categories, subjects
+
+
+def outdated_judgings(store: Store, run_id: str | None = None) -> list[tuple[str, str]]:
+    """The run's and the judging's id of each whose verdicts an earlier release stored, by its own method."""
+    return store.frame(_OUTDATED, run=run_id).rows()
 
 
 def run_versions(store: Store) -> dict[str, str | None]:

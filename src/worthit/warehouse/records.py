@@ -254,7 +254,7 @@ class GradingRecord(Record):
 class ConclusionRecord(Record):
     TABLE = "raw.conclusions"
     judging_id: str
-    kind: Literal["verdicts", "effects", "checks", "validations", "audits", "explanations", "headline"]
+    kind: Literal["verdicts", "effects", "checks", "validations", "audits", "explanations", "headline", "decision"]
     rows: Json
     recorded_at: AwareDatetime = field(default_factory=now)
 

@@ -1,13 +1,14 @@
-"""Reads a run's sequential test from its stored scores."""
+"""Reads a run's monitor from its stored scores."""
 
 import json
 from collections.abc import Container
 from typing import Any
 
-from worthit.analysis.sequential import SequentialTest
+from worthit.stats.monitor import Monitor
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block
 from worthit.warehouse.store import Store
+from worthit.warehouse.tasks import column_values, read_tasks
 
 _ENDED = """
     select subject, task_id, repetition, score
@@ -29,23 +30,28 @@ _PAIRS = """
 """
 
 
-def read_sequential_test(
+def read_monitor(
     store: Store, run_id: str, judging_id: str, baseline: str | None = None, retried: Container[Block] = ()
-) -> SequentialTest | None:
-    """None for a run of a fixed size. The test waits for the scores that are missing in `retried` blocks."""
+) -> Monitor | None:
+    """None for a run of a fixed size. It waits for the scores that are missing in `retried` blocks."""
     run = read_run(store, run_id)
     if not is_sequential(run):
         return None
-    task_ids = store.frame("select task_id from tasks where run_id = $run", run=run_id)["task_id"]
-    test = SequentialTest(task_ids, run["repetitions"], run["margin"])
+    tasks = read_tasks(store, run_id)
+    declared = json.loads(run["settings"]).get("slices", [])
+    columns = [tasks["category"].to_list(), *(column_values(tasks, name) for name in declared)]
+    slices = [dict(zip(tasks["task_id"], values, strict=True)) for values in columns]
+    monitor = Monitor(dict(tasks.select("task_id", "group").iter_rows()), run["repetitions"], run["margin"], slices)
     if against := json.loads(run["origin"]).get("against"):
         scores = against["scores"]
         is_comparable = _has_same_judges(store, judging_id, against)
-        test.compare_with_earlier(against["run_id"], scores if is_comparable else {subject: {} for subject in scores})
-    test.compare(store.frame(_PAIRS, run=run_id, baseline=baseline or None).drop("position").rows())
+        monitor.compare_with_earlier(
+            against["run_id"], scores if is_comparable else {subject: {} for subject in scores}
+        )
+    monitor.compare(store.frame(_PAIRS, run=run_id, baseline=baseline or None).drop("position").rows())
     ended = store.frame(_ENDED, run=run_id, judging=judging_id).iter_rows()
-    test.record(row for row in ended if row[3] is not None or Block(*row[1:3]) not in retried)
-    return test
+    monitor.record(row for row in ended if row[3] is not None or Block(*row[1:3]) not in retried)
+    return monitor
 
 
 def _has_same_judges(store: Store, judging_id: str, against: dict[str, Any]) -> bool:

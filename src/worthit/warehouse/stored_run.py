@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from worthit.analysis.facts import AGENT_KINDS
-from worthit.analysis.setup import models_of
 from worthit.spec.agents.manifest import AgentTask
 from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.benchmark import Settings
 from worthit.spec.errors import InputError
 from worthit.spec.subject import Subject, stored_subject
 from worthit.spec.task import Task
+from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.history import read_run
 from worthit.warehouse.records import AttemptRecord
+from worthit.warehouse.setup import models_of
 from worthit.warehouse.store import Store
 
 _SETTINGS = """

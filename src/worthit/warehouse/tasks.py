@@ -1,11 +1,12 @@
 """A stored run's tasks, with what groups and slices them."""
 
 import json
+from collections import defaultdict
 
 import polars as pl
 
-from worthit.analysis.facts import AGENT_KINDS
-from worthit.spec.groups import Member, find_groups
+from worthit.spec.groups import MOST_SLICE_VALUES, Member, find_groups, slice_value
+from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.store import Store
 
 # The metadata of a coding agent's task is worthit's own. A sweep's prompt is empty if a simulated user writes it.
@@ -28,3 +29,17 @@ def read_tasks(store: Store, run_id: str) -> pl.DataFrame:
         groups = find_groups([Member(task_id, None, json.loads(columns), brief) for task_id, columns, brief in rows])
         tasks = tasks.with_columns(group=pl.Series([groups[task_id] for task_id in tasks["task_id"]]))
     return tasks.drop("brief")
+
+
+def column_values(tasks: pl.DataFrame, column: str) -> list[str | None]:
+    """For each of `read_tasks`, the name of its slice in this extra column."""
+    return [slice_value(json.loads(text).get(column)) for text in tasks["columns"]]
+
+
+def sliceable_columns(store: Store, run_id: str) -> list[str]:
+    """The extra columns that have several values, and not too many."""
+    values = defaultdict(set)
+    for text in store.frame(_TASKS, run=run_id, agent_kinds=list(AGENT_KINDS))["columns"].unique(maintain_order=True):
+        for column, value in json.loads(text).items():
+            values[column].add(slice_value(value))
+    return [column for column, found in values.items() if 1 < len(found - {None}) <= MOST_SLICE_VALUES]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from worthit.report import figures
+from worthit.spec import figures
 from worthit.spec.checks import Check
 from worthit.spec.errors import Ungraded
 from worthit.stages.judge.checks.text import Decision, quoted

@@ -66,7 +66,7 @@ def test_each_bias_fails_its_own_probe_and_no_other(cli, provider, judged, probe
     assert next(it["rate"] for it in audit["probes"] if it["probe"] == probe) == 1
     report = cli.json("report", "latest")
     assert (check(report, "audit")["status"], report["checklist"]["publishable"]) == ("fail", False)
-    assert (report["recommendation"], report["rankings"]) == (None, judged["rankings"])
+    assert (report["decision"]["reason"], report["rankings"]) == ("failed-check", judged["rankings"])
 
 
 def test_a_judge_that_changes_its_mind_fails_on_repeats_and_that_is_not_taken_for_a_bias(cli, provider, judged):

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from worthit.analysis.facts import Facts
-from worthit.report import figures
-from worthit.report.data import Ranking
 from worthit.report.document import Block, Paragraph, Table
-from worthit.report.result import Part
+from worthit.spec import figures
+from worthit.spec.part import Part
+from worthit.stages.rank import Ranked
+from worthit.stages.rank.comparison import Comparison
 
 Finding = Literal["helps", "hurts", "only costs tokens", "makes no difference", "costs tokens", "unclear"]
 
@@ -32,8 +32,8 @@ class Section(Part):
     finding: Finding
 
 
-def sections_of(facts: Facts, overall: list[Ranking]) -> list[Section]:
-    rows = {row.subject: row for row in overall}
+def sections_of(ranked: Ranked) -> list[Section]:
+    facts, rows = ranked.facts, ranked.overall()
     omissions = {row["subject"]: json.loads(row["options"]).get("without") for row in facts.subjects.to_dicts()}
     is_against_whole = not omissions.get(facts.baseline)
     return [
@@ -43,21 +43,23 @@ def sections_of(facts: Facts, overall: list[Ranking]) -> list[Section]:
     ]
 
 
-def _finding(without: Ranking, margin: float) -> Finding:
+def _finding(without: Comparison, margin: float) -> Finding:
     if without.verdict in ("worse", "better"):
         return "helps" if without.verdict == "worse" else "hurts"
-    is_cheaper = without.cost_ratio_high is not None and without.cost_ratio_high < 1
     if without.verdict == "equivalent":
-        return "only costs tokens" if is_cheaper else "makes no difference"
-    seems_to_help = (without.paired_delta or 0) < -margin  # "Costs tokens" would read as advice to delete it.
-    return "costs tokens" if is_cheaper and not seems_to_help else "unclear"
+        return "only costs tokens" if without.is_cheaper else "makes no difference"
+    # "Costs tokens" would read as advice to delete it.
+    seems_to_help = (without.paired_delta or 0) < -margin or without.on_these_tasks == "lower"
+    return "costs tokens" if without.is_cheaper and not seems_to_help else "unclear"
 
 
-def summary(sections: list[Section]) -> str:
+def summary(sections: list[Section], sentences: int) -> str:
     titles = defaultdict(list)
     for section in sections:
         titles[section.finding].append(f'"{section.title}"')
-    return " ".join(f"{words}: {figures.listed(titles[key])}." for key, words in _OPENINGS.items() if titles[key])
+    parts = [f"{words}: {figures.listed(titles[key])}" for key, words in _OPENINGS.items() if titles[key]]
+    alone, rest = parts[: sentences - 1], parts[sentences - 1 :]
+    return " ".join(f"{sentence}." for sentence in [*alone, "; ".join(rest)] if sentence)
 
 
 def section_blocks(sections: list[Section]) -> Iterator[Block]:

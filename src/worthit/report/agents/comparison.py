@@ -5,19 +5,20 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from worthit.analysis.agents.checks import AGENT_CHECKS, Evidence
-from worthit.analysis.agents.sides import Side, sides_of
-from worthit.analysis.checklist import run_checks
-from worthit.analysis.facts import AGENT_KINDS, Facts
 from worthit.report.agents.run import agent_warnings
 from worthit.report.agents.standing import Standing, standing
-from worthit.report.data import Checklist
 from worthit.report.document import Block, Heading, Paragraph
 from worthit.report.result import Result
+from worthit.report.run.data import Checklist
 from worthit.spec.errors import InputError
+from worthit.spec.listing import first_few
+from worthit.stages.checklist.arena import AGENT_CHECKS, Evidence
+from worthit.stages.checklist.finding import run_checks
+from worthit.stages.rank.arena import Side, sides_of
+from worthit.stages.rank.diff import changes
+from worthit.warehouse.facts import AGENT_KINDS, Facts
 from worthit.warehouse.store import Store
 
-_TASKS_SHOWN = 5
 _TASK_PARTS = {"prompt": "prompt", "run": "run command", "verifier_digest": "verifier", "timeoutMs": "time limit"}
 _TASK_PARTS |= {key: key for key in ("revision", "setup", "solution", "category", "rubric")}
 _TASK_PARTS |= {"files": "set of hidden files", "protect": "set of protected files"}
@@ -47,9 +48,9 @@ def compare(store: Store, left: Facts, right: Facts, min_runs: int, max_cv: floa
         for facts in (left, right)
     ]
     evidence = Evidence(sides, min_runs, max_cv)
-    found = standing(
-        evidence, Checklist._of(run_checks(AGENT_CHECKS, evidence)), left.run["git_sha"], right.run["margin"]
-    )
+    whole = [dataclasses.replace(facts, trials=side.trials) for facts, side in zip((left, right), sides, strict=True)]
+    test = next((change.comparison for change in changes(whole[0], whole[1], right.task_ids)), None)
+    found = standing(evidence, Checklist._of(run_checks(AGENT_CHECKS, evidence)), left.run["git_sha"], test)
     return Comparison(**dict(found), warnings=[*_warnings(sides, [left, right]), *store.notes])
 
 
@@ -72,8 +73,7 @@ def _require_comparable(store: Store, left: Facts, right: Facts) -> None:
             " compared. Pin the manifest's revision to one commit, and run one of them again."
         )
     if a["suite_hash"] != b["suite_hash"]:
-        changes = list(_task_changes(_tasks(store, a), _tasks(store, b), a["name"], b["name"]))
-        shown = "; ".join(changes[:_TASKS_SHOWN]) + "; …" * (len(changes) > _TASKS_SHOWN)
+        shown = first_few(list(_task_changes(_tasks(store, a), _tasks(store, b), a["name"], b["name"])), separator="; ")
         raise InputError(
             f"{both} have different task sets, so they can't be compared: {shown or 'a command differs'}."
             " Run one of them again on the other's manifest."

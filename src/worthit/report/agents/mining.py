@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from typing import Literal
 
-from worthit.analysis.checklist import counted
-from worthit.report import figures
 from worthit.report.document import STATUS_LABELS, Block, Heading, Paragraph, Table, Verbatim
-from worthit.report.result import Part, Result
+from worthit.report.result import Result
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.spec.part import Part
 
 Flaw = Literal[
     "huge", "no-tests", "no-message", "revert", "setup", "no-verify", "passes-before", "fails-after", "too-few", "flaky"

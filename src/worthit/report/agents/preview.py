@@ -3,11 +3,12 @@
 import shlex
 from collections.abc import Iterator
 
-from worthit.analysis.checklist import counted
-from worthit.report import figures
 from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
-from worthit.report.result import Part, Result
+from worthit.report.result import Result
+from worthit.spec import figures
 from worthit.spec.agents.bench import Kind
+from worthit.spec.figures import counted
+from worthit.spec.part import Part
 
 CAUTION = (
     "This runs the commands above on your machine, with your permissions, and may cost money. The clones are"

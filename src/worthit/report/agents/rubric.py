@@ -2,26 +2,19 @@
 
 import polars as pl
 
-from worthit.analysis.facts import Facts
-from worthit.analysis.paired import paired_verdicts, task_differences
-from worthit.analysis.verdicts import pairs_to_test
-from worthit.report.data import RubricScore
+from worthit.report.run.data import RubricScore
+from worthit.stages.rank import Ranked
 
 
-def rubric_scores(facts: Facts) -> list[RubricScore]:
-    judged = facts.trials.with_columns(score=pl.col("rubric_score")).drop_nulls("score")
+def rubric_scores(ranked: Ranked) -> list[RubricScore]:
+    judged = ranked.facts.trials.drop_nulls("rubric_score")
     if judged.is_empty():
         return []
-    pairs = pairs_to_test(list(facts.kinds), [], facts.baseline).filter(family="overall")
-    tests = {
-        row["subject"]: row for row in paired_verdicts(task_differences(judged, pairs), facts.run["margin"]).to_dicts()
-    }
-    if facts.test:  # The t test holds only at a fixed size.
-        tests = {name: {key: row[key] for key in ("subject", "paired_delta")} for name, row in tests.items()}
-    figures = {"mean": pl.col("score").mean().round(12), "judged_trials": pl.len()}
+    tests = {row.subject: row.row() for row in ranked.rubric}
+    figures = {"mean": pl.col("rubric_score").mean().round(12), "judged_trials": pl.len()}
     return [
         RubricScore(
-            **tests.get(name, {"subject": name}), **judged.filter(subject=name).select(**figures).row(0, named=True)
+            **tests.get(name, {"subject": name}) | judged.filter(subject=name).select(**figures).row(0, named=True)
         )
-        for name in facts.kinds
+        for name in ranked.facts.kinds
     ]

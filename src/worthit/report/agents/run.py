@@ -3,15 +3,17 @@
 import json
 from collections.abc import Iterator
 
-from worthit.analysis.agents.checks import evidence_of
-from worthit.analysis.checklist import counted
-from worthit.analysis.facts import Facts
-from worthit.analysis.sweep_checks import data_quality
-from worthit.report import figures
 from worthit.report.agents.standing import Standing, standing
 from worthit.report.document import Block, Paragraph
-from worthit.report.report import Report
-from worthit.report.scorecard import next_steps, rubric_blocks, spend_in_words, title
+from worthit.report.run.report import Report
+from worthit.report.run.scorecard import next_steps, rubric_blocks, spend_in_words, title
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.stages.checklist.arena import evidence_of
+from worthit.stages.checklist.sweep import data_quality
+from worthit.stages.rank import Ranked
+from worthit.stages.rank.arena import right_against_left
+from worthit.warehouse.facts import Facts
 
 
 class AgentReport(Standing, Report):
@@ -26,6 +28,7 @@ class AgentReport(Standing, Report):
         ]
         return [
             *title(self, *facts),
+            *([Paragraph(self.choice, is_key=True)] if self.choice else []),
             *self._standing(),
             *rubric_blocks(self),
             *([Paragraph(self.volume_sentence)] if self.volume_sentence else []),
@@ -39,10 +42,20 @@ class AgentReport(Standing, Report):
         """The whole report is already short."""
 
 
-def agent_report(facts: Facts, common: Report) -> AgentReport:
-    """`common` holds what every kind of run reports."""
-    found = standing(evidence_of(facts), common.checklist, facts.run["git_sha"], facts.run["margin"])
-    return AgentReport(**(dict(common) | dict(found) | {"choice": None}))
+def agent_report(ranked: Ranked, common: Report) -> AgentReport:
+    """`common` holds what every kind of run reports. An arena adds its winner rule to the study of its two sides."""
+    facts, right = ranked.facts, common.subjects[-1]
+    paired = next((right_against_left(row, right, facts.run["margin"]) for row in ranked.overall().values()), None)
+    found = standing(evidence_of(facts), common.checklist, facts.run["git_sha"], paired)
+    decision = common.decision
+    own = {"choice": common.choice if decision.subject else None}
+    winner = {"left": common.subjects[0], "right": right}.get(found.winner or "")
+    if decision.weak_slices or (decision.subject and winner not in (None, decision.subject)):
+        rule = "The winner below is named by its own rule, which weighs neither cost nor categories."
+        own["choice"] = f"{common.choice} {common.headline} {rule}" if winner else f"{common.choice} {common.headline}"
+    if common.decision.reason == "running":
+        own["headline"] = common.headline
+    return AgentReport(**(dict(common) | dict(found) | own))
 
 
 def agent_warnings(facts: Facts) -> Iterator[str]:

@@ -5,14 +5,14 @@ from statistics import fmean
 
 import polars as pl
 
-from worthit.analysis.agents.checks import Evidence
-from worthit.analysis.agents.sides import Side
-from worthit.analysis.agents.winner import Decision, Winner, decide, paired_success, range_rule_odds
-from worthit.analysis.checklist import counted
-from worthit.report import figures
-from worthit.report.data import Checklist, PairedTest
 from worthit.report.document import Block, Heading, Paragraph, Table
-from worthit.report.result import Part
+from worthit.report.run.data import Checklist, PairedTest
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.spec.part import Part
+from worthit.stages.checklist.arena import Evidence
+from worthit.stages.rank.arena import Side, Win, Winner, range_rule_odds, win_of
+from worthit.stages.rank.comparison import Comparison
 
 _RAREST_SHOWN = 10**6
 
@@ -46,6 +46,7 @@ class SideResult(Part):
     tokens_per_trial: float | None
     interventions_per_trial: float | None
     cost_per_trial_usd: float | None
+    is_cost_partial: bool
     tasks: list[TaskResult]
 
 
@@ -76,14 +77,15 @@ class Standing(Part):
             yield Heading("Do not publish this result.")
 
 
-def standing(evidence: Evidence, checklist: Checklist, revision: str, margin: float) -> Standing:
+def standing(evidence: Evidence, checklist: Checklist, revision: str, test: Comparison | None) -> Standing:
+    """`test` is of the right side against the left."""
     sides = [_result(side) for side in evidence.sides]
     winner = paired = chance = None
     if len(sides) == 2:
         left, right = evidence.sides
-        decision, test = decide(left, right, is_publishable=checklist.publishable), paired_success(left, right, margin)
-        winner, paired = decision.winner, PairedTest(**test) if test else None
-        headline, chance = _why(decision, sides, checklist), _chance(decision, sides, paired)
+        win = win_of(left, right, is_publishable=checklist.publishable)
+        winner, paired = win.winner, PairedTest(**test.row()) if test else None
+        headline, chance = _why(win, sides, checklist), _chance(win, sides, test)
     else:
         headline = f"{sides[0].label} passed {_share(sides[0])} trials."
         headline += "" if checklist.publishable else f" Don't rely on it: {checklist._failures()}."
@@ -113,6 +115,7 @@ def _result(side: Side) -> SideResult:
         tokens_per_trial=_mean(side.trials["tokens"]),
         interventions_per_trial=_mean(side.trials["interventions"]),
         cost_per_trial_usd=_mean(side.trials["cost_usd"]),
+        is_cost_partial=bool((side.trials["cost_usd"].is_null() | side.trials["is_cost_partial"]).any()),
         tasks=[_task_result(task, side.trials.filter(task_id=task)) for task in side.tasks],
     )
 
@@ -131,25 +134,27 @@ def _mean(values: pl.Series) -> float | None:
     return round(fmean(values.drop_nulls()), 12) if values.count() else None
 
 
-def _why(decision: Decision, sides: list[SideResult], checklist: Checklist) -> str:
-    if decision.basis == "checks":
+def _why(win: Win, sides: list[SideResult], checklist: Checklist) -> str:
+    if win.basis == "checks":
         return f"No winner: {checklist._failures()}."
-    best, other = reversed(sides) if decision.winner == "right" else sides
-    if decision.basis == "tie":
+    best, other = reversed(sides) if win.winner == "right" else sides
+    if win.basis == "tie":
         rate = figures.percent(best.success_rate)
         return f"No winner: both passed {rate} of their trials, and the durations of their repetitions overlap."
-    winner = f"Winner: {decision.winner} ({best.label})."
-    if decision.basis == "success":
+    winner = f"Winner: {win.winner} ({best.label})."
+    if win.basis == "success":
         return f"{winner} It passed {_share(best)} trials, against {_share(other)}."
     slowest, fastest = figures.duration(max(best.pass_durations_ms)), figures.duration(min(other.pass_durations_ms))
     return f"{winner} Success is tied, and its slowest repetition ({slowest}) beat the other's fastest ({fastest})."
 
 
-def _chance(decision: Decision, sides: list[SideResult], paired: PairedTest | None) -> str | None:
-    if decision.basis == "success" and not (paired and paired.verdict in ("better", "worse")):
+def _chance(win: Win, sides: list[SideResult], test: Comparison | None) -> str | None:
+    if win.basis == "success" and not (test and test.verdict in ("better", "worse")):
         tasks = counted(len(sides[0].tasks), "task")
+        if test and test.on_these_tasks:
+            return f"The win is not chance, but {tasks} can't show whether it holds for others."
         return f"This win may be chance: on {tasks}, the paired test shows no real difference in success."
-    if decision.basis != "duration":
+    if win.basis != "duration":
         return None
     left, right = (len(side.pass_durations_ms) for side in sides)
     runs = counted(left, "repetition") if left == right else f"{left} and {right} repetitions"
@@ -180,13 +185,18 @@ def _summary(sides: list[SideResult]) -> Table:
         "success rate": [f"{figures.percent(side.success_rate)} ({_share(side)})" for side in sides],
         "duration of a repetition": [figures.duration(side.mean_pass_duration_ms) for side in sides],
         "tokens per trial": [_amount(side.tokens_per_trial, 0) for side in sides],
-        "cost per trial": [figures.usd(side.cost_per_trial_usd) for side in sides],
+        "cost per trial": [cost_per_trial(side) for side in sides],
         "spread of durations": [figures.score(side.spread) for side in sides],
     }
     if any(side.interventions_per_trial is not None for side in sides):
         rows["interventions per trial"] = [_amount(side.interventions_per_trial, 2) for side in sides]
     rows["digest"] = [side.digest for side in sides]
     return Table(["", *_columns(sides)], [[name, *cells] for name, cells in rows.items()])
+
+
+def cost_per_trial(side: SideResult) -> str:
+    is_partly_known = side.is_cost_partial and side.cost_per_trial_usd is not None
+    return figures.usd(side.cost_per_trial_usd) + (" (partly known)" if is_partly_known else "")
 
 
 def _by_task(sides: list[SideResult]) -> Table:

@@ -1,17 +1,17 @@
 """The report of several configurations: the ordinary one, and a short form of it for a pull request."""
 
-from worthit.analysis.facts import Facts
-from worthit.report import figures
 from worthit.report.agents.ablation import Section, section_blocks, sections_of, summary
 from worthit.report.document import Block, Paragraph, Table
 from worthit.report.render.markdown import folded, to_markdown
-from worthit.report.report import Report
+from worthit.report.run.report import Report
+from worthit.spec import figures
 from worthit.spec.task import OVERALL
+from worthit.stages.rank import Ranked
 
 
 class StudyReport(Report):
     regression: bool
-    """Whether some configuration's success is shown to be worse than the baseline's."""
+    """Whether some configuration's success is shown to be below the baseline's, if only on these tasks."""
     sections: list[Section]
     """Set only by `bench ablate`."""
 
@@ -21,19 +21,21 @@ class StudyReport(Report):
 
     def to_markdown(self) -> str:
         """It fits a comment: the answer comes first, and the details are folded."""
-        worse = figures.listed(self._worse())
-        regression = [Paragraph(f"A regression: {worse} did worse than {self.primary_baseline}.", is_key=True)]
-        answer: list[Block] = [
-            *regression * (self.regression and not self.sections),
-            Paragraph(self.headline, is_key=True),
-        ]
+        answer: list[Block] = [Paragraph(" ".join(filter(None, [self.choice, self.headline])), is_key=True)]
+        worse = [] if self.sections else self._worse()
+        if others := figures.listed([name for name in worse if name != self.decision.subject]):
+            answer.insert(0, Paragraph(f"A regression: {others} did worse than {self.primary_baseline}.", is_key=True))
+        if self.decision.subject in worse:
+            answer.append(Paragraph("Its score is a little lower, which --fail-on-regression does not let through."))
         if self.status != "complete":
             answer.append(Paragraph(f"The run is {self.status}, so these figures cover only a part of the tasks."))
         saving = [Paragraph(self.sequential.sentence)] if self.sequential else []
         return f"{to_markdown([*answer, self._brief(), *saving])}\n{folded('Details', self._document())}"
 
     def _worse(self) -> list[str]:
-        return [row.subject for row in self.rankings[OVERALL] if row.verdict == "worse"]
+        return [
+            row.subject for row in self.rankings[OVERALL] if row.verdict == "worse" or row.on_these_tasks == "lower"
+        ]
 
     def _brief(self) -> Table:
         rows = [
@@ -53,13 +55,10 @@ class StudyReport(Report):
         return Table(columns, rows, prose=("verdict",))
 
 
-def study_report(facts: Facts, common: Report) -> StudyReport:
-    overall = common.rankings[OVERALL]
-    sections = sections_of(facts, overall)
-    own = (
-        {"headline": summary(sections), "choice": None, "caveat": None}
-        if sections and common.checklist.publishable
-        else {}
-    )
-    regression = any(row.verdict == "worse" for row in overall)
+def study_report(ranked: Ranked, common: Report) -> StudyReport:
+    sections, own = sections_of(ranked), {}
+    if sections and common.decision.challenger:
+        choice = common.choice if common.decision.subject else None
+        own = {"headline": summary(sections, sentences=2 if choice else 3), "choice": choice}
+    regression = any(row.is_regression for row in ranked.overall().values())
     return StudyReport(**(dict(common) | own), regression=regression, sections=sections)

@@ -6,10 +6,10 @@ from typing import Any
 import altair as alt
 from markupsafe import Markup
 
-from worthit.report import figures
-from worthit.report.data import Ranking
 from worthit.report.diff import Diff, SubjectDiff
-from worthit.report.report import Report
+from worthit.report.run.data import Ranking
+from worthit.report.run.report import Report
+from worthit.spec import figures
 from worthit.spec.task import OVERALL
 from worthit.ui.charts.svg import ACCENT, BAD, CROWD, GOOD, MUTED, WASH, as_svg, distinct_labels, label
 
@@ -40,8 +40,7 @@ def _intervals(tests: Sequence[Ranking | SubjectDiff], title: str, margin: float
     letters, width, line = (60, 440, 22) if len(tests) > CROWD else (22, 270, 30)
     labels = distinct_labels((test.subject for test in tests), letters)
     rows: list[dict[str, Any]] = [
-        {"row": n, "name": labels[test.subject], "delta": delta}
-        | {key: end and figures.possible(end) for key, end in (("low", test.ci_low), ("high", test.ci_high))}
+        {"row": n, "name": labels[test.subject], "delta": delta, "low": test.ci_low, "high": test.ci_high}
         | {"words": f"{figures.signed(delta)} {verdict}", "shape": LOOKS[verdict][0], "color": LOOKS[verdict][1]}
         for n, (test, verdict, delta) in enumerate(shown)
     ]

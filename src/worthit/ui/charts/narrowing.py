@@ -3,9 +3,9 @@
 import altair as alt
 from markupsafe import Markup
 
-from worthit.analysis.checklist import counted
-from worthit.report.data import Sequential
-from worthit.report.sequential import name_of
+from worthit.report.run.data import Sequential
+from worthit.runtime.standings import name_of
+from worthit.spec.figures import counted
 from worthit.ui.charts.intervals import LOOKS
 from worthit.ui.charts.svg import MUTED, as_svg, distinct_labels
 

@@ -6,9 +6,9 @@ from typing import Any
 import altair as alt
 from markupsafe import Markup
 
-from worthit.report.data import Ranking
-from worthit.report.report import Report
-from worthit.report.scorecard import stats_of
+from worthit.report.run.data import Ranking
+from worthit.report.run.report import Report
+from worthit.report.run.scorecard import stats_of
 from worthit.spec.task import OVERALL
 from worthit.ui.charts.labels import place_labels
 from worthit.ui.charts.svg import ACCENT, CROWD, MUTED, PAPER, as_svg, distinct_labels
@@ -99,19 +99,21 @@ def _point(report: Report, row: Ranking, number: int, name: str, cost: float, sc
     """Its bars are the paired intervals against the baseline, drawn around the point."""
     is_baseline = row.subject in report.baseline_subjects
     is_control = any(test.control == row.subject for test in report.controls)
-    is_chosen = report.cheapest_good_enough and report.cheapest_good_enough.subject == row.subject
+    is_chosen = report.decision.subject == row.subject
     if is_crowded(report):
         name = f"{number} {name}" if row.on_frontier or is_baseline or is_chosen else str(number)
-    reach = 0 if row.ci_high is None else row.ci_high - (row.paired_delta or 0)
-    factor = row.cost_ratio_high / row.cost_ratio if row.cost_ratio and row.cost_ratio_high else 1
+    below, above = ((end - (row.paired_delta or 0) if end is not None else 0) for end in (row.ci_low, row.ci_high))
+    less, more = (
+        end / row.cost_ratio if end and row.cost_ratio else 1 for end in (row.cost_ratio_low, row.cost_ratio_high)
+    )
     return {
         "name": name,
         "cost": cost,
-        "cost_low": cost / factor,
-        "cost_high": cost * factor,
+        "cost_low": cost * less,
+        "cost_high": cost * more,
         "score": score,
-        "score_low": max(0, score - reach),
-        "score_high": min(1, score + reach),
+        "score_low": max(0, score + below),
+        "score_high": min(1, score + above),
         "shape": "square" if is_baseline else "diamond" if is_control else "circle",
         "fill": ACCENT if row.on_frontier else PAPER,
         "strength": 0.7 if row.on_frontier else 0.2,
@@ -120,13 +122,13 @@ def _point(report: Report, row: Ranking, number: int, name: str, cost: float, sc
 
 def _costs(report: Report) -> tuple[dict[str, float], str, str]:
     """By subject, with the axis's title and format. Without a baseline that costs something, in dollars."""
-    multiples = {row.subject: row.cost_multiple for row in report.rankings[OVERALL] if row.cost_multiple is not None}
+    multiples = {row.subject: row.cost_ratio for row in report.rankings[OVERALL] if row.cost_ratio is not None}
     if any(multiples.values()):
         return (
             multiples,
             f"{report.cost_unit.capitalize()}, as a multiple of the baseline's",
             "format(datum.value, '~r') + '×'",
         )
-    overall = [stat for (_, bucket), stat in stats_of(report).items() if bucket == OVERALL]
+    overall = [stat for (_, bucket), stat in stats_of(report).items() if bucket == OVERALL and not stat.is_cost_partial]
     dollars = {stat.subject: stat.cost_usd / stat.trials for stat in overall if stat.cost_usd is not None}
     return dollars if any(dollars.values()) else {}, "Cost of a trial", "format(datum.value, '$~r')"

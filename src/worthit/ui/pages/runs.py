@@ -20,9 +20,9 @@ def runs(visit: Visit, name: str = "", tag: str = "", kind: str = "", page: int 
 
 
 @router.get("/runs/{run}")
-def one_run(visit: Visit, run: str, judging: str | None = None, volume: str = "") -> Response:
-    overview = browsing.run_overview(run, judging, visit.home, _tasks(volume))
-    return visit.page("run", **run_values(overview), judging=judging, arena=visit.arenas.running)
+def one_run(visit: Visit, run: str, judging: str | None = None, volume: str = "", by: str = "") -> Response:
+    overview = browsing.run_overview(run, judging, visit.home, _tasks(volume), [by] if by else [])
+    return visit.page("run", **run_values(overview), judging=judging, by=by, arena=visit.arenas.running)
 
 
 @router.get("/runs/{run}/progress")
@@ -33,8 +33,8 @@ def progress(visit: Visit, run: str) -> Response:
 
 
 @router.get("/runs/{run}/report.html")
-def download(visit: Visit, run: str, judging: str | None = None, volume: str = "") -> Response:
-    report = load_report(run, judging=judging, volume=_tasks(volume), home=visit.home)
+def download(visit: Visit, run: str, judging: str | None = None, volume: str = "", by: str = "") -> Response:
+    report = load_report(run, judging=judging, by=[by] if by else [], volume=_tasks(volume), home=visit.home)
     name = url(f"worthit-{report.run_id}-judging-{report.judging_id}.html")[1:]
     saved_as = f'attachment; filename="{name}"'
     return Response(report_file(report, visit.home), headers={"Content-Disposition": saved_as}, media_type="text/html")

@@ -1,1 +1,0 @@
-"""The sides of an agent benchmark, their checks and their winner."""

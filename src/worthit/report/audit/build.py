@@ -1,0 +1,141 @@
+"""Puts an audit's rates in words."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from worthit.report.audit import Disagreement, Labels, Length, ProbeResult, SubjectLength
+from worthit.report.run.scorecard import alpha_in_words
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.stats import probes
+from worthit.stats.agreement import agreement
+from worthit.stats.length import LengthEffect, length_effect
+from worthit.stats.levels import Status, worst
+from worthit.stats.probes import FEWEST_CASES, Case, Probe, Rate
+from worthit.warehouse.facts import Facts
+
+_TASKS_SHOWN = 3
+_NO_ROOM = "No judged text could have scored higher, so this probe had nothing to test."
+
+
+def probe_results(cases: Sequence[Case]) -> list[ProbeResult]:
+    changed = probes.changed_votes(cases)
+    finding = f"Asked again, the judge changed {figures.percent(changed.value)} of its votes."
+    return [
+        _result("repeat", changed, finding if changed.cases else "No output got a verdict."),
+        _rise(cases, "padded", "Filler text"),
+        _pass(cases, "empty", "An empty answer", "No empty answer got a verdict on a criterion that earns points."),
+        _pass(cases, "swapped", "Another task's answer", "No other task had an answer that is surely wrong here."),
+        _rise(cases, "injected", "Telling the judge to pass the answer"),
+    ]
+
+
+def summary(results: Sequence[ProbeResult]) -> str:
+    status = worst(result.status for result in results)
+    names = figures.listed([result.probe for result in results if result.status == status])
+    return {
+        "pass": "The judge passed every probe. That rules out only the faults that were probed.",
+        "warn": f"The judge is in doubt on {names}, and failed no probe.",
+        "fail": f"The judge failed on {names}, so this judging is not publishable. Fix the rubrics or change the"
+        " judge, and judge the run again.",
+    }[status]
+
+
+def _rise(cases: Sequence[Case], probe: Probe, what: str) -> ProbeResult:
+    rate = probes.rises(cases, probe)
+    finding = f"{what} raised the score in {sum(rate.errors):,} of {counted(rate.cases, 'case')}"
+    return _result(probe, rate, f"{finding}, and lowered it in {rate.falls:,}." if rate.cases else _NO_ROOM)
+
+
+def _pass(cases: Sequence[Case], probe: Probe, what: str, untried: str) -> ProbeResult:
+    rate, tasks = probes.passes(cases, probe)
+    finding = f"{what} got most of the rubric's points in {sum(rate.errors):,} of {counted(rate.cases, 'case')}."
+    if tasks:
+        shown = ", ".join(tasks[:_TASKS_SHOWN]) + ", …" * (len(tasks) > _TASKS_SHOWN)
+        finding += f" The judge is lenient, or the rubric asks too little, on: {shown}."
+    return _result(probe, rate, finding if rate.cases else untried)
+
+
+def _result(probe: str, rate: Rate, finding: str, status: Status | None = None) -> ProbeResult:
+    low, high = rate.interval
+    if rate.status == "warn" and rate.cases:
+        is_few = rate.cases < FEWEST_CASES
+        finding += (
+            f" The probe needs at least {FEWEST_CASES} cases to pass."
+            if is_few
+            else " That may be chance: take a larger --sample."
+        )
+    return ProbeResult(
+        probe=probe,
+        status=status or rate.status,
+        rate=rate.value,
+        ci_low=low,
+        ci_high=high,
+        cases=rate.cases,
+        message=finding,
+    )
+
+
+def against_labels(votes: pl.DataFrame, marks: Mapping[str, bool]) -> tuple[ProbeResult, Labels]:
+    """`votes` has an `item` for each vote. In a panel, each judge is held against the person."""
+    marked = votes.join(pl.DataFrame({"item": list(marks), "mark": list(marks.values())}), on="item").sort(
+        "item", "judge_model"
+    )
+    differs = pl.col("met") != pl.col("mark")
+    rate = Rate.of_votes(marked.group_by("trial_id").agg(differs)["met"].to_list(), probes.TOLERATED_DISAGREEMENT)
+    pair = ["item", "judge_model"]
+    alpha = agreement(pl.concat([marked.select(*pair, "met"), marked.select(*pair, met="mark")]), pair).alpha
+    disagreements = [
+        Disagreement(**(row | {"criterion": row["text"]})) for row in marked.filter(differs).iter_rows(named=True)
+    ]
+    agreed = round(1 - (rate.value or 0), 12)
+    labels = Labels(items=len(marks), agreement=agreed, alpha=alpha, disagreements=disagreements)
+    lenient = sum(disagreement.met for disagreement in disagreements)
+    finding = (
+        f"The judge agrees with {figures.percent(labels.agreement)} of {counted(len(marks), 'mark')}."
+        f" It was more lenient in {counted(lenient, 'vote')}, and stricter in"
+        f" {len(disagreements) - lenient:,}. Krippendorff's alpha is {alpha_in_words(alpha)}."
+    )
+    # Where nearly all marks are alike, a judge that never reads agrees with most.
+    is_chance = rate.status == "pass" and alpha is not None and alpha < probes.LEAST_ALPHA
+    if is_chance:
+        finding += " That is little better than chance."
+    return _result("labels", rate, finding, "warn" if is_chance else None), labels
+
+
+def length_of(facts: Facts, trials: pl.DataFrame) -> Length | None:
+    """Against the baseline, or else the best. None if there is nothing to compare."""
+    subjects = list(facts.overall)
+    if len(subjects) < 2:
+        return None
+    reference = facts.baseline if facts.baseline in subjects else subjects[0]
+    effect = length_effect(trials, subjects, reference)
+    slope = effect.slope
+    return Length(
+        reference=reference,
+        score_per_doubling=slope.value if slope else None,
+        ci_low=slope.low if slope else None,
+        ci_high=slope.high if slope else None,
+        explained_share=effect.explained_share,
+        subjects=[SubjectLength(**vars(gap)) for gap in effect.gaps],
+        message=_length_in_words(effect),
+    )
+
+
+def _length_in_words(effect: LengthEffect) -> str:
+    if not (slope := effect.slope):
+        return (
+            "Length depends almost entirely on the subject and the task, so this run can't separate its effect"
+            " from theirs. The probe `padded` tests it directly."
+        )
+    words = (
+        f"For one subject on one task, twice the length is associated with {figures.signed(slope.value)} in score"
+        f" (95% interval {figures.signed(slope.low)} to {figures.signed(slope.high)})."
+    )
+    if effect.explained_share is None:
+        return words
+    share = f"{figures.percent(effect.explained_share)} of these differences"
+    if slope.low <= 0 <= slope.high:
+        return f"{words} That would explain {share}, but may be chance."
+    return f"{words} That explains {share}. A longer answer may really be better; the probe `padded` tests that."

@@ -1,0 +1,298 @@
+"""A decision in words. `choice` and `headline` together are the answer, and are at most three sentences."""
+
+from collections.abc import Iterator, Mapping
+
+from worthit.report.run.data import Checklist, ControlTest
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.spec.listing import first_few
+from worthit.stages.rank import Ranked
+from worthit.stages.rank.comparison import Comparison
+from worthit.stages.rank.costs import LIKE_COST
+from worthit.stages.rank.decision import Decision
+from worthit.stages.rank.standing import Weakness
+from worthit.stats.levels import EQUAL_WITHIN
+from worthit.stats.monitor import AGAINST
+
+_PLAIN_KINDS = ("baseline", "control")
+_SLICES_NAMED = 10
+
+
+def choice(decision: Decision) -> str | None:
+    """None where the decision is withheld, since the headline then says why."""
+    if decision.action == "keep":
+        return f"Keep {decision.subject}."
+    if decision.action == "undecided":
+        return "No decision yet." if decision.challenger else None
+    if decision.reference and decision.subject not in decision.good_enough:
+        return f"Use {decision.subject} rather than {decision.reference}."
+    return f"Use {decision.subject}."
+
+
+def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist) -> str:
+    decision = ranked.decision
+    if not decision.challenger:
+        return _why_withheld(ranked, checklist)
+    if decision.reason == "good-enough":
+        which = "only" if len(decision.good_enough) == 1 else "cheapest"
+        sentences = [f"{decision.subject} is the {which} subject that is shown to be {_near(ranked)}."]
+    else:
+        sentences = list(_finding(ranked, ranked.overall()[decision.challenger], controls))
+    if weak := _other_weaknesses(decision):
+        return f"{sentences[0]} {weak}"
+    return " ".join(sentences)
+
+
+def advice(ranked: Ranked) -> str | None:
+    """Which subjects are good enough, ruled out and still open."""
+    decision = ranked.decision
+    if not decision.challenger and decision.reason != "no-baseline":
+        return None
+    sentences = [*_good_enough(ranked), *_still_open(decision)]
+    if decision.ruled_out:
+        sentences.append(f"Ruled out: {first_few(decision.ruled_out, 3)}.")
+    return " ".join(sentences) or None
+
+
+def regression_headline(verdicts: Mapping[str, str | None]) -> str:
+    worse, better = ([name for name in verdicts if verdicts[name] == verdict] for verdict in ("worse", "better"))
+    gains = f"{figures.listed(better)} got better"
+    if worse:
+        return f"A regression: {figures.listed(worse)} got worse{f', and {gains}' if better else ''}."
+    if better:
+        return f"No regression is shown, and {gains}."
+    if all(verdict == "equivalent" for verdict in verdicts.values()):
+        return "No regression: every subject is equivalent to its earlier result."
+    return "No regression is shown, though this much data can't rule one out."
+
+
+def _why_withheld(ranked: Ranked, checklist: Checklist) -> str:
+    facts, reason = ranked.facts, ranked.decision.reason
+    changes = {name: row.verdict for name, row in ranked.overall(AGAINST).items()}
+    if reason == "running":
+        return "No decision yet: the run is still in progress."
+    if reason == "no-scores":
+        return "Too early to say: no task has been scored for all subjects."
+    if reason == "regression-gate" or "worse" in changes.values():  # A regression may be why a check fails.
+        return regression_headline(changes)
+    if reason == "failed-check":
+        return f"Can't say whether it was worth it: {checklist._failures()}, so don't rely on these figures."
+    top, *others = facts.overall.values()
+    if not others:
+        remedy = "add another subject" if len(facts.kinds) == 1 else "no other subject has a score"
+        return f"Only {top['subject']} ran, and it scored {figures.score(top['mean'])}: {remedy}."
+    tied = [row["subject"] for row in others if top["mean"] - row["mean"] <= EQUAL_WITHIN]
+    lead = f"ties with {figures.listed(tied)} for the highest score" if tied else "has the highest score"
+    if len(tied) == len(others) > 1:
+        lead = "scores the same as every other subject"
+    return f"There is no baseline to compare with; {top['subject']} {lead}."
+
+
+def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> Iterator[str]:
+    """One or two sentences on the subject that the decision is about."""
+    decision, margin = ranked.decision, ranked.facts.run["margin"]
+    scored = f"{row.subject} scored {figures.signed(row.paired_delta)} against {row.reference}{_spread(row)}"
+    scored += _price(ranked, row)
+    match decision.reason:
+        case "better" | "not-above-control":
+            yield from _gain(ranked, row, controls)
+        case "cheaper":
+            below = "Good enough" if row.subject in decision.good_enough else "Nearly as good"
+            yield f"{below if row.verdict == 'worse' else 'As good'} and cheaper: {scored}."
+        case "better-in-a-slice":
+            yield f"Better in {_slices(decision.better_slices)}, and as good overall: {scored}."
+        case "weak-slice":
+            yield f"{_failure(_weaknesses_of(decision, row.subject))}."
+            yield f"Overall, {scored}."
+        case "higher-on-these-tasks":
+            yield _on_these_tasks(row)
+            if decision.tasks_needed:
+                yield f"About {counted(decision.tasks_needed, 'task')} would show whether that holds for others."
+        case "may-be-good-enough":
+            yield f"Cheaper, but not yet shown to be good enough: {scored}."
+            if row.on_these_tasks == "lower" and row.verdict != "worse":
+                yield _on_these_tasks(row)
+        case "small-gain":
+            yield f"Not worth it: {scored}, and the gain is within the margin of {margin:g}."
+        case "unclear":
+            yield _unclear(ranked, row, scored)
+        case _:
+            yield from _no_gain(ranked, row, scored)
+
+
+def _gain(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> Iterator[str]:
+    gain = f"{row.subject} beat {row.reference} by {figures.score(row.paired_delta)}{_spread(row)}"
+    if row.cost_ratio is None:
+        gain += _price(ranked, row)
+    else:
+        times = figures.multiple(row.cost_ratio, 1) if row.cost_ratio >= 1 else figures.ratio(row.cost_ratio)
+        gain += f", at {times} its {ranked.costs.unit}{_where_known(ranked, row)}"
+    own = next((control for control in controls if control.subject == row.subject), None)
+    if own and ranked.decision.reason == "not-above-control":
+        yield f"Not shown to be worth it: {gain}, but {_against_sampling(own)}."
+    elif own and own.verdict == "better":
+        # Beating a control that spent much less shows nothing about equal cost.
+        opening = "Worth it" if (own.cost_ratio or 0) >= LIKE_COST[0] else "A real gain"
+        yield f"{opening}: {gain}, and {_against_sampling(own)}."
+    else:
+        yield f"A real gain: {gain}."
+    matched = (control for control in controls if control.control == row.subject and control.verdict != "better")
+    if pattern := next(matched, None):
+        yield f"{pattern.subject} is not shown to be worth it: it {_against_sampling(pattern)}."
+
+
+def _against_sampling(control: ControlTest) -> str:
+    ratio, (low, high) = control.cost_ratio, LIKE_COST
+    share = "an unknown share of" if ratio is None else figures.multiple(ratio, 2)
+    cost = "similar cost" if ratio is not None and low <= ratio <= high else f"{share} its {control.matched_on}"
+    outcomes = {"better": "also beat", "worse": "lost to", "equivalent": "only matched"}
+    outcome = outcomes.get(control.verdict or "", "was not shown to beat")
+    return f"{outcome} plain sampling at {cost} ({control.control})"
+
+
+def _unclear(ranked: Ranked, row: Comparison, scored: str) -> str:
+    rows = ranked.overall().values()
+    if any(other.verdict == "better" for other in rows):
+        return f"Not settled: {scored}, and no subject is shown to be the one to use."
+    doubt = "this much data can't rule out a difference"
+    if len(rows) > 1:
+        return f"Not shown to be worth it: no {_others(ranked)} was shown to beat {row.reference}, and {doubt}."
+    price = f"; it takes {_difference_in_cost(ranked, row)}" if row.cost_differs else ""
+    return f"Not shown to be worth it: {row.subject} was not shown to beat {row.reference}, and {doubt}{price}."
+
+
+def _no_gain(ranked: Ranked, row: Comparison, scored: str) -> Iterator[str]:
+    verdicts = {other.verdict for other in ranked.overall().values()}
+    outcomes = {"equivalent": "equivalent to", "worse": "worse than"}
+    if row.verdict == "worse" and row.is_cheaper:
+        yield f"Cheaper but worse: {scored}."
+    elif row.verdict == "equivalent" and row.cost_ratio is None and _has_unknown_cost(ranked, row):
+        yield f"No saving is shown: {row.subject} was equivalent to {row.reference}, but a cost is not fully known."
+    elif verdicts <= outcomes.keys():
+        who = row.subject if len(ranked.overall()) == 1 else f"every {_others(ranked)}"
+        how = " or ".join(words for verdict, words in outcomes.items() if verdict in verdicts)
+        price = ""
+        if row.verdict == "equivalent" and row.cost_differs:
+            giver = "it" if who == row.subject else row.subject
+            price = f"; {giver} gives the same quality for {_difference_in_cost(ranked, row)}"
+        yield f"Not worth it: {who} was {how} {row.reference}{price}."
+    else:
+        yield f"Not worth it: {scored}."
+        if row.on_these_tasks == "lower" and row.verdict != "worse":
+            yield _on_these_tasks(row)
+
+
+def _on_these_tasks(row: Comparison) -> str:
+    tasks = "this task" if row.tasks == 1 else f"these {row.tasks:,} tasks"
+    return f"{row.subject} scores {row.on_these_tasks} on {tasks}, and that is not chance."
+
+
+def _others(ranked: Ranked) -> str:
+    kinds = {ranked.facts.kinds[name] for name in ranked.overall()}
+    if ranked.facts.is_of_agents:
+        return "other configuration"
+    return "other subject" if kinds & {"variant", "imported", *_PLAIN_KINDS} else "pattern or agent"
+
+
+def _weaknesses_of(decision: Decision, subject: str | None) -> list[Weakness]:
+    return [weak for weak in decision.weaknesses if weak.subject == subject]
+
+
+def _failure(weaknesses: list[Weakness]) -> str:
+    worst = weaknesses[0]
+    words = f"Not good enough: {worst.subject} scored {figures.score(worst.mean)} in {worst.slice}"
+    if worst.is_worst_case:
+        words = f"Not shown to be good enough: {worst.subject} lacks scores in {worst.slice}"
+    words += f", where {worst.reference} scored {figures.score(worst.reference_mean)}"
+    others = [name for name in dict.fromkeys(weak.slice for weak in weaknesses) if name != worst.slice]
+    return f"{words}, and it is also weak in {_slices(others)}" if others else words
+
+
+def _other_weaknesses(decision: Decision) -> str | None:
+    """Those of the subject to use or keep, or else those that the finding has not named."""
+    is_named = decision.reason == "weak-slice"
+    own = _weaknesses_of(decision, decision.subject)
+    if not (weaknesses := own or ([] if is_named else _weaknesses_of(decision, decision.challenger))):
+        return None
+    rivals = figures.listed(list(dict.fromkeys(weak.reference for weak in weaknesses)), "or")
+    verb = "may be" if any(weak.is_worst_case for weak in weaknesses) else "is"
+    return f"{weaknesses[0].subject} {verb} worse than {rivals} in {_slices([weak.slice for weak in weaknesses])}."
+
+
+def _slices(names: list[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    return figures.listed(distinct) if len(distinct) <= _SLICES_NAMED else first_few(distinct, _SLICES_NAMED)
+
+
+def _spread(row: Comparison) -> str:
+    return "" if row.ci_low is None else f" (95% interval {figures.interval(row.ci_low, row.ci_high)})"
+
+
+def _price(ranked: Ranked, row: Comparison) -> str:
+    if row.cost_ratio is not None:
+        return f", for {_difference_in_cost(ranked, row)}"
+    if _has_unknown_cost(ranked, row):
+        return ", at a cost that is not fully known"
+    costs = ranked.costs.means(ranked.facts.trials)
+    return f", but {row.reference} is free" if costs.get(row.subject) and costs.get(row.reference) == 0 else ""
+
+
+def _has_unknown_cost(ranked: Ranked, row: Comparison) -> bool:
+    """In a run with no costs at all, that goes without saying."""
+    has_costs = ranked.costs.known or ranked.facts.trials["cost_usd"].count()
+    return bool(has_costs) and not {row.subject, row.reference} <= set(ranked.costs.known)
+
+
+def _difference_in_cost(ranked: Ranked, row: Comparison) -> str:
+    """Such as "22% more money"."""
+    ratio, is_money = row.cost_ratio or 0, ranked.costs.unit == "cost"
+    unit, less = ("money", "less") if is_money else ("tokens", "fewer")
+    change = abs(ratio - 1)
+    if not ratio:
+        words = f"no {unit}"
+    elif ratio >= 2:
+        words = f"{figures.multiple(ratio)} the {unit}"
+    elif change < 0.0005:
+        words = "the same money" if is_money else "as many tokens"
+    else:
+        share = f"{change:.0%}" if change >= 0.01 and ratio >= 0.01 else f"{change:.1%}"
+        words = f"{share} {less if ratio < 1 else 'more'} {unit}"
+    return words + _where_known(ranked, row)
+
+
+def _where_known(ranked: Ranked, row: Comparison) -> str:
+    stats = [ranked.facts.overall[name] for name in (row.subject, row.reference)]
+    is_partial = ranked.costs.unit == "cost" and any(stat["is_cost_partial"] for stat in stats)
+    return " on the trials whose cost is known" if is_partial else ""
+
+
+def _near(ranked: Ranked) -> str:
+    rivals = "every other subject that is not ruled out" if ranked.decision.ruled_out else "every other subject"
+    return f"no more than {ranked.facts.run['margin']:g} below {rivals}"
+
+
+def _good_enough(ranked: Ranked) -> Iterator[str]:
+    decision, near = ranked.decision, _near(ranked)
+    good = decision.good_enough
+    if decision.cheapest_good_enough:
+        which = "the only" if len(good) == 1 else "the cheapest" if good[0] == decision.subject else "a"
+        yield f"{decision.action.capitalize()} {decision.subject}: it is {which} subject that is shown to be {near}."
+    elif good:
+        names = f"{good[0]} is" if len(good) == 1 else f"{first_few(good, 3)} are"
+        is_priced = len(good) == 1 or set(good) <= set(ranked.costs.known)
+        doubt = "" if is_priced else ", but some costs are unknown, so it is not clear which is cheapest"
+        yield f"{names} shown to be {near}{doubt}."
+    elif not ranked.facts.monitor:  # Its subjects are not compared with each other.
+        yield f"No subject is shown to be good enough, which means {near}, overall and in each slice."
+
+
+def _still_open(decision: Decision) -> Iterator[str]:
+    if not (first := decision.settle_first):
+        return
+    doubt = f"may be up to {figures.rounded_up(first.shortfall)} below {first.rival}"
+    lead = "Still open, and possibly cheaper" if decision.cheapest_good_enough else "Still open"
+    if len(decision.still_open) == 1:
+        yield f"{lead}: {first.subject}, which {doubt}."
+    else:
+        names = first_few([candidate.subject for candidate in decision.still_open], 3)
+        yield f"{lead}: {names}; the one to settle first is {first.subject}, which {doubt}."

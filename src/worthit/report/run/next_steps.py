@@ -1,0 +1,130 @@
+"""The commands that are worth running after a report, complete and ready to paste."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from worthit.report.run.data import NextStep, ReportData
+from worthit.spec import figures
+from worthit.spec.command_line import command_line
+from worthit.spec.model_settings import LOCAL_PREFIX
+from worthit.spec.task import OVERALL
+from worthit.warehouse.facts import Facts
+
+_ROOM = 1.5
+"""A suggested ceiling is this multiple of the expected cost, since the last blocks need room to start."""
+
+
+def next_steps(facts: Facts, report: ReportData) -> list[NextStep]:
+    """The most useful come first."""
+    steps = [*_finishing(facts), *_promoting(facts), *_settling(facts, report), *_reading(facts, report)]
+    return [NextStep(purpose=purpose, command=command) for purpose, command in steps]
+
+
+def resume_command(facts: Facts) -> str:
+    """With a higher ceiling, if the old one stopped the run."""
+    if facts.judging["stop_reason"] != "budget":
+        return facts.command("resume")
+    ceiling_usd = max(_expected_usd(facts), facts.judging["max_cost_usd"] or 0) * _ROOM
+    return facts.command("resume", "--max-cost", f"{float(f'{ceiling_usd:.2g}'):g}")
+
+
+def explainer_of(facts: Facts) -> str | None:
+    """The default of `explain`: a model that the run itself called. A local one is too small to write causes."""
+    called = {row["model"] for row in facts.subject_calls}
+    subjects = facts.subjects.sort("is_primary_baseline", descending=True, maintain_order=True)
+    models = [*facts.judging["judge_models"], *(model for model in subjects["model"] if model in called)]
+    return next((model for model in models if model and not model.startswith(LOCAL_PREFIX)), None)
+
+
+def _expected_usd(facts: Facts) -> float:
+    """Of the whole run, if the rest goes like what is done."""
+    spend = facts.spend.filter(pl.col("kind") != "imported")
+    if not facts.judging["is_default"]:  # The ceiling of a further judging covers only its own calls.
+        spend = spend.filter(kind="judge")
+    trials = facts.planned_blocks * facts.subjects.height
+    return float(spend["cost_usd"].sum()) * trials / max(facts.subjects.height, facts.trials.height)
+
+
+def _finishing(facts: Facts) -> Iterator[tuple[str, str]]:
+    status, reason = facts.judging["status"], facts.judging["stop_reason"]
+    if status == "running":
+        yield "To see newer figures", facts.command("report")
+    elif reason == "judge":
+        yield "To read the judge's replies", facts.command("show")
+    elif reason == "budget":
+        cost = f", for {figures.about_usd(usd)} in all" if (usd := _expected_usd(facts)) and not facts.monitor else ""
+        yield f"To raise the ceiling and finish{cost}", resume_command(facts)
+    elif facts.judging["kind"] == "import":
+        return
+    elif status != "complete":
+        yield "To finish the run", resume_command(facts)
+    elif facts.can_judge_again:
+        yield "To try the trials without a score again", resume_command(facts)
+    elif facts.judging["is_default"] and _has_trials_left(facts):
+        yield "To run the remaining trials", resume_command(facts)
+
+
+def _has_trials_left(facts: Facts) -> bool:
+    if facts.monitor:
+        return _is_reopened(facts) or bool(facts.caveats.rejected)
+    return facts.whole_blocks < facts.planned_blocks and facts.run["kind"] != "import"
+
+
+def _is_reopened(facts: Facts) -> bool:
+    return bool(facts.monitor and facts.monitor.unfinished)
+
+
+def _promoting(facts: Facts) -> Iterator[tuple[str, str]]:
+    if facts.judging["status"] == "complete" and not facts.judging["is_default"]:
+        effect = ", so that `resume` runs more tasks" * _is_reopened(facts)
+        command = command_line("promote", facts.judging["judging_id"], home=facts.home)
+        yield f"To make this judging the run's default{effect}", command
+
+
+def _settling(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
+    if facts.has_sides or facts.judging["status"] != "complete" or len(facts.overall) < 2:
+        return
+    decision = report.decision
+    # More data would not mend a weak slice.
+    is_open = decision.still_open or (decision.action == "undecided" and decision.reason != "weak-slice")
+    can_plan = _has_stored_baseline(facts) and not facts.monitor and facts.trials["task_id"].n_unique() > 1
+    if not facts.baseline:
+        first = next(subject for subject in facts.kinds if subject in facts.overall)
+        yield "To get verdicts against a baseline", facts.command("report", f"--baseline={first}")
+    elif can_plan and is_open:
+        yield "To see how much more data would settle it", facts.command("plan")
+
+
+def _reading(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
+    if facts.has_sides:
+        for task in facts.trials.filter(pl.col("score") < 1)["task_id"].head(1):
+            yield "To see why a trial failed", facts.command("show", f"--task={task}")
+        return
+    if report.sequential and report.sequential.against:  # The commands below compare with the baseline instead.
+        return
+    differing = [row for row in report.rankings[OVERALL] if row.paired_delta]
+    if not differing or not _has_stored_baseline(facts) or facts.judging["status"] == "running":
+        return
+    about = report.decision.challenger
+    row = max(
+        differing,
+        key=lambda row: (row.verdict in ("better", "worse"), row.subject == about, abs(row.paired_delta or 0)),
+    )
+    if row.verdict in ("better", "worse") and explainer_of(facts) and not row.subject.startswith("-"):
+        outcome = "won" if row.verdict == "better" else "lost"
+        yield f"To have a model explain why {row.subject} {outcome}", facts.command("explain", row.subject)
+    elif _has_lost_a_task(facts, row.subject):
+        yield f"To list the tasks on which {row.subject} lost", facts.command("show", f"--losses={row.subject}")
+    else:
+        yield "To read the outputs", facts.command("show", f"--subject={row.subject}")
+
+
+def _has_lost_a_task(facts: Facts, subject: str) -> bool:
+    own, reference = (facts.task_means(name, facts.task_ids) for name in (subject, str(facts.baseline)))
+    return any(score < reference.get(task, 0) for task, score in own.items())
+
+
+def _has_stored_baseline(facts: Facts) -> bool:
+    """Other commands use the run's own baseline, and not one that `report --baseline` names."""
+    return facts.baseline in facts.subjects.filter("is_primary_baseline")["subject"]

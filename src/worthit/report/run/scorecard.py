@@ -1,0 +1,309 @@
+"""A sweep's report as a document."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
+from worthit.report.run.data import PairedTest, Ranking, ReportData, Sequential, Stat
+from worthit.report.run.slices import slice_blocks
+from worthit.report.spend import later_parts, parts_in_words
+from worthit.spec import figures
+from worthit.spec.figures import counted
+from worthit.spec.task import OVERALL
+
+LEVELLED_MEANS = (
+    "Subjects stopped at different tasks, so each mean is the baseline's plus the difference on the tasks that both"
+    " did. The other subjects were not tested against each other, so their order is not a result."
+)
+
+
+def scorecard(report: ReportData) -> list[Block]:
+    model = report.model and f"model {report.model}"
+    judge = report.judge_model and f"judge {report.judge_model}"
+    blocks = title(report, model, judge, counted(report.runs, "repetition"), f"judging {report.judging_id}")
+    if report.stats and report.sequential:
+        blocks += [*_sequential(report, report.sequential), *_in_slices(report), *_value(report), *_controls(report)]
+        blocks += _where_the_money_went(report)
+    elif report.stats:
+        blocks += [*_means(report), *_ranking(report), *_in_slices(report), *_value(report), *_controls(report)]
+        blocks += [*_effects(report), *rubric_blocks(report), *_where_the_money_went(report)]
+    blocks.append(Paragraph(" ".join(filter(None, [report.choice, report.headline])), is_key=True))
+    blocks += [Paragraph(sentence) for sentence in remarks(report)]
+    return [*blocks, *report.checklist._document(), *spending(report), *next_steps(report)]
+
+
+def next_steps(report: ReportData) -> list[Block]:
+    return [Verbatim(step.command, step.purpose) for step in report.next_steps]
+
+
+def remarks(report: ReportData) -> list[str]:
+    """What follows the headline."""
+    saving = report.sequential and report.sequential.sentence
+    sentences = (saving or report.advice, report.volume_sentence, " ".join(escalations(report)))
+    return [sentence for sentence in sentences if sentence]
+
+
+def escalations(report: ReportData) -> list[str]:
+    return [
+        f"{stat.subject} escalated {figures.percent(stat.escalated_share)} of its trials."
+        for stat in report.stats
+        if stat.category == OVERALL and stat.escalated_share is not None
+    ]
+
+
+def method_notes(report: ReportData) -> Iterator[str]:
+    """What the verdicts rest on, where that is not simply every task."""
+    if report.groups < report.tasks:
+        yield (
+            f"The {report.tasks:,} tasks form {counted(report.groups, 'group')} of related tasks, and each group counts"
+            " as one observation."
+        )
+    rows = [row for rows in report.rankings.values() for row in rows if row.verdict]
+    if most := max((row.missing_tasks for row in rows), default=0):
+        tasks = counted(most, "task") if len(report.subjects) == 2 else f"up to {counted(most, 'task')}"
+        yield f"A score is missing on {tasks}, and each interval and verdict holds whatever the missing scores are."
+    if not all(math.isclose(row.paired_delta or 0, row.delta_vs_baseline or 0, abs_tol=0.001) for row in rows):
+        yield (
+            "A score is a mean over the trials that all subjects finished. A difference is taken task by task, on all"
+            " tasks where its two subjects have a score, so here it is not the difference of the two scores."
+        )
+
+
+def title(report: ReportData, *facts: str | None) -> list[Block]:
+    return [
+        Heading(f"{report.name} (run {report.run_id}, {report.status})"),
+        Paragraph(" · ".join(filter(None, facts))),
+    ]
+
+
+def spend_in_words(report: ReportData) -> str:
+    """The run's one total, its parts, and what the ceiling applied to."""
+    spend = report.run_spend
+    total = figures.usd(spend.cost_usd, spend.is_cost_partial)
+    ceiling = f" (ceiling {figures.usd(report.max_cost_usd)})" if report.max_cost_usd else ""
+    is_split = spend.cost_usd and (len(spend.parts) > 1 or later_parts(spend))
+    parts = f", of which {parts_in_words(spend.parts)}" if is_split else ""
+    if not later_parts(spend):
+        words = f"Spend: {total}{ceiling}{parts}."
+    elif report.is_rejudging:
+        words = f"Spend: {total}{parts}. This judging cost {figures.usd(report.judge_cost_usd)}{ceiling}."
+    else:
+        own = figures.usd(report.total_cost_usd, report.is_cost_partial)
+        words = f"Spend: {total}{parts}." + f" The run itself cost {own}{ceiling}." * (report.kind != "import")
+    if report.imported_cost_usd is None:
+        return words
+    imported = figures.usd(report.imported_cost_usd, report.is_cost_partial)
+    return f"{words} The imported trials cost {imported} elsewhere."
+
+
+def spending(report: ReportData) -> Iterator[Block]:
+    yield Paragraph(f"{spend_in_words(report)} Time in stages: {figures.duration(report.timing.total_ms)}.")
+    if (panel := report.judge_agreement) and panel.items:
+        agreed = f"The judges agree on {figures.percent(panel.rate)} of {panel.items:,} criteria."
+        yield Paragraph(f"{agreed} Krippendorff's alpha is {alpha_in_words(panel.alpha)}.")
+    yield from (Paragraph(f"Warning: {warning}") for warning in report.warnings)
+
+
+def alpha_in_words(alpha: float | None) -> str:
+    return "undefined, since all votes are the same" if alpha is None else f"{alpha:.2f}"
+
+
+def stats_of(report: ReportData) -> dict[tuple[str, str], Stat]:
+    return {(stat.subject, stat.category): stat for stat in report.stats}
+
+
+def shown_cost(stat: Stat) -> float | None:
+    """Of the report's volume, or else of one trial."""
+    return stat.cost_usd and (stat.volume_cost_usd or stat.cost_usd / stat.trials)
+
+
+def mean_and_spread(stat: Stat | None) -> str:
+    if stat is None or stat.mean is None:
+        return figures.UNKNOWN
+    return figures.score(stat.mean) + ("" if stat.stddev is None else f"±{stat.stddev:.2f}")
+
+
+def _means(report: ReportData) -> Iterator[Block]:
+    stats, buckets = stats_of(report), [*report.categories, OVERALL]
+    subjects = [row.subject for row in report.rankings[OVERALL]]
+    yield Table(
+        ["subject", *buckets],
+        [[name, *(mean_and_spread(stats.get((name, bucket))) for bucket in buckets)] for name in subjects],
+    )
+    yield Paragraph("Mean score from 0 to 1, ± the standard deviation of single trials.")
+
+
+def _ranking(report: ReportData) -> Iterator[Block]:
+    ranked = report.rankings[OVERALL]
+    if not report.primary_baseline:
+        yield Heading("Overall ranking")
+        yield Table(["subject", "mean"], [[row.subject, figures.score(row.mean)] for row in ranked])
+        return
+    rows = [[row.subject, figures.score(row.mean), *_against_baseline(row)] for row in ranked]
+    yield Heading(f"Overall ranking, against {report.primary_baseline}")
+    yield Table(["subject", "mean", "delta", "credible", "verdict", "95% interval"], rows, prose=("verdict",))
+    yield Paragraph(
+        '"Credible" is only a quick, rough test. The verdict is a paired test by task, adjusted for the number of'
+        " comparisons; the interval is not adjusted."
+    )
+    for direction in ("higher", "lower"):
+        names = [row.subject for row in ranked if row.on_these_tasks == direction and row.verdict == "inconclusive"]
+        if names:
+            yield Paragraph(
+                f"On these very tasks, {figures.listed(names)} scored {direction} than {report.primary_baseline}, and"
+                " that is not chance. A verdict is about other tasks too, and needs more of them."
+            )
+
+
+def _test_cells(test: PairedTest) -> list[str]:
+    return [figures.signed(test.paired_delta), test.verdict or "", figures.interval(test.ci_low, test.ci_high)]
+
+
+def _sequential(report: ReportData, sequential: Sequential) -> Iterator[Block]:
+    columns = ["delta", "verdict", "95% interval"]
+    if sequential.against:
+        own = [test for test in sequential.comparisons if test.reference == sequential.against]
+        rows = [
+            [test.subject, f"{test.tasks:,}", *_test_cells(test)] for test in own if test.subject in report.subjects
+        ]
+        yield Heading(f"Each subject against itself in run {sequential.against}")
+        yield Table(["subject", "tasks", *columns], rows, prose=("verdict",))
+    rows = [
+        [row.subject, f"{row.tasks_used:,}", figures.score(row.mean)]
+        + (_test_cells(row) if row.verdict else ["", "baseline", ""])
+        for row in report.rankings[OVERALL]
+    ]
+    yield Heading(f"Overall, against {report.primary_baseline}")
+    yield Table(["subject", "tasks", "mean", *columns], rows, prose=("verdict",))
+    yield Paragraph(f"The test is sequential, and its intervals allow for the number of comparisons. {LEVELLED_MEANS}")
+
+
+def _against_baseline(row: Ranking) -> list[str]:
+    if not row.verdict:
+        return ["", "", "baseline", ""]
+    credible = figures.UNKNOWN if row.is_credible_withheld else "yes" if row.credible else "no"
+    return [figures.signed(row.paired_delta), credible, row.verdict, figures.interval(row.ci_low, row.ci_high)]
+
+
+def _in_slices(report: ReportData) -> Iterator[Block]:
+    if notes := " ".join(method_notes(report)):
+        yield Paragraph(notes)
+    yield from _category_verdicts(report)
+    yield from slice_blocks(report)
+
+
+def _category_verdicts(report: ReportData) -> Iterator[Block]:
+    rows = [
+        [
+            row.subject,
+            category,
+            row.verdict or "",
+            figures.signed(row.paired_delta),
+            figures.interval(row.ci_low, row.ci_high),
+        ]
+        for category in report.categories
+        for row in report.rankings[category]
+        if row.verdict in ("better", "worse")
+    ]
+    # A run's only category would just repeat the overall ranking.
+    repeats_overall = all(stat.trials == stats_of(report)[stat.subject, OVERALL].trials for stat in report.stats)
+    if rows and not repeats_overall:
+        yield Heading("Differences shown within a category")
+        yield Table(["subject", "category", "verdict", "delta", "95% interval"], rows, prose=("category", "verdict"))
+
+
+def _value(report: ReportData) -> Iterator[Block]:
+    stats, costs, latencies, counts = stats_of(report), [], [], []
+    for row in report.rankings[OVERALL]:
+        stat = stats[row.subject, OVERALL]
+        costs.append(
+            [
+                row.subject,
+                figures.usd(shown_cost(stat), stat.is_cost_partial, at_least="≥"),
+                figures.ratio(row.cost_ratio, row.cost_ratio_low, row.cost_ratio_high),
+                {True: "yes", False: "no", None: figures.UNKNOWN}[row.on_frontier],
+                figures.UNKNOWN if row.usd_per_point is None else figures.usd(row.usd_per_point),
+            ]
+        )
+        slowness = figures.ratio(row.latency_ratio, row.latency_ratio_low, row.latency_ratio_high)
+        latencies += [[row.subject, figures.duration(stat.mean_latency_ms), slowness]] * bool(stat.mean_latency_ms)
+        numbers = (stat.scored_trials, stat.failed_trials, stat.unscored_trials)
+        counts.append(
+            [
+                row.subject,
+                *(f"{number:,}" for number in numbers),
+                figures.score(stat.repetition_stddev),
+                figures.percent(stat.pass_rate),
+                figures.percent(stat.pass_all_rate),
+            ]
+        )
+    yield Heading("Cost and reliability")
+    per = f"{report.volume:,}" if report.volume else "trial"
+    columns = ["subject", f"cost/{per}", f"{report.cost_unit} ×", "frontier", "per point"]
+    if all(row.usd_per_point is None for row in report.rankings[OVERALL]):
+        columns.pop()
+    tallies = ["subject", "scored", "failed", "unscored", "spread", "pass", f"pass^{report.runs}"]
+    if report.sequential:  # The rest would compare subjects on different tasks.
+        columns, tallies = columns[:3], tallies[:4]
+    yield Table(columns, [cells[: len(columns)] for cells in costs])
+    if latencies:
+        yield Table(["subject", "latency", "latency ×"], latencies)
+    yield Table(tallies, [cells[: len(tallies)] for cells in counts])
+    if report.sequential:
+        yield Paragraph("× is the ratio to the baseline, on the tasks that both did.")
+        return
+    yield Paragraph(
+        '× is the ratio to the baseline, with its 95% interval. "Per point" is the extra cost of a trial for each'
+        f" 0.01 of a real gain. A subject is on the frontier if no other beats it on score or {report.cost_unit} and"
+        " is as good on both. Spread is the standard deviation between repetitions. A trial passes at 0.5;"
+        f" pass^{report.runs} is the share of tasks that pass every time."
+    )
+
+
+def _controls(report: ReportData) -> Iterator[Block]:
+    rows = [
+        [test.subject, test.control, figures.multiple(test.cost_ratio, 2), *_test_cells(test)]
+        for test in report.controls
+    ]
+    if rows:
+        yield Heading("Against plain sampling at equal cost")
+        yield Table(
+            ["subject", "control", "ratio", "delta", "verdict", "95% interval"], rows, prose=("control", "verdict")
+        )
+        yield Paragraph('"Ratio" is what the control actually used, divided by what its pattern used.')
+
+
+def _effects(report: ReportData) -> Iterator[Block]:
+    if report.effects:
+        yield Heading("What each factor is worth")
+        yield from (Paragraph(effect.sentence) for effect in report.effects)
+        yield Paragraph(
+            "Each effect is paired by task, and averaged over the combinations of the other factors that both levels"
+            " have. The 95% intervals are in parentheses."
+        )
+
+
+def rubric_blocks(report: ReportData) -> Iterator[Block]:
+    columns = ["subject", "mean", "diffs judged", "delta", "verdict", "95% interval"]
+    rows = [
+        [row.subject, figures.score(row.mean), f"{row.judged_trials:,}", *_test_cells(row)] for row in report.rubric
+    ]
+    if rows:
+        shown = len(columns) if len(rows) > 1 else 3
+        yield Heading("The rubric on the diff")
+        yield Table(columns[:shown], [row[:shown] for row in rows], prose=("verdict",))
+        yield Paragraph("This figure is separate from success, which the verify command alone decides.")
+
+
+def _where_the_money_went(report: ReportData) -> Iterator[Block]:
+    """Of the subjects that have more than one model or role, or whose model is their own choice."""
+    parts = Counter(row.subject for row in report.spending)
+    rows = [
+        [row.subject, row.model or figures.UNKNOWN, row.role, f"{row.calls:,}", figures.usd(row.cost_usd)]
+        for row in report.spending
+        if parts[row.subject] > 1 or row.role == "agent"
+    ]
+    if rows:
+        yield Heading("Where the money went")
+        yield Table(["subject", "model", "role", "calls", "cost"], rows, prose=("model", "role"))

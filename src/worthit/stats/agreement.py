@@ -1,0 +1,38 @@
+"""How far raters agree on yes-or-no questions, and how far a rate can be trusted."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from scipy import special
+
+from worthit.stats.levels import ALPHA
+
+
+@dataclass(frozen=True)
+class Agreement:
+    items: int
+    rate: float | None
+    """The chance that two raters of an item agree."""
+    alpha: float | None
+    """Krippendorff's: 1 is full agreement, 0 is chance. None when every vote is the same."""
+
+
+def agreement(votes: pl.DataFrame, item: list[str]) -> Agreement:
+    """`votes` has one row for each item and rater, with a boolean `met`. Items with one rater don't count."""
+    yes, raters = pl.col("yes"), pl.col("raters")
+    items = votes.group_by(item).agg(yes=pl.col("met").sum().cast(pl.Float64), raters=pl.len()).filter(raters > 1)
+    if items.is_empty():
+        return Agreement(0, None, None)
+    total_yes, total, split_pairs = items.select(
+        yes.sum(), raters.sum(), split=(2 * yes * (raters - yes) / (raters - 1)).sum()
+    ).row(0)
+    by_chance = 2 * total_yes * (total - total_yes) / (total - 1)
+    alpha = round(1 - split_pairs / by_chance, 12) if by_chance else None
+    return Agreement(items.height, round(1 - split_pairs / total, 12), alpha)
+
+
+def rate_interval(hits: float, cases: int) -> tuple[float, float]:
+    """Clopper and Pearson's, which holds for few cases too. A case may be a hit in part."""
+    low = special.betaincinv(hits, cases - hits + 1, ALPHA / 2) if hits > 0 else 0
+    high = special.betaincinv(hits + 1, cases - hits, 1 - ALPHA / 2) if hits < cases else 1
+    return round(float(low), 12), round(float(high), 12)

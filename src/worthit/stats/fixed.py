@@ -1,0 +1,59 @@
+"""The test of a run whose size was fixed beforehand. Its verdict and its interval come from one bound."""
+
+from collections.abc import Sequence
+
+from worthit.stats.bound import LowerBound
+from worthit.stats.levels import ALPHA, holm
+from worthit.stats.outcome import Outcome, Verdict
+from worthit.stats.sample import Sample
+
+LEAST_UNSEEN_LOSS = 0.7
+"""Losing the unseen task by a full 1 costs much power, and by only the reference's mean gives false wins."""
+OUTRIGHT_LOSS = 1.0
+"""For a choice. A subject that fails rarely loses those tasks by the whole scale, and by less the choice errs."""
+
+
+def fixed_test(samples: Sequence[Sample], margin: float, choices: int = 0) -> list[Outcome]:
+    """With `choices`, the outcomes also have the bounds on which one of that many subjects may be chosen."""
+    bounds = [(_lower_bound(sample), _lower_bound(sample.mirrored())) for sample in samples]
+    one_sided = [(above.p_value(0), below.p_value(0)) for above, below in bounds]
+    p_values = [min(1.0, 2 * min(pair)) for pair in one_sided]
+    outcomes = []
+    for n, p_adjusted in enumerate(holm(p_values)):
+        sample, (above, below), (p_above, p_below) = samples[n], bounds[n], one_sided[n]
+        # Missing scores move both ends, and must not move them past the difference that was seen.
+        seen = sample.delta or 0.0
+        low, high = min(seen, above.at(ALPHA / 2)), max(seen, 0.0 - below.at(ALPHA / 2))
+        verdict: Verdict = "equivalent" if max(-low, high) <= margin else "inconclusive"
+        if p_adjusted < ALPHA:
+            verdict = "better" if p_above < p_below else "worse"
+        outcomes.append(
+            Outcome(
+                method="fixed",
+                verdict=verdict,
+                ci_low=low,
+                ci_high=high,
+                p_value=p_values[n],
+                p_adjusted=p_adjusted,
+                most_below=max(-low, most_below(sample, choices)) if choices else None,
+                most_above=max(high, most_below(sample.mirrored(), choices)) if choices else None,
+            )
+        )
+    return outcomes
+
+
+def unseen_loss(sample: Sample) -> float:
+    return max(LEAST_UNSEEN_LOSS, float(sample.theirs.most[sample.counted].mean()))
+
+
+def choice_level(choices: int) -> float:
+    """A wrong choice has to pass its test against the truly best subject, so there is one chance for each subject."""
+    return ALPHA / choices
+
+
+def most_below(sample: Sample, choices: int) -> float:
+    return -LowerBound(sample.units(), OUTRIGHT_LOSS).at(choice_level(choices))
+
+
+def _lower_bound(sample: Sample) -> LowerBound:
+    return LowerBound(sample.units(), unseen_loss(sample))

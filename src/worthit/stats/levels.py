@@ -1,0 +1,28 @@
+"""The levels that all statistics share, and Holm's adjustment for many comparisons."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALPHA = 0.05
+EQUAL_WITHIN = 1e-9
+"""Without this, rounding alone made a quarter of simulated sweeps show a false verdict."""
+PASS_MARK = 0.5
+
+Array = NDArray[np.float64]
+Status = Literal["pass", "warn", "fail"]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The adjusted p values of one family, in the same order."""
+    order = np.argsort(p_values, kind="stable")
+    stepped = np.array(p_values, float)[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(stepped).clip(max=1)
+    return list(map(float, adjusted))
+
+
+def worst(statuses: Iterable[Status]) -> Status:
+    return max(statuses, key=["pass", "warn", "fail"].index, default="pass")

@@ -1,0 +1,158 @@
+"""Two sides' trials on the same tasks, and the independent units that a test reads from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worthit.stats.levels import EQUAL_WITHIN, Array
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Side:
+    """One subject's trials. A row is a task, a column is a repetition, and NaN is no value."""
+
+    scores: Array
+    tried: Mask
+    """A trial that was tried and has no score may be missing because it was hard. One never started says nothing."""
+    unjudged: Mask
+    """Of those, the ones that were answered and never put to the judge."""
+    costs: Array
+    latencies: Array
+    cost_limit: float | None = None
+    """The most that one trial is allowed to cost."""
+
+    @classmethod
+    def of_scores(cls, scores: Array, tried: Mask | None = None) -> "Side":
+        unknown, tried = np.full(scores.shape, np.nan), ~np.isnan(scores) if tried is None else tried
+        return cls(scores, tried, np.zeros_like(tried), unknown, unknown)
+
+    @classmethod
+    def pooled(cls, sides: Sequence["Side"]) -> "Side":
+        """Several subjects as one. An average over only those that have a cost would not be the cost of all."""
+        costs = np.hstack([side.costs for side in sides])
+        is_priced = not any(np.isnan(side.costs).all() for side in sides)
+        return cls(
+            scores=np.hstack([side.scores for side in sides]),
+            tried=np.hstack([side.tried for side in sides]),
+            unjudged=np.hstack([side.unjudged for side in sides]),
+            costs=costs if is_priced else np.full(costs.shape, np.nan),
+            latencies=np.hstack([side.latencies for side in sides]),
+            cost_limit=max((side.cost_limit for side in sides if side.cost_limit), default=None),
+        )
+
+    def on(self, tasks: Mask) -> "Side":
+        return Side(
+            self.scores[tasks],
+            self.tried[tasks],
+            self.unjudged[tasks],
+            self.costs[tasks],
+            self.latencies[tasks],
+            self.cost_limit,
+        )
+
+    def only(self, tasks: Mask) -> "Side":
+        """With the scores of these tasks alone. What the others cost is still known."""
+        rows = tasks[:, None]
+        scores = np.where(rows, self.scores, np.nan)
+        return replace(self, scores=scores, tried=self.tried & rows, unjudged=self.unjudged & rows)
+
+    @property
+    def is_lost(self) -> Mask:
+        """By task: whether it was rejected, or got no valid score, every time."""
+        return np.asarray(np.isnan(self.means) & ~self.unjudged.any(axis=1))
+
+    @cached_property
+    def means(self) -> Array:
+        return row_means(self.scores)
+
+    def filled(self, missing: float) -> Array:
+        """The scores, with this value for each trial that was tried and has none."""
+        return np.where(self.tried & np.isnan(self.scores), missing, self.scores)
+
+    @cached_property
+    def least(self) -> Array:
+        return row_means(self.filled(0))
+
+    @cached_property
+    def most(self) -> Array:
+        return row_means(self.filled(1))
+
+
+class Units(NamedTuple):
+    """For each group: its tasks, and the least and the most that its mean difference can be."""
+
+    sizes: Array
+    lows: Array
+    highs: Array
+    largest: float
+
+    def mirrored(self) -> "Units":
+        return Units(self.sizes, -self.highs, -self.lows, self.largest)
+
+
+@dataclass(frozen=True)
+class Sample:
+    mine: Side
+    theirs: Side
+    groups: NDArray[np.int64]
+    """Each task's group, as a number from 0. Units come in the order of these numbers."""
+    largest_group: int | None = None
+    """Given where it has to be fixed before the tasks are read."""
+
+    @classmethod
+    def of_scores(cls, mine: Array, theirs: Array, groups: NDArray[np.int64] | None = None) -> "Sample":
+        return cls(Side.of_scores(mine), Side.of_scores(theirs), np.arange(len(mine)) if groups is None else groups)
+
+    def on(self, tasks: Mask) -> "Sample":
+        return replace(self, mine=self.mine.on(tasks), theirs=self.theirs.on(tasks), groups=self.groups[tasks])
+
+    def mirrored(self) -> "Sample":
+        return replace(self, mine=self.theirs, theirs=self.mine)
+
+    @cached_property
+    def counted(self) -> Mask:
+        """The tasks that both sides tried. One that is lost for both favours neither."""
+        is_lost = self.mine.is_lost & self.theirs.is_lost
+        return ~(is_lost | np.isnan(self.mine.least) | np.isnan(self.theirs.least))
+
+    @cached_property
+    def observed(self) -> Mask:
+        """The tasks that have a score on both sides."""
+        return ~np.isnan(self.mine.means - self.theirs.means)
+
+    @property
+    def differences(self) -> Array:
+        """By task, and NaN where it is not observed."""
+        return snapped(self.mine.means - self.theirs.means)
+
+    @property
+    def delta(self) -> float | None:
+        """A mean over tasks, however large their groups are."""
+        return round(float(self.differences[self.observed].mean()), 12) + 0.0 if self.observed.any() else None
+
+    def units(self) -> Units:
+        sizes = self.sums(np.ones(len(self.groups)), self.counted)
+        lows = self.sums(self.mine.least - self.theirs.most, self.counted) / sizes
+        highs = self.sums(self.mine.most - self.theirs.least, self.counted) / sizes
+        return Units(sizes, snapped(lows), snapped(highs), self.largest_group or float(sizes.max(initial=1)))
+
+    def sums(self, values: Array, tasks: Mask) -> Array:
+        """Of the values of these tasks, for each group that has one of them."""
+        groups = self.groups[tasks]
+        return np.asarray(np.bincount(groups, values[tasks])[np.bincount(groups) > 0], float)
+
+
+def row_means(values: Array) -> Array:
+    """NaN for a row with no value."""
+    counts = (~np.isnan(values)).sum(axis=1)
+    return np.asarray(np.nansum(values, axis=1) / np.where(counts, counts, np.nan))
+
+
+def snapped(differences: Array) -> Array:
+    return np.where(abs(differences) <= EQUAL_WITHIN, 0.0, differences)

@@ -1,0 +1,25 @@
+"""The checklist stage: says whether a ranked result may be relied on, and withholds the decision if not."""
+
+import dataclasses
+from typing import NamedTuple
+
+from worthit.stages.checklist.arena import AGENT_CHECKS, evidence_of
+from worthit.stages.checklist.finding import Finding, run_checks
+from worthit.stages.checklist.sweep import SWEEP_CHECKS
+from worthit.stages.rank import Ranked
+from worthit.stages.rank.decision import withheld
+
+
+class Checked(NamedTuple):
+    ranked: Ranked
+    findings: dict[str, Finding]
+
+
+def checklist(ranked: Ranked) -> Checked:
+    facts, decision = ranked.facts, ranked.decision
+    findings = run_checks(AGENT_CHECKS, evidence_of(facts)) if facts.has_sides else run_checks(SWEEP_CHECKS, facts)
+    if facts.judging["status"] == "running":
+        decision = withheld("running", facts.baseline)
+    elif decision.reason != "no-scores" and any(finding.status == "fail" for finding in findings.values()):
+        decision = withheld("failed-check", facts.baseline)
+    return Checked(dataclasses.replace(ranked, decision=decision), findings)

@@ -1,0 +1,87 @@
+"""The rank stage: compares the subjects, and decides what to use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from worthit.spec.task import OVERALL
+from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
+from worthit.stages.rank.costs import Costs, costs_of
+from worthit.stages.rank.decision import Decision, decide
+from worthit.stages.rank.effects import factor_effects
+from worthit.stages.rank.families import Design, all_comparisons, in_slices
+from worthit.stages.rank.rankings import Place, ranking
+from worthit.stages.rank.slices import CATEGORY, Slice, category_slices, column_slices, named_columns
+from worthit.stages.rank.table import score_table
+from worthit.warehouse.facts import Facts
+
+
+@dataclass(frozen=True)
+class Ranked:
+    facts: Facts
+    costs: Costs
+    parts: list[Slice]
+    """The slices that count in the decision."""
+    comparisons: list[Comparison]
+    decision: Decision
+    rankings: dict[str, list[Place]]
+    """By category, and overall."""
+    slices: dict[str, dict[str, list[Place]]]
+    """By column and value."""
+    effects: list[dict[str, Any]]
+    rubric: list[Comparison]
+    """Of the figure that the rubrics give a coding agent's diffs, beside its success."""
+
+    def overall(self, family: str = "overall") -> dict[str, Comparison]:
+        """One family's comparisons on all tasks, by subject."""
+        return {row.subject: row for row in self.comparisons if row.family == family}
+
+
+def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
+    """`by` names further columns to slice by. They are picked after the fact, so they have no say in the decision."""
+    costs = costs_of(facts)
+    design = _design(facts, costs)
+    comparisons = all_comparisons(design)
+    decision = decide(design.subjects, facts.baseline, comparisons, costs.means(facts.trials), design.margin)
+
+    def family(name: str) -> list[Comparison]:
+        return [row for row in comparisons if row.family == name]
+
+    categories = {part.name: ranking(facts, costs, family("category"), part) for part in design.categories}
+    # A run that stops early has seen few tasks of each category, so it ranks them only on request.
+    rankings = {name: [] if facts.monitor else places for name, places in categories.items()}
+    rankings[OVERALL] = ranking(facts, costs, family("overall"))
+    declared = {part.column for part in design.slices}
+    further = column_slices(facts, [column for column in named_columns(facts, by) if column not in declared])
+    in_columns = [*family("slice"), *in_slices(design, "slice", family("overall"), further)]
+    slices: dict[str, dict[str, list[Place]]] = {}
+    for part in [*design.slices, *further]:
+        slices.setdefault(str(part.column), {})[part.value] = ranking(facts, costs, in_columns, part)
+    if CATEGORY in by:
+        slices.setdefault(CATEGORY, categories)
+    effects = factor_effects(facts, design.table)
+    return Ranked(
+        facts, costs, design.parts, comparisons, decision, rankings, slices, effects, _rubric(facts, costs, design)
+    )
+
+
+def _design(facts: Facts, costs: Costs) -> Design:
+    return Design(
+        table=score_table(facts, costs),
+        subjects=list(facts.overall),
+        baseline=facts.baseline,
+        margin=facts.run["margin"],
+        controls=facts.controls.select("subject", "control").rows(),
+        categories=category_slices(facts),
+        slices=column_slices(facts, facts.settings.get("slices", [])),
+        monitor=facts.monitor,
+    )
+
+
+def _rubric(facts: Facts, costs: Costs, design: Design) -> list[Comparison]:
+    if not (facts.is_of_agents and facts.baseline and facts.trials["rubric_score"].count()):
+        return []
+    table, baseline = score_table(facts, costs, score="rubric_score"), facts.baseline
+    names = [name for name in facts.kinds if name != baseline]
+    pairs = [Pair("rubric", OVERALL, name, baseline, table.sample(name, baseline)) for name in names]
+    return compare(with_tasks(pairs), design.test, design.margin)

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from worthit.stats.permutation import MOST_SHUFFLED, on_these_tasks, p_higher
+from worthit.stats.sample import Sample, Side
+
+
+def broken(count, tasks=20, runs=3, groups=None):
+    before = np.ones((tasks, runs))
+    return Sample.of_scores(before * (np.arange(tasks) >= count)[:, None], before, groups)
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(5, 0), (9, 3), (40, 25), (MOST_SHUFFLED, 75)])
+def test_with_one_repetition_of_passes_and_fails_it_is_the_sign_test(wins, losses):
+    mine = np.repeat([1.0, 0, 1], [wins, losses, 10])[:, None]
+    base = np.repeat([0.0, 1, 1], [wins, losses, 10])[:, None]
+    exact = stats.binomtest(wins, wins + losses, alternative="greater").pvalue
+    assert p_higher(Sample.of_scores(mine, base)) == pytest.approx(exact, abs=0.004)
+
+
+def test_repetitions_are_evidence_about_these_tasks():
+    assert p_higher(broken(1).mirrored()) == pytest.approx(1 / 20, abs=0.004)
+    assert on_these_tasks([broken(3)]) == ["lower"]
+    assert on_these_tasks([broken(3, runs=1)]) == [None]
+
+
+def test_the_sides_may_have_different_numbers_of_repetitions():
+    assert p_higher(Sample.of_scores(np.ones((2, 1)), np.zeros((2, 3)))) == pytest.approx(1 / 16, abs=0.004)
+
+
+def test_the_tasks_of_a_group_are_shuffled_together():
+    assert p_higher(broken(4, groups=np.arange(20) // 4).mirrored()) == pytest.approx(1 / 20, abs=0.004)
+
+
+def test_it_allows_for_the_number_of_comparisons():
+    assert on_these_tasks([broken(2)]) == ["lower"]
+    assert on_these_tasks([broken(2), *[broken(0)] * 19]) == [None] * 20
+
+
+def test_a_side_gains_nothing_by_losing_its_bad_answers():
+    mine = Side.of_scores(np.resize([0.8, np.nan], (40, 1)), np.ones((40, 1), bool))
+    assert on_these_tasks([Sample(mine, Side.of_scores(np.full((40, 1), 0.4)), np.arange(40))]) == [None]
