@@ -25,6 +25,7 @@ from worthit.spec.errors import InputError
 from worthit.spec.secrets import Secrets
 from worthit.spec.workers import Workers
 from worthit.warehouse.connection import Unavailable
+from worthit.warehouse.history import last_full_sweep
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging
 from worthit.warehouse.read_facts import read_setup
@@ -32,15 +33,6 @@ from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import open_history
 
 NIGHTLY = "nightly"
-
-_LAST_NIGHT = """
-    select run_id
-    from runs
-    where name = $name and kind = 'sweep' and status = 'complete' and list_contains(tags, $tag)
-        and (settings ->> 'until_clear') is distinct from 'true'
-    order by started_at desc
-    limit 1
-"""
 
 
 @dataclass(frozen=True)
@@ -140,11 +132,11 @@ def _sweep(
 def _read_history(name: str, home: Path) -> _History:
     try:
         with open_history(home) as store:
-            for run in store.rows(_LAST_NIGHT, name=name, tag=NIGHTLY):
+            if run_id := last_full_sweep(store, name, NIGHTLY):
                 warnings = [
                     f"Warning: the run to compare with may not be the latest one. {note}" for note in store.notes
                 ]
-                return _History(read_setup(store, *find_judging(store, None, run["run_id"])), warnings)
+                return _History(read_setup(store, *find_judging(store, None, run_id)), warnings)
             for waiting in store.waiting_runs:  # It may be last night's.
                 store.require_all_of(waiting)
             return _History(None, ["There is no earlier nightly run to compare with."], is_first_night=True)

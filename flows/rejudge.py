@@ -24,6 +24,8 @@ from worthit.usercode.fingerprint import Fingerprints
 from worthit.usercode.loading import import_from, load_function
 from worthit.warehouse.backlog import decided_python_checks
 from worthit.warehouse.facts import AGENT_KINDS
+from worthit.warehouse.finished import count_finished, has_hidden_tools
+from worthit.warehouse.history import read_run_state
 from worthit.warehouse.journal import claim
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import PromotionRecord, new_id
@@ -31,11 +33,6 @@ from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.stored_run import StoredRun, read_fingerprints, read_stored_run
 
 _NOTHING_USD = 1e-12
-# Tools that a pattern used in a run of format 1, which didn't keep them with the trial.
-_HIDDEN_TOOLS = """
-    select 1 from trials semi join (from calls where run_id = $run and kind = 'tool') using (attempt_id)
-    where run_id = $run and details is null limit 1
-"""
 
 
 class Rejudging:
@@ -47,7 +44,7 @@ class Rejudging:
             run_id, default_id = find_judging(store, None, find_whole_run(store, run))
             _require_rejudgeable(store, run_id)
             stored = read_stored_run(store, run_id, default_id)
-            hides_tools = bool(store.rows(_HIDDEN_TOOLS, run=run_id))
+            hides_tools = has_hidden_tools(store, run_id)
             self._old_report = read_report(store, run_id, default_id)
             decided, fingerprints = decided_python_checks(store, run_id), read_fingerprints(store, run_id)
         regraded = _regraded(stored, overrides.benchmark) if overrides.benchmark else {}
@@ -130,16 +127,10 @@ def rejudge_in_turn(rejudgings: list[Rejudging], promote: bool) -> Iterator[Reju
 
 
 def _require_rejudgeable(store: Store, run_id: str) -> None:
-    run = store.row("select kind, status from runs where run_id = $run", run=run_id)
+    run = read_run_state(store, run_id)
     if run["status"] == "running":
         raise InputError(f"Run {run_id} is still running. Wait for it, or stop it.")
-    query = """
-        select count(*) as trials,
-            count(*) filter (where prompt is null or (output is null and status = 'ok' and error is null)) as bare
-        from trials inner join tasks using (run_id, task_id)
-        where run_id = $run and status <> 'incomplete'
-    """
-    counts = store.row(query, run=run_id)
+    counts = count_finished(store, run_id)
     if not counts["trials"]:
         raise InputError(f"Run {run_id} has no finished trial to judge.")
     if counts["bare"] and run["kind"] not in AGENT_KINDS:

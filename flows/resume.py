@@ -28,22 +28,13 @@ from worthit.usercode.loading import import_from
 from worthit.warehouse.backlog import read_backlog
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.journal import claim
+from worthit.warehouse.judgings import is_validated, judgings_to_resume
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.setup import models_of
 from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.stored_run import StoredRun, read_stored_run
 
 _JUDGE_FAILED = ("judge", "provider")
-_VALIDATED = "select 1 from validations where run_id = $run limit 1"
-_JUDGINGS_TO_RESUME = """
-    select judging_id, is_default, judgings.status, runs.status as run_status,
-        judgings.started_at = min(judgings.started_at) over () as is_first, judgings.kind, judgings.stop_reason
-    from judgings
-    inner join runs using (run_id)
-    where run_id = $run
-    qualify coalesce(judging_id = $judging, is_default or judgings.status in ('crashed', 'stopped'))
-    order by is_default desc, judgings.started_at
-"""
 
 
 @dataclass(frozen=True)
@@ -62,7 +53,7 @@ def resume_run(home: Path, run: str, overrides: Overrides, only_judging: str | N
         with open_history(home) as store:
             run_id, judging_id = find_judging(store, only_judging, find_whole_run(store, run))
             claims.enter_context(claim(home, run_id))
-            judgings = store.rows(_JUDGINGS_TO_RESUME, run=run_id, judging=None if only_judging is None else judging_id)
+            judgings = judgings_to_resume(store, run_id, None if only_judging is None else judging_id)
             unfinished = [found for judging in judgings if (found := _unfinished(store, run_id, judging))]
             has_default = any(judging["is_default"] for judging in judgings)
             bench = StoredBench.if_unfinished(store, run_id, judging_id) if has_default else None
@@ -123,7 +114,7 @@ def _unfinished(store: Store, run_id: str, judging: dict[str, Any]) -> _Unfinish
     blocks, subjects = plan_of(stored).blocks(), [row["subject"] for row in stored.subject_rows]
     backlog = read_backlog(store, run_id, stored.judging_id, blocks, len(subjects), generates=generates)
     has_work = any(backlog.subjects_for(block, subjects) for block in backlog.blocks)
-    has_work = has_work or (judging["is_default"] and not store.rows(_VALIDATED, run=run_id))
+    has_work = has_work or (judging["is_default"] and not is_validated(store, run_id))
     if not has_work and judging["status"] == "complete" and not (generates and is_run_open):
         return None
     has_trials_left = generates and (len(backlog.finished) < len(blocks) * len(subjects) or _lacks_controls(stored))

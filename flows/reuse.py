@@ -16,6 +16,7 @@ from worthit.spec.function import Function
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.usercode.fingerprint import Fingerprints
+from worthit.warehouse.judgings import judging_ids
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import AttemptRecord, GradingRecord, Record, Vote, now, trial_id_of
 from worthit.warehouse.store import Store, open_history
@@ -127,8 +128,7 @@ def _same_gradings(store: Store, run_id: str, plan: RunPlan, edited: set[Functio
     graded_by = {id: task.grading() for id, task in plan.tasks.items() if edited.isdisjoint(task.own_checks)}
     judges = [_behaviour(judge, plan.settings) for judge in sorted(plan.judges)]
     found: dict[str, dict[str, Any]] = {}
-    query = "select judging_id from judgings where run_id = $run order by is_default, started_at"
-    for judging_id in store.frame(query, run=run_id)["judging_id"]:
+    for judging_id in judging_ids(store, run_id):
         old = read_stored_run(store, run_id, judging_id)
         has_same_judges = old.settings.judge_sees == plan.settings.judge_sees and judges == [
             _behaviour(judge, old.settings) for judge in sorted(old.judges)

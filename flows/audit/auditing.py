@@ -11,7 +11,7 @@ import polars as pl
 
 from worthit.flows import readiness
 from worthit.flows.audit.probing import Probing
-from worthit.flows.audit.sample import read_lengths, read_sample, read_usd_per_verdict, read_votes
+from worthit.flows.audit.sample import read_sample
 from worthit.flows.audit.sheet import item_id, write_sheet
 from worthit.flows.audit.variants import variants_of
 from worthit.flows.estimator import Estimator, verdict
@@ -28,6 +28,7 @@ from worthit.spec.figures import counted
 from worthit.stages.rank import rank
 from worthit.stats.levels import worst
 from worthit.stats.probes import FEWEST_CASES
+from worthit.warehouse.audit import read_lengths, read_usd_per_verdict, read_votes
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.store import open_history

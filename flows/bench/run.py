@@ -31,14 +31,15 @@ from worthit.spec.secrets import is_masked, restored
 from worthit.spec.validation import validate
 from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
 from worthit.warehouse.facts import AGENT_KINDS
-from worthit.warehouse.history import read_run
+from worthit.warehouse.finished import has_incomplete_trials
+from worthit.warehouse.history import read_run, read_run_state
 from worthit.warehouse.journal import claim
 from worthit.warehouse.records import Record
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import StoredRun, read_stored_run
+from worthit.warehouse.tasks import task_rows
 
 _COMMANDS = ("run", "verify", "setup", "solution")
-_LEFT_OUT = "select trial_id from trials where run_id = $run and status = 'incomplete' limit 1"
 
 
 def start_bench(bench: AgentBench, home: Path) -> Report:
@@ -61,11 +62,10 @@ class StoredBench:
     @classmethod
     def if_unfinished(cls, store: Store, run_id: str, judging_id: str) -> Self | None:
         """A run can be complete and still lack the trials whose setup failed."""
-        run = read_run(store, run_id) | store.row("from runs where run_id = $run", run=run_id)
-        if run["kind"] not in AGENT_KINDS or (run["status"] == "complete" and not store.rows(_LEFT_OUT, run=run_id)):
+        run = read_run(store, run_id) | read_run_state(store, run_id)
+        if run["kind"] not in AGENT_KINDS or (run["status"] == "complete" and not has_incomplete_trials(store, run_id)):
             return None
-        tasks = store.rows("from tasks where run_id = $run order by position", run=run_id)
-        return cls(run, tasks, read_stored_run(store, run_id, judging_id))
+        return cls(run, task_rows(store, run_id), read_stored_run(store, run_id, judging_id))
 
 
 def resume_bench(stored: StoredBench, home: Path, overrides: Overrides) -> Report:

@@ -3,7 +3,7 @@
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
 from worthit.stages.aggregate.validator import validate
-from worthit.warehouse.expectations import EXPECTATIONS
+from worthit.warehouse.expectations import read_tested_values
 
 
 def aggregate(context: RunContext) -> None:
@@ -11,7 +11,7 @@ def aggregate(context: RunContext) -> None:
     with context.open_run() as store:
         if context.stop.reason in ("interrupt", "storage") or context.stop.signal:
             return
-        values = {rule.name: store.frame(rule.query, run=context.run_id).to_series().to_list() for rule in EXPECTATIONS}
+        values = read_tested_values(store, context.run_id)
 
     async def conclude() -> None:
         try:

@@ -22,6 +22,7 @@ from worthit.spec.task import Task
 from worthit.stages.generate.environments.chat import ChatEnvironment
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.solvers.pattern import PatternSolver
+from worthit.warehouse.costs import trial_costs
 from worthit.warehouse.records import CallRecord, ControlRecord
 
 PILOT_BLOCKS = 4
@@ -29,13 +30,6 @@ PILOT_SHARE = 1 / 8
 """The pilot stops growing once it has used this much of the ceiling."""
 PROBE_SAMPLES = 2
 
-_MEASURED = """
-    select subject, task_id, cost_usd as cost, input_tokens + output_tokens as tokens
-    from trials
-    inner join subjects using (run_id, subject)
-    where run_id = $run and list_contains($subjects, subject) and status <> 'incomplete'
-    order by position, recorded_at
-"""
 
 Unit = Literal["cost", "tokens"]
 
@@ -132,7 +126,7 @@ class Controls:
                 for subject in self._context.plan.subjects
                 if subject.kind == "pattern" or subject.is_metered
             ]
-            return store.frame(_MEASURED, run=self._context.run_id, subjects=names)
+            return trial_costs(store, self._context.run_id, names)
 
     async def _probe(self, base: Subject, task_ids: list[str], unit: Unit) -> SamplingCost | None:
         """Runs the smallest control for real, to measure its calls."""

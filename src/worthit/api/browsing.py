@@ -24,6 +24,7 @@ from worthit.warehouse.history import read_run, run_filters, run_names
 from worthit.warehouse.lookup import find_judging, find_run, require_known
 from worthit.warehouse.read_facts import read_facts, read_setup
 from worthit.warehouse.store import Store, open_history
+from worthit.warehouse.subjects import primary_baseline
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,5 @@ def _ids(store: Store, run: str, judging: str | None) -> tuple[str, str]:
 
 
 def _place(store: Store, run_id: str, judging_id: str) -> Place:
-    run = read_run(store, run_id)
-    query = "select any_value(subject) as baseline from subjects where run_id = $run and is_primary_baseline"
-    baseline = store.row(query, run=run_id)["baseline"]
+    run, baseline = read_run(store, run_id), primary_baseline(store, run_id)
     return Place(run_id, run["name"], run["kind"], baseline, read_judgings(store, run_id)[judging_id])

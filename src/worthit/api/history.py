@@ -19,6 +19,8 @@ from worthit.warehouse.lookup import find_judging, find_run, require_known
 from worthit.warehouse.read_facts import read_facts, read_setup
 from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store, open_history
+from worthit.warehouse.subjects import subject_names
+from worthit.warehouse.tasks import task_ids
 from worthit.warehouse.transfer import open_export
 
 
@@ -69,9 +71,8 @@ def list_trials(
         raise InputError(f"`limit` has to be a whole number of at least 1, and is {limit!r}.")
     with reading(home) as store:
         run_id, judging_id = find_judging(store, judging, find_run(store, run))
-        for kind, column, name in (("task", "task_id", task), ("subject", "subject", subject)):
-            known = store.frame(f"select {column} from {kind}s where run_id = $run", run=run_id)
-            require_known(kind, [name], known[column].to_list())
+        require_known("task", [task], task_ids(store, run_id))
+        require_known("subject", [subject], subject_names(store, run_id))
         return read_trials(store, run_id, judging_id, task, subject, limit, failures_first=failures_first)
 
 

@@ -17,6 +17,7 @@ from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError
 from worthit.spec.validation import validate
 from worthit.warehouse.connection import Unavailable
+from worthit.warehouse.judgings import has_running_judging
 from worthit.warehouse.loader import load
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.store import STAGE_PATIENCE_S
@@ -27,7 +28,7 @@ def export_run(run: str, file: str | Path, *, home: Home = None) -> None:
     """Writes a complete run to one file, which `diff_runs` and `import_run` accept."""
     with reading(home) as store:
         run_id = find_whole_run(store, run)
-        if store.rows("from judgings where run_id = $run and status = 'running'", run=run_id):
+        if has_running_judging(store, run_id):
             raise InputError(f"Run {run_id} is still running. Export it when it has ended.")
         with writing(Path(file)) as draft:
             write_export(store, run_id, draft)

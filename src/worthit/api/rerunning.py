@@ -19,6 +19,7 @@ from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError, Interrupted
 from worthit.spec.validation import validate
 from worthit.spec.workers import Workers
+from worthit.warehouse.finished import runs_with_finished_trials
 from worthit.warehouse.lookup import find_judging
 from worthit.warehouse.records import PromotionRecord
 from worthit.warehouse.store import open_history
@@ -95,7 +96,7 @@ def rejudge_runs(
 
     start = since and (since if isinstance(since, datetime) else datetime.combine(since, time())).astimezone()
     with open_history(home_folder(home)) as store:
-        judged = set(store.frame("select distinct run_id from trials where status <> 'incomplete'")["run_id"])
+        judged = runs_with_finished_trials(store)
         runs = [run for run in read_runs(store, name, kind=None if name else "sweep") if run.run_id in judged]
     chosen = [run.run_id for run in runs if run.status != "running" and (not start or run.started_at >= start)]
     if not chosen:

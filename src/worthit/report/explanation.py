@@ -14,15 +14,10 @@ from worthit.spec.figures import counted
 from worthit.spec.part import Part
 from worthit.spec.task import OVERALL
 from worthit.stats.outcome import Verdict
+from worthit.warehouse.judgings import explanation_rows
 from worthit.warehouse.store import Store
 
 Outcome = Literal["won", "lost"]
-
-_STORED = """
-    from explanations
-    where run_id = $run and judging_id = $judging and baseline = $baseline
-    order by subject, outcome desc, len(task_ids) desc, cause
-"""
 
 
 class Cause(Part):
@@ -97,7 +92,7 @@ def explanation_of(report: ReportData, subject: str, model: str, causes: Sequenc
 
 
 def read_explanations(store: Store, report: ReportData) -> list[Explanation]:
-    rows = store.rows(_STORED, run=report.run_id, judging=report.judging_id, baseline=report.primary_baseline)
+    rows = explanation_rows(store, report.run_id, report.judging_id, report.primary_baseline)
     return [
         explanation_of(report, subject, model, [Cause(**row, count=len(row["task_ids"])) for row in causes])
         for (subject, model), causes in groupby(rows, lambda row: (row["subject"], row["model"]))

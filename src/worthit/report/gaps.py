@@ -9,6 +9,7 @@ from worthit.spec import figures
 from worthit.spec.part import Part
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.store import Store
+from worthit.warehouse.tasks import task_excerpts
 
 
 class Gap(Part):
@@ -48,14 +49,10 @@ def read_gaps(store: Store, facts: Facts, subject: str) -> Gaps:
     """The biggest losses come first."""
     means = facts.trials.drop_nulls("score").group_by("subject", "task_id").agg(pl.col("score").mean())
     references = means.filter(subject=facts.baseline or "").select("task_id", baseline_score="score")
-    tasks = store.frame(
-        "select task_id, category, left(prompt, 400) as prompt, position from tasks where run_id = $run",
-        run=facts.run["run_id"],
-    )
     gaps = (
         means.filter(subject=subject)
         .join(references, on="task_id", how="left")
-        .join(tasks, on="task_id")
+        .join(task_excerpts(store, facts.run["run_id"]), on="task_id")
         .with_columns(delta=(pl.col("score") - pl.col("baseline_score")).round(9) + 0.0)
         .sort("delta", "score", "position", nulls_last=True)
     )

@@ -3,12 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from worthit.warehouse.judgings import judging_rows
 from worthit.warehouse.store import Store
-
-_JUDGINGS = """
-    select judging_id, kind, judge_model, is_default, status, started_at
-    from judgings where run_id = $run order by started_at
-"""
 
 
 @dataclass(frozen=True)
@@ -32,4 +28,4 @@ class Judging:
 
 def read_judgings(store: Store, run_id: str) -> dict[str, Judging]:
     """By id, oldest first."""
-    return {row["judging_id"]: Judging(**row) for row in store.rows(_JUDGINGS, run=run_id)}
+    return {row["judging_id"]: Judging(**row) for row in judging_rows(store, run_id)}

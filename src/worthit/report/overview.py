@@ -8,6 +8,7 @@ from worthit.report.judgings import Judging, read_judgings
 from worthit.report.run.report import Report
 from worthit.report.spend import PURPOSES, RunSpend, run_spend
 from worthit.runtime.standings import standings
+from worthit.warehouse.costs import outlay_rows
 from worthit.warehouse.history import read_run, spend_by_purpose, trial_counts
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.store import Store
@@ -18,39 +19,6 @@ _TITLES = PURPOSES | {
     "outages": "checks for an outage",
     "unfinished": "unfinished attempts",
 }
-
-# The same payments as in `spend`, so the parts add up to the run's total.
-_OUTLAYS = """
-    with counted as (
-        select subject, attempt_id from trials where run_id = $run and status <> 'incomplete'
-    ),
-    payments as (
-        select
-            kind in ('subject', 'tool') as is_generation,
-            case
-                when kind = 'judge' and judging_id <> $first_judging then 'rejudge'
-                when not is_generation then kind
-                when subject is not null then 'subject'
-                when role like 'probe-%' then 'probes'
-                when role = 'outage check' then 'outages'
-                else 'unfinished'
-            end as purpose,
-            case when is_generation then subject end as subject,
-            case when is_generation then concat_ws(' on ', role, model) else model end as role,
-            cost_usd,
-            cost_usd is null or is_cost_partial as is_unpriced,
-            input_tokens + output_tokens as tokens
-        from calls left join counted using (attempt_id)
-        where run_id = $run
-    )
-    select
-        purpose, subject, role, grouping(role) = 1 as is_total, count(*) as calls, sum(tokens)::bigint as tokens,
-        bool_or(is_unpriced) as is_cost_partial,
-        case when bool_or(is_unpriced) then nullif(sum(cost_usd), 0) else sum(cost_usd) end as cost_usd
-    from payments
-    group by grouping sets ((purpose, subject), (purpose, subject, role))
-    order by purpose, subject, is_total desc, cost_usd desc, tokens desc, role
-"""
 
 
 @dataclass(frozen=True)
@@ -124,7 +92,7 @@ def _progress(store: Store, run_id: str, judging: Judging) -> RunProgress:
 
 def _outlays(store: Store, run_id: str, first_judging: str) -> list[Outlay]:
     """The most expensive first."""
-    rows = store.rows(_OUTLAYS, run=run_id, first_judging=first_judging)
+    rows = outlay_rows(store, run_id, first_judging)
     outlays = []
     for _, (total, *roles) in groupby(rows, lambda row: (row["purpose"], row["subject"])):
         del total["role"], total["is_total"]

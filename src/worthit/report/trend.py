@@ -6,11 +6,9 @@ from typing import Any
 
 from worthit.spec.task import OVERALL
 from worthit.warehouse.facts import AGENT_KINDS
-from worthit.warehouse.history import run_series, run_versions, series_labels
+from worthit.warehouse.history import history_points, run_series, run_versions, series_labels
 from worthit.warehouse.setup import SUBJECT_SETTINGS, Row, changed_settings, settings_of
 from worthit.warehouse.store import Store
-
-_POINTS = "select run_id, bucket, subject, mean, cost_usd from history where list_contains($runs, run_id)"
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Points:
         fresh: dict[str, list[dict[str, Any]]] = {
             run: [] for run, version in versions.items() if not version or version != self._versions.get(run)
         }
-        for row in store.frame(_POINTS, runs=list(fresh)).to_dicts() if fresh else ():
+        for row in history_points(store, list(fresh)) if fresh else ():
             fresh[row["run_id"]].append(row)
         self._rows, self._versions = self._rows | fresh, versions
 

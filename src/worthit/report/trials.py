@@ -20,49 +20,9 @@ from worthit.stats.levels import EQUAL_WITHIN, PASS_MARK
 from worthit.warehouse.records import to_json
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import read_tasks
+from worthit.warehouse.trials import call_rows, criterion_rows, matching_trials, trial_rows, vote_rows
 
 _FAILS_BELOW = PASS_MARK - EQUAL_WITHIN
-
-# Trials are chosen apart from their texts, so that a few of a large run are quick to read.
-_CHOSEN = """
-    select trial_id, task_id, attempt_id, reused_from,
-        $failures_first and coalesce(score < $fails_below, false) as is_early
-    from trials
-    inner join tasks using (run_id, task_id)
-    inner join subjects using (run_id, subject)
-    left join (select trial_id, score from scores where run_id = $run and judging_id = $judging) using (trial_id)
-    where run_id = $run and coalesce(task_id = $task, true) and coalesce(subject = $subject, true)
-    order by tasks.position, count_if(is_early) over (partition by task_id, repetition) desc, repetition,
-        is_early desc, subjects.position
-"""
-_TRIALS = """
-    select trials.*, category, prompt, system, expected, score, scores.error as score_error,
-        case when list_has_any(json_keys(definition), ['shuffle_choices', 'history', 'user', 'images'])
-            then definition end as rich_task
-    from trials
-    inner join tasks using (run_id, task_id)
-    left join (from scores where run_id = $run and judging_id = $judging) as scores using (trial_id)
-    where trials.run_id = $run and trials.trial_id in (select unnest($trials))
-"""
-# A reused trial's calls stay with the run that paid for them, under the same attempt.
-_CALLS = """
-    from calls
-    where run_id in (select unnest($runs)) and coalesce(judging_id, $judging) = $judging and kind <> 'audit'
-        and (trial_id in (select unnest($trials)) or attempt_id in (select unnest($attempts)))
-    order by started_at
-"""
-_VOTES = """
-    select trial_id, criterion, judge_model, met, reason
-    from criterion_votes
-    where run_id = $run and judging_id = $judging and trial_id in (select unnest($trials))
-    order by judge_model
-"""
-_CRITERIA = """
-    select task_id, criterion, text, weight
-    from criteria
-    where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks))
-    order by left(criterion, 1), length(criterion), criterion
-"""
 
 
 class Call(Part):
@@ -176,14 +136,12 @@ def read_trials(
     *,
     failures_first: bool = False,
 ) -> Trials:
-    ids = {"run": run_id, "judging": judging_id}
-    order = {"failures_first": failures_first, "fails_below": _FAILS_BELOW}
-    matching = store.frame(_CHOSEN, **ids, **order, task=task, subject=subject)
+    ids = run_id, judging_id
+    matching = matching_trials(store, *ids, task, subject, first_below=_FAILS_BELOW if failures_first else None)
     if (chosen := matching[:limit]).is_empty():
         return Trials()
     trials, attempts = chosen["trial_id"].to_list(), chosen["attempt_id"].to_list()
-    rows = {row["trial_id"]: row for row in store.rows(_TRIALS, **ids, trials=trials)}
-    runs = [run_id, *chosen["reused_from"].drop_nulls().unique()]
+    rows = {row["trial_id"]: row for row in trial_rows(store, *ids, trials)}
     calls, votes, criteria = defaultdict(list), defaultdict(list), defaultdict(list)
     uses = defaultdict(list)
     for row in rows.values():
@@ -191,13 +149,13 @@ def read_trials(
         for use in row["details"].pop("tool_uses", ()):
             uses[use.pop("call_id", None)].append(use)
     trial_of = dict(zip(attempts, trials, strict=True))
-    for row in store.rows(_CALLS, runs=runs, judging=judging_id, trials=trials, attempts=attempts):
+    for row in call_rows(store, *ids, chosen):
         parsed = {key: json.loads(row[key] or "null") for key in ("request", "tool_calls")}
         call = Call(**(row | parsed), tool_uses=uses[row["call_id"]], is_abandoned=row["attempt_id"] not in trial_of)
         calls[trial_of.get(row["attempt_id"], row["trial_id"])].append(call)
-    for row in store.rows(_VOTES, **ids, trials=trials):
+    for row in vote_rows(store, *ids, trials):
         votes[row["trial_id"], row["criterion"]].append(Vote(**row))
-    for row in store.rows(_CRITERIA, **ids, tasks=chosen["task_id"].unique().to_list()):
+    for row in criterion_rows(store, *ids, chosen["task_id"].unique().to_list()):
         criteria[row["task_id"]].append(row)
     definitions = {row["task_id"]: json.loads(row["rich_task"]) for row in rows.values() if row["rich_task"]}
     tasks = {task.id: task for task in read_tasks(store, run_id, list(definitions.values()))}

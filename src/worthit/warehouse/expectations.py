@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from worthit.warehouse.store import Store
+
 
 @dataclass(frozen=True)
 class Expectation:
@@ -67,3 +69,8 @@ EXPECTATIONS = [
     _has_parent("votes have a criterion", _VOTES, "criteria", "judging_id", "task_id", "criterion"),
     _has_parent("judge calls have a trial", "(from calls where kind = 'judge')", "raw.attempts", "trial_id"),
 ]
+
+
+def read_tested_values(store: Store, run_id: str) -> dict[str, list[Any]]:
+    """By the name of the expectation that tests them."""
+    return {each.name: store.frame(each.query, run=run_id).to_series().to_list() for each in EXPECTATIONS}

@@ -104,11 +104,25 @@ _IN_ORDER = """
     select {column} from {table} inner join raw.runs using (run_id) where name = $name
     group by all order by max(started_at) desc, arg_max(position, (started_at, -position))
 """
+_POINTS = "select run_id, bucket, subject, mean, cost_usd from history where list_contains($runs, run_id)"
+_LAST_FULL_SWEEP = """
+    select run_id
+    from runs
+    where name = $name and kind = 'sweep' and status = 'complete' and list_contains(tags, $tag)
+        and (settings ->> 'until_clear') is distinct from 'true'
+    order by started_at desc
+    limit 1
+"""
 
 
 def read_run(store: Store, run_id: str) -> dict[str, Any]:
     """As it was first stored, with its origin and its limits."""
     return store.rows("from raw.runs where run_id = $run", run=run_id)[0]
+
+
+def read_run_state(store: Store, run_id: str) -> dict[str, Any]:
+    """As it is now, with its status."""
+    return store.row("from runs where run_id = $run", run=run_id)
 
 
 def is_sequential(run: dict[str, Any]) -> bool:
@@ -160,3 +174,13 @@ def outdated_judgings(store: Store, run_id: str | None = None) -> list[tuple[str
 def run_versions(store: Store) -> dict[str, str | None]:
     """By run, a text that changes when its figures do. It is None while the run goes on."""
     return dict(store.frame(_VERSIONS).iter_rows())
+
+
+def history_points(store: Store, run_ids: list[str]) -> list[dict[str, Any]]:
+    """The mean and the cost, for each run, bucket and subject."""
+    return store.frame(_POINTS, runs=run_ids).to_dicts()
+
+
+def last_full_sweep(store: Store, name: str, tag: str) -> str | None:
+    """The id of the newest sweep of this name and tag that is complete and of a fixed size."""
+    return next((row["run_id"] for row in store.rows(_LAST_FULL_SWEEP, name=name, tag=tag)), None)

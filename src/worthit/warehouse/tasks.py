@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from typing import Any
 
 import polars as pl
 
@@ -43,3 +44,18 @@ def sliceable_columns(store: Store, run_id: str) -> list[str]:
         for column, value in json.loads(text).items():
             values[column].add(slice_value(value))
     return [column for column, found in values.items() if 1 < len(found - {None}) <= MOST_SLICE_VALUES]
+
+
+def task_ids(store: Store, run_id: str) -> list[str]:
+    return store.frame("select task_id from tasks where run_id = $run", run=run_id)["task_id"].to_list()
+
+
+def task_rows(store: Store, run_id: str) -> list[dict[str, Any]]:
+    """With every stored column, in their order."""
+    return store.rows("from tasks where run_id = $run order by position", run=run_id)
+
+
+def task_excerpts(store: Store, run_id: str) -> pl.DataFrame:
+    """With the start of each prompt."""
+    query = "select task_id, category, left(prompt, 400) as prompt, position from tasks where run_id = $run"
+    return store.frame(query, run=run_id)

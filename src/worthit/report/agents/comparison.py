@@ -18,6 +18,7 @@ from worthit.stages.rank.arena import Side, sides_of
 from worthit.stages.rank.diff import changes
 from worthit.warehouse.facts import AGENT_KINDS, Facts
 from worthit.warehouse.store import Store
+from worthit.warehouse.tasks import task_rows
 
 _TASK_PARTS = {"prompt": "prompt", "run": "run command", "verifier_digest": "verifier", "timeoutMs": "time limit"}
 _TASK_PARTS |= {key: key for key in ("revision", "setup", "solution", "category", "rubric")}
@@ -81,7 +82,7 @@ def _require_comparable(store: Store, left: Facts, right: Facts) -> None:
 
 
 def _tasks(store: Store, run: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    rows = store.rows("select task_id, definition, metadata from tasks where run_id = $run", run=run["run_id"])
+    rows = task_rows(store, run["run_id"])
     return {row["task_id"]: json.loads(row["definition"]) | json.loads(row["metadata"]) for row in rows}
 
 

@@ -14,23 +14,10 @@ from worthit.spec.figures import counted
 from worthit.spec.part import Part
 from worthit.spec.task import OVERALL
 from worthit.stats.outcome import Verdict
+from worthit.warehouse.judgings import vote_pairs
 from worthit.warehouse.store import Store
 
 _CRITERIA_SHOWN = 10
-# By their text, since a changed rubric may give a criterion another key.
-_VOTE_PAIRS = """
-    with votes as (
-        select judging_id, trial_id, text, avg(met) as met
-        from criterion_scores
-        inner join trials using (run_id, trial_id)
-        inner join criteria using (run_id, judging_id, task_id, criterion)
-        where run_id = $run and judging_id in ($old, $new)
-        group by all
-    )
-    select text, old.met as before, new.met as after
-    from (from votes where judging_id = $old) as old
-    inner join (from votes where judging_id = $new) as new using (trial_id, text)
-"""
 
 
 class CriterionChange(Part):
@@ -88,7 +75,7 @@ class RejudgedRuns(Listing[Rejudged]):
 
 
 def with_changes(store: Store, old: Report, new: Report) -> Rejudged:
-    pairs = store.frame(_VOTE_PAIRS, run=new.run_id, old=old.judging_id, new=new.judging_id)
+    pairs = vote_pairs(store, new.run_id, old.judging_id, new.judging_id)
     agreement = (1 - (pl.col("before") - pl.col("after")).abs()).mean().round(12)
     criteria = pairs.group_by(criterion="text").agg(
         trials=pl.len(), agreement=agreement, met_before=pl.col("before").mean(), met_after=pl.col("after").mean()

@@ -1,0 +1,74 @@
+"""A run's judgings: their states, and what is stored about each as a whole."""
+
+from typing import Any
+
+import polars as pl
+
+from worthit.warehouse.store import Store
+
+_JUDGINGS = """
+    select judging_id, kind, judge_model, is_default, status, started_at
+    from judgings where run_id = $run order by started_at
+"""
+_JUDGINGS_TO_RESUME = """
+    select judging_id, is_default, judgings.status, runs.status as run_status,
+        judgings.started_at = min(judgings.started_at) over () as is_first, judgings.kind, judgings.stop_reason
+    from judgings
+    inner join runs using (run_id)
+    where run_id = $run
+    qualify coalesce(judging_id = $judging, is_default or judgings.status in ('crashed', 'stopped'))
+    order by is_default desc, judgings.started_at
+"""
+# By their text, since a changed rubric may give a criterion another key.
+_VOTE_PAIRS = """
+    with votes as (
+        select judging_id, trial_id, text, avg(met) as met
+        from criterion_scores
+        inner join trials using (run_id, trial_id)
+        inner join criteria using (run_id, judging_id, task_id, criterion)
+        where run_id = $run and judging_id in ($old, $new)
+        group by all
+    )
+    select text, old.met as before, new.met as after
+    from (from votes where judging_id = $old) as old
+    inner join (from votes where judging_id = $new) as new using (trial_id, text)
+"""
+_EXPLANATIONS = """
+    from explanations
+    where run_id = $run and judging_id = $judging and baseline = $baseline
+    order by subject, outcome desc, len(task_ids) desc, cause
+"""
+
+
+def judging_rows(store: Store, run_id: str) -> list[dict[str, Any]]:
+    """Oldest first."""
+    return store.rows(_JUDGINGS, run=run_id)
+
+
+def judging_ids(store: Store, run_id: str) -> list[str]:
+    """Oldest first, but the default last."""
+    query = "select judging_id from judgings where run_id = $run order by is_default, started_at"
+    return store.frame(query, run=run_id)["judging_id"].to_list()
+
+
+def judgings_to_resume(store: Store, run_id: str, only: str | None) -> list[dict[str, Any]]:
+    """The default and then those that crashed or stopped, or else the `only` one."""
+    return store.rows(_JUDGINGS_TO_RESUME, run=run_id, judging=only)
+
+
+def has_running_judging(store: Store, run_id: str) -> bool:
+    return bool(store.rows("from judgings where run_id = $run and status = 'running'", run=run_id))
+
+
+def is_validated(store: Store, run_id: str) -> bool:
+    return bool(store.rows("select 1 from validations where run_id = $run limit 1", run=run_id))
+
+
+def vote_pairs(store: Store, run_id: str, old_judging_id: str, new_judging_id: str) -> pl.DataFrame:
+    """For each trial and criterion that both decided: its `text`, and how far it was met `before` and `after`."""
+    return store.frame(_VOTE_PAIRS, run=run_id, old=old_judging_id, new=new_judging_id)
+
+
+def explanation_rows(store: Store, run_id: str, judging_id: str, baseline: str | None) -> list[dict[str, Any]]:
+    """A row for each cause, by subject, wins first."""
+    return store.rows(_EXPLANATIONS, run=run_id, judging=judging_id, baseline=baseline)

@@ -1,0 +1,74 @@
+"""Chooses trials to show, and reads all that is stored of them."""
+
+from typing import Any
+
+import polars as pl
+
+from worthit.warehouse.store import Store
+
+# Trials are chosen apart from their texts, so that a few of a large run are quick to read.
+_CHOSEN = """
+    select trial_id, task_id, attempt_id, reused_from, coalesce(score < $first_below, false) as is_early
+    from trials
+    inner join tasks using (run_id, task_id)
+    inner join subjects using (run_id, subject)
+    left join (select trial_id, score from scores where run_id = $run and judging_id = $judging) using (trial_id)
+    where run_id = $run and coalesce(task_id = $task, true) and coalesce(subject = $subject, true)
+    order by tasks.position, count_if(is_early) over (partition by task_id, repetition) desc, repetition,
+        is_early desc, subjects.position
+"""
+_TRIALS = """
+    select trials.*, category, prompt, system, expected, score, scores.error as score_error,
+        case when list_has_any(json_keys(definition), ['shuffle_choices', 'history', 'user', 'images'])
+            then definition end as rich_task
+    from trials
+    inner join tasks using (run_id, task_id)
+    left join (from scores where run_id = $run and judging_id = $judging) as scores using (trial_id)
+    where trials.run_id = $run and trials.trial_id in (select unnest($trials))
+"""
+# A reused trial's calls stay with the run that paid for them, under the same attempt.
+_CALLS = """
+    from calls
+    where run_id in (select unnest($runs)) and coalesce(judging_id, $judging) = $judging and kind <> 'audit'
+        and (trial_id in (select unnest($trials)) or attempt_id in (select unnest($attempts)))
+    order by started_at
+"""
+_VOTES = """
+    select trial_id, criterion, judge_model, met, reason
+    from criterion_votes
+    where run_id = $run and judging_id = $judging and trial_id in (select unnest($trials))
+    order by judge_model
+"""
+_CRITERIA = """
+    select task_id, criterion, text, weight
+    from criteria
+    where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks))
+    order by left(criterion, 1), length(criterion), criterion
+"""
+
+
+def matching_trials(
+    store: Store, run_id: str, judging_id: str, task: str | None, subject: str | None, *, first_below: float | None
+) -> pl.DataFrame:
+    """Their ids, task by task. Within a task, those that scored less than `first_below` lead."""
+    return store.frame(_CHOSEN, run=run_id, judging=judging_id, task=task, subject=subject, first_below=first_below)
+
+
+def trial_rows(store: Store, run_id: str, judging_id: str, trial_ids: list[str]) -> list[dict[str, Any]]:
+    """Each with its task and its score, in no order."""
+    return store.rows(_TRIALS, run=run_id, judging=judging_id, trials=trial_ids)
+
+
+def call_rows(store: Store, run_id: str, judging_id: str, chosen: pl.DataFrame) -> list[dict[str, Any]]:
+    """Oldest first. `chosen` has rows of `matching_trials`."""
+    runs = [run_id, *chosen["reused_from"].drop_nulls().unique()]
+    trials, attempts = chosen["trial_id"].to_list(), chosen["attempt_id"].to_list()
+    return store.rows(_CALLS, runs=runs, judging=judging_id, trials=trials, attempts=attempts)
+
+
+def vote_rows(store: Store, run_id: str, judging_id: str, trial_ids: list[str]) -> list[dict[str, Any]]:
+    return store.rows(_VOTES, run=run_id, judging=judging_id, trials=trial_ids)
+
+
+def criterion_rows(store: Store, run_id: str, judging_id: str, task_ids: list[str]) -> list[dict[str, Any]]:
+    return store.rows(_CRITERIA, run=run_id, judging=judging_id, tasks=task_ids)
