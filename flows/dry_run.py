@@ -6,7 +6,7 @@ from worthit.flows import readiness
 from worthit.flows.estimator import ASSUMED_REPLY_TOKENS, Estimator, total
 from worthit.models.pricing import reports_cost
 from worthit.models.tokens import CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARACTER
-from worthit.report.dry_run import DryRun, Spender
+from worthit.report.run.dry_run import DryRun, Spender
 from worthit.runtime.plan import RunPlan
 from worthit.stages.judge.judges import ASKS
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from worthit.models.local import is_local
 from worthit.models.pricing import Prices
 from worthit.models.tokens import TOKENS_PER_IMAGE, likely_tokens
-from worthit.report.dry_run import Bounds
+from worthit.report.run.dry_run import Bounds
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.benchmark import Settings
 from worthit.spec.model_settings import ModelSettings, Price

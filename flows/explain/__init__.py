@@ -9,11 +9,11 @@ from worthit.flows.overrides import Overrides
 from worthit.flows.side_job import open_side_job, plan_beside
 from worthit.flows.stored_report import read_report
 from worthit.models.local import is_local
-from worthit.report.examples import Example, read_example
-from worthit.report.explanation import Explanation, Outcome, explanation_of
-from worthit.report.gaps import read_gaps
+from worthit.report.run.explanation import Explanation, Outcome, explanation_of
 from worthit.report.run.next_steps import explainer_of
 from worthit.report.run.report import Report
+from worthit.report.trials.examples import Example, read_example
+from worthit.report.trials.gaps import read_gaps
 from worthit.spec.errors import InputError
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.lookup import find_judging, find_whole_run, require_known

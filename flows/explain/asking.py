@@ -8,8 +8,8 @@ from worthit.models.faults import ContextOverflow
 from worthit.models.pricing import cost_at
 from worthit.models.reply import Usage
 from worthit.models.request import Request
-from worthit.report.examples import Example
-from worthit.report.explanation import Cause, Outcome
+from worthit.report.run.explanation import Cause, Outcome
+from worthit.report.trials.examples import Example
 from worthit.runtime.context import RunContext
 from worthit.spec import figures
 from worthit.spec.errors import InputError

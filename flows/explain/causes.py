@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, ConfigDict
 
 from worthit.models.reply import without_reasoning
-from worthit.report.examples import Example
-from worthit.report.explanation import Cause, Outcome
-from worthit.report.trials import Trial
+from worthit.report.run.explanation import Cause, Outcome
+from worthit.report.trials.examples import Example
+from worthit.report.trials.trial import Trial
 from worthit.spec import figures
 from worthit.spec.digest import digest
 from worthit.spec.json_in_text import find_json

@@ -9,7 +9,7 @@ import pytest
 from support.scored_runs import REJECTED, finished, scored_run, store_of
 from worthit.flows.stored_report import conclusions
 from worthit.report.build import build_report
-from worthit.report.runs import read_runs
+from worthit.report.history.runs import read_runs
 from worthit.stages.checklist import checklist
 from worthit.stages.rank import rank
 from worthit.warehouse.lines import insert

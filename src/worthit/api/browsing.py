@@ -9,14 +9,15 @@ from pathlib import Path
 from worthit.api.history import reading
 from worthit.flows.stored_report import read_report
 from worthit.report.diff import Diff, diff
-from worthit.report.examples import Examples, read_examples
-from worthit.report.gaps import Gap, read_gaps
+from worthit.report.history.runs import Runs, read_runs
+from worthit.report.history.trend import Points, Trend, read_trend
 from worthit.report.judgings import Judging, read_judgings
-from worthit.report.overview import Overview, RunProgress, read_overview, read_progress
+from worthit.report.run.overview import Overview, RunProgress, read_overview, read_progress
 from worthit.report.run.report import Report
-from worthit.report.runs import Runs, read_runs
-from worthit.report.trend import Points, Trend, read_trend
-from worthit.report.trials import Trials, read_trials
+from worthit.report.trials.examples import Examples, read_examples
+from worthit.report.trials.gaps import Gap, read_gaps
+from worthit.report.trials.listing import Trials
+from worthit.report.trials.read import read_trials
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.task import OVERALL

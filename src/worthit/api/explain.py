@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from worthit.readers.benchmark_file import load_benchmark
-from worthit.report.explanation import Explanation
+from worthit.report.run.explanation import Explanation
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.environment import Home, home_folder
 

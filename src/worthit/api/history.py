@@ -7,10 +7,11 @@ from pathlib import Path
 from worthit.flows.stored_report import read_report
 from worthit.report.build import sliced
 from worthit.report.diff import Diff, diff
-from worthit.report.gaps import Gaps, read_gaps
+from worthit.report.history.runs import Runs, read_runs
 from worthit.report.run.report import Report
-from worthit.report.runs import Runs, read_runs
-from worthit.report.trials import Trials, read_trials
+from worthit.report.trials.gaps import Gaps, read_gaps
+from worthit.report.trials.listing import Trials
+from worthit.report.trials.read import read_trials
 from worthit.runtime.progress import current_progress
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError

@@ -10,9 +10,9 @@ from worthit.flows.prefect import server
 from worthit.flows.stored_report import read_report
 from worthit.readers.benchmark_file import load_benchmark
 from worthit.readers.manifest import rubrics_in
+from worthit.report.history.runs import read_runs
 from worthit.report.run.rejudged import Rejudged, RejudgedRuns
 from worthit.report.run.report import Report
-from worthit.report.runs import read_runs
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.command_line import command_line
 from worthit.spec.environment import Home, home_folder

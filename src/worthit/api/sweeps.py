@@ -14,7 +14,7 @@ from worthit.spec.validation import validate
 from worthit.spec.workers import Workers
 
 if TYPE_CHECKING:
-    from worthit.report.dry_run import DryRun
+    from worthit.report.run.dry_run import DryRun
     from worthit.report.run.report import Report
 
 

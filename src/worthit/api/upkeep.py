@@ -9,7 +9,7 @@ import duckdb
 
 from worthit.api.history import reading
 from worthit.flows.stored_report import conclusions
-from worthit.report.runs import Runs, read_runs
+from worthit.report.history.runs import Runs, read_runs
 from worthit.runtime.progress import current_progress
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError, unwritable

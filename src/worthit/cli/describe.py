@@ -52,6 +52,6 @@ def _shown(task: "worthit.Task") -> dict[str, Any]:
 def patterns(format: options.Format = None, output: options.Output = None) -> None:
     """List the built-in patterns, with their options and calls."""
     from worthit.patterns import default_registry
-    from worthit.report.patterns import describe_patterns
+    from worthit.report.registry.patterns import describe_patterns
 
     emit(describe_patterns(default_registry()), format, output)

@@ -101,7 +101,7 @@ def show(
     is_brief = not (full or output or format == "json")
     limit = limit or (ROWS_SHOWN if is_brief else None)
     if losses is None:
-        from worthit.report.trials import Shortened
+        from worthit.report.trials.listing import Shortened
 
         failures_first = bool(task) and format_for(format, output) != "json"
         trials = worthit.list_trials(

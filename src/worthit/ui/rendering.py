@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from worthit.report.document import printable
 from worthit.report.spend import later_parts, parts_in_words
-from worthit.report.trials import Call
+from worthit.report.trials.trial import Call
 from worthit.spec import figures
 from worthit.spec.command_line import command_line
 from worthit.spec.figures import counted

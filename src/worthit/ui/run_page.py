@@ -9,7 +9,7 @@ from markupsafe import Markup
 from worthit.api.browsing import overview_with_examples
 from worthit.report.agents.run import AgentReport
 from worthit.report.agents.standing import cost_per_trial
-from worthit.report.overview import Overview
+from worthit.report.run.overview import Overview
 from worthit.report.run.report import Report
 from worthit.report.run.scorecard import LEVELLED_MEANS, method_notes, remarks, shown_cost, spend_in_words, stats_of
 from worthit.report.run.slices import undeclared_weakness

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 from markupsafe import Markup
 
-from worthit.report.trend import Night, Trend
+from worthit.report.history.trend import Night, Trend
 from worthit.ui.charts.svg import ACCENT, MUTED, PAPER, WARN, as_svg, distinct_labels
 
 WIDTH, ROW_HEIGHT, ROW_GAP = 480, 80, 36

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from worthit.api import browsing
-from worthit.report.examples import opening_repetition
+from worthit.report.trials.examples import opening_repetition
 from worthit.spec.errors import InputError
 from worthit.spec.task import OVERALL
 from worthit.ui.rendering import Slice

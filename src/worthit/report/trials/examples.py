@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from worthit.report.gaps import Gap, read_gaps
 from worthit.report.run.report import Report
-from worthit.report.trials import Trial, is_failure, read_trials
+from worthit.report.trials.gaps import Gap, read_gaps
+from worthit.report.trials.read import read_trials
+from worthit.report.trials.trial import Trial, is_failure
 from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.store import Store
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from worthit.report.explanation import Explanation, read_explanations
 from worthit.report.judgings import Judging, read_judgings
+from worthit.report.run.explanation import Explanation, read_explanations
 from worthit.report.run.report import Report
 from worthit.report.spend import PURPOSES, RunSpend, run_spend
 from worthit.runtime.standings import standings

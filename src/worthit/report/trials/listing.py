@@ -1,92 +1,16 @@
-"""Trials in full: what was asked, what came back, each call, and each criterion with its reason."""
+"""Trials as they are printed, whole or shortened for a screen."""
 
 import dataclasses
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from pydantic import Field
-
 from worthit.report.document import Block, Heading, Paragraph, Picture, Table, Verbatim
-from worthit.report.judgings import Judging, read_judgings
+from worthit.report.judgings import Judging
 from worthit.report.result import Listing, Printable
+from worthit.report.trials.trial import Call, Trial
 from worthit.spec import figures
-from worthit.spec.image import Image
-from worthit.spec.part import Part
-from worthit.spec.task import Task
-from worthit.stats.levels import EQUAL_WITHIN, PASS_MARK
-from worthit.warehouse.records import to_json
-from worthit.warehouse.store import Store
-from worthit.warehouse.stored_run import read_tasks
-from worthit.warehouse.trials import call_rows, criterion_rows, matching_trials, trial_rows, vote_rows
-
-_FAILS_BELOW = PASS_MARK - EQUAL_WITHIN
-
-
-class Call(Part):
-    kind: str
-    role: str
-    model: str | None
-    request: Any
-    response: str | None
-    tool_calls: Any
-    tool_uses: list[dict[str, Any]]
-    """For an agent, each tool that this reply asked for, with its `arguments` and the start of its `result`."""
-    error: str | None
-    finish_reason: str | None
-    input_tokens: int | None
-    output_tokens: int | None
-    cost_usd: float | None
-    is_cost_partial: bool
-    started_at: datetime
-    duration_ms: float
-    is_abandoned: bool
-    """It belongs to an attempt that was stopped, so it is money spent but not the subject's cost."""
-
-
-class Vote(Part):
-    judge_model: str | None
-    met: bool
-    reason: str | None
-
-
-class CriterionResult(Part):
-    criterion: str
-    text: str
-    weight: float
-    met: float | None
-    votes: list[Vote]
-
-
-class Trial(Part):
-    trial_id: str
-    task_id: str
-    category: str
-    subject: str
-    repetition: int
-    prompt: str | None
-    system: str | None
-    history: list[dict[str, str]] = Field(default_factory=list)
-    images: list[Image] = Field(default_factory=list)
-    user_goal: str | None = None
-    conversation: list[dict[str, str]]
-    """In a task of several turns: all messages from the prompt on."""
-    expected: str | None
-    status: str
-    output: str | None
-    error: str | None
-    limiter: str | None
-    score: float | None
-    score_error: str | None
-    duration_ms: float | None
-    cost_usd: float | None
-    is_cost_partial: bool
-    details: dict[str, Any]
-    reused_from: str | None
-    criteria: list[CriterionResult]
-    calls: list[Call]
 
 
 class Trials(Listing[Trial]):
@@ -120,81 +44,6 @@ class Shortened(Printable):
         half = self.characters // 2
         gap = f"[… {len(block.text) - 2 * half:,} of {len(block.text):,} characters left out. --full shows them.]"
         return dataclasses.replace(block, text=f"{block.text[:half]}\n{gap}\n{block.text[-half:]}")
-
-
-def is_failure(score: float | None) -> bool:
-    return score is not None and score < _FAILS_BELOW
-
-
-def read_trials(
-    store: Store,
-    run_id: str,
-    judging_id: str,
-    task: str | None,
-    subject: str | None,
-    limit: int | None = None,
-    *,
-    failures_first: bool = False,
-) -> Trials:
-    ids = run_id, judging_id
-    matching = matching_trials(store, *ids, task, subject, first_below=_FAILS_BELOW if failures_first else None)
-    if (chosen := matching[:limit]).is_empty():
-        return Trials()
-    trials, attempts = chosen["trial_id"].to_list(), chosen["attempt_id"].to_list()
-    rows = {row["trial_id"]: row for row in trial_rows(store, *ids, trials)}
-    calls, votes, criteria = defaultdict(list), defaultdict(list), defaultdict(list)
-    uses = defaultdict(list)
-    for row in rows.values():
-        row["details"] = json.loads(row["details"] or "{}")
-        for use in row["details"].pop("tool_uses", ()):
-            uses[use.pop("call_id", None)].append(use)
-    trial_of = dict(zip(attempts, trials, strict=True))
-    for row in call_rows(store, *ids, chosen):
-        parsed = {key: json.loads(row[key] or "null") for key in ("request", "tool_calls")}
-        call = Call(**(row | parsed), tool_uses=uses[row["call_id"]], is_abandoned=row["attempt_id"] not in trial_of)
-        calls[trial_of.get(row["attempt_id"], row["trial_id"])].append(call)
-    for row in vote_rows(store, *ids, trials):
-        votes[row["trial_id"], row["criterion"]].append(Vote(**row))
-    for row in criterion_rows(store, *ids, chosen["task_id"].unique().to_list()):
-        criteria[row["task_id"]].append(row)
-    definitions = {row["task_id"]: json.loads(row["rich_task"]) for row in rows.values() if row["rich_task"]}
-    tasks = {task.id: task for task in read_tasks(store, run_id, list(definitions.values()))}
-    found = Trials(
-        Trial(
-            **(row | _as_asked(row, tasks.get(row["task_id"]))),
-            criteria=[
-                _result(criterion, votes[row["trial_id"], criterion["criterion"]])
-                for criterion in criteria[row["task_id"]]
-            ],
-            calls=calls[row["trial_id"]],
-        )
-        for row in map(rows.__getitem__, trials)
-    )
-    found._total, found._judging = matching.height, read_judgings(store, run_id)[judging_id]
-    return found
-
-
-def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:
-    details = row["details"]
-    if said := details.pop("conversation", []):
-        said += [{"role": "assistant", "content": row["output"]}] * (row["output"] is not None)
-    if not task:
-        return {"details": details, "conversation": said}
-    task = task.as_asked(row["repetition"])
-    return {
-        "details": details,
-        "conversation": said,
-        "prompt": task.prompt,
-        "expected": to_json(task.expected) if isinstance(task.expected, list) else task.expected,
-        "history": [message.model_dump() for message in task.history],
-        "user_goal": task.user and task.user.goal,
-        "images": task.images,
-    }
-
-
-def _result(criterion: dict[str, Any], votes: list[Vote]) -> CriterionResult:
-    met = sum(vote.met for vote in votes) / len(votes) if votes else None
-    return CriterionResult(**criterion, votes=votes, met=met)
 
 
 def _task(trial: Trial) -> Iterator[Block]:

@@ -1,0 +1,1 @@
+"""Reports across a home's runs."""

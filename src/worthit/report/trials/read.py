@@ -1,0 +1,85 @@
+"""Puts trials together from their stored rows."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from worthit.report.judgings import read_judgings
+from worthit.report.trials.listing import Trials
+from worthit.report.trials.trial import FAILS_BELOW, Call, CriterionResult, Trial, Vote
+from worthit.spec.task import Task
+from worthit.warehouse.records import to_json
+from worthit.warehouse.store import Store
+from worthit.warehouse.stored_run import read_tasks
+from worthit.warehouse.trials import call_rows, criterion_rows, matching_trials, trial_rows, vote_rows
+
+
+def read_trials(
+    store: Store,
+    run_id: str,
+    judging_id: str,
+    task: str | None,
+    subject: str | None,
+    limit: int | None = None,
+    *,
+    failures_first: bool = False,
+) -> Trials:
+    ids = run_id, judging_id
+    matching = matching_trials(store, *ids, task, subject, first_below=FAILS_BELOW if failures_first else None)
+    if (chosen := matching[:limit]).is_empty():
+        return Trials()
+    trials, attempts = chosen["trial_id"].to_list(), chosen["attempt_id"].to_list()
+    rows = {row["trial_id"]: row for row in trial_rows(store, *ids, trials)}
+    calls, votes, criteria = defaultdict(list), defaultdict(list), defaultdict(list)
+    uses = defaultdict(list)
+    for row in rows.values():
+        row["details"] = json.loads(row["details"] or "{}")
+        for use in row["details"].pop("tool_uses", ()):
+            uses[use.pop("call_id", None)].append(use)
+    trial_of = dict(zip(attempts, trials, strict=True))
+    for row in call_rows(store, *ids, chosen):
+        parsed = {key: json.loads(row[key] or "null") for key in ("request", "tool_calls")}
+        call = Call(**(row | parsed), tool_uses=uses[row["call_id"]], is_abandoned=row["attempt_id"] not in trial_of)
+        calls[trial_of.get(row["attempt_id"], row["trial_id"])].append(call)
+    for row in vote_rows(store, *ids, trials):
+        votes[row["trial_id"], row["criterion"]].append(Vote(**row))
+    for row in criterion_rows(store, *ids, chosen["task_id"].unique().to_list()):
+        criteria[row["task_id"]].append(row)
+    definitions = {row["task_id"]: json.loads(row["rich_task"]) for row in rows.values() if row["rich_task"]}
+    tasks = {task.id: task for task in read_tasks(store, run_id, list(definitions.values()))}
+    found = Trials(
+        Trial(
+            **(row | _as_asked(row, tasks.get(row["task_id"]))),
+            criteria=[
+                _result(criterion, votes[row["trial_id"], criterion["criterion"]])
+                for criterion in criteria[row["task_id"]]
+            ],
+            calls=calls[row["trial_id"]],
+        )
+        for row in map(rows.__getitem__, trials)
+    )
+    found._total, found._judging = matching.height, read_judgings(store, run_id)[judging_id]
+    return found
+
+
+def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:
+    details = row["details"]
+    if said := details.pop("conversation", []):
+        said += [{"role": "assistant", "content": row["output"]}] * (row["output"] is not None)
+    if not task:
+        return {"details": details, "conversation": said}
+    task = task.as_asked(row["repetition"])
+    return {
+        "details": details,
+        "conversation": said,
+        "prompt": task.prompt,
+        "expected": to_json(task.expected) if isinstance(task.expected, list) else task.expected,
+        "history": [message.model_dump() for message in task.history],
+        "user_goal": task.user and task.user.goal,
+        "images": task.images,
+    }
+
+
+def _result(criterion: dict[str, Any], votes: list[Vote]) -> CriterionResult:
+    met = sum(vote.met for vote in votes) / len(votes) if votes else None
+    return CriterionResult(**criterion, votes=votes, met=met)
