@@ -11,6 +11,7 @@ from typing import NamedTuple
 from worthit.spec.column_names import column_key, find_columns
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
+from worthit.spec.listing import first_few
 from worthit.spec.task import Task
 
 GROUP = "group"
@@ -153,5 +154,5 @@ def slice_columns(wanted: Sequence[str], rows: Sequence[Mapping[str, object]], p
 def _listing(columns: Sequence[str]) -> str:
     if not columns:
         return "They have none."
-    shown = ", ".join(f'"{name}"' for name in columns[:_COLUMNS_SHOWN])
-    return f"They have {shown}, …" if len(columns) > _COLUMNS_SHOWN else f"They have {shown}."
+    shown = first_few([f'"{name}"' for name in columns], _COLUMNS_SHOWN)
+    return f"They have {shown}."

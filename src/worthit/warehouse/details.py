@@ -20,6 +20,9 @@ class ToolUse:
     result: str | None = None
     """Its start. None if it was never seen."""
 
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
 
 @dataclass(kw_only=True)
 class Details:
@@ -43,10 +46,14 @@ class Details:
     prompt_sent: str | None = None
     """Of an imported trial, where it is not the task's prompt."""
 
+    def given(self) -> dict[str, Any]:
+        """The fields that are set, as plain data."""
+        fields = vars(self) | {"tool_uses": [use.given() for use in self.tool_uses]}
+        return {key: value for key, value in fields.items() if value not in (None, "", [])}
+
     def stored(self) -> str | None:
         """None if nothing is set."""
-        uses = [{key: value for key, value in vars(use).items() if value is not None} for use in self.tool_uses]
-        given = {key: value for key, value in (vars(self) | {"tool_uses": uses}).items() if value not in (None, "", [])}
+        given = self.given()
         return to_json(given) if given else None
 
     @classmethod

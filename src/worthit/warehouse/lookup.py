@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError, suggest
+from worthit.spec.listing import first_few
 from worthit.warehouse.history import run_names
 from worthit.warehouse.store import Store
 
@@ -57,5 +58,5 @@ def _by_prefix(kind: str, prefix: str, ids: list[str], hint: str) -> str:
     if not matches:
         raise InputError(f'No {kind} is called "{prefix}". {hint}')
     if len(matches) > 1:
-        raise InputError(f'"{prefix}" could be any {kind} of {", ".join(matches[:5])}. Give a longer prefix of the id.')
+        raise InputError(f'"{prefix}" could be any {kind} of {first_few(matches)}. Give a longer prefix of the id.')
     return matches[0]

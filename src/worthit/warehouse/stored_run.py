@@ -78,7 +78,7 @@ def read_stored_run(store: Store, run_id: str, judging_id: str, *, to_generate: 
     is_of_agents = run["kind"] in AGENT_KINDS
     rows = store.rows(f"select task_id, definition, metadata {query}", run=run_id, is_of_agents=is_of_agents)
     definitions = [*(json.loads(row["definition"]) for row in rows), *json.loads(judging["changed_tasks"])]
-    tasks = _repository_tasks(rows, definitions) if is_of_agents else read_tasks(store, run_id, definitions)
+    tasks = _repository_tasks(rows, definitions) if is_of_agents else tasks_with_images(store, run_id, definitions)
     return StoredRun(
         run_id=run_id,
         judging_id=judging_id,
@@ -97,7 +97,7 @@ def _repository_tasks(rows: list[dict[str, Any]], definitions: list[dict[str, An
     return [RepositoryTask.of(AgentTask.model_validate(task), verifiers[task["id"]]) for task in definitions]
 
 
-def read_tasks(store: Store, run_id: str, definitions: list[dict[str, Any]]) -> list[Task]:
+def tasks_with_images(store: Store, run_id: str, definitions: list[dict[str, Any]]) -> list[Task]:
     """Stored definitions as tasks, with the data of their images."""
     wanted = list({image["sha256"] for task in definitions for image in task.get("images", ())})
     rows = store.rows(_IMAGES, run=run_id, wanted=wanted) if wanted else []

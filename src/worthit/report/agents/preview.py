@@ -8,6 +8,7 @@ from worthit.report.result import Result
 from worthit.spec import figures
 from worthit.spec.agents.bench import Kind
 from worthit.spec.figures import counted
+from worthit.spec.listing import first_few
 from worthit.spec.part import Part
 
 CAUTION = (
@@ -133,5 +134,4 @@ def _size(preview: Preview) -> str:
 
 
 def _some(names: list[str]) -> str:
-    more = [f"and {len(names) - _PATHS_SHOWN:,} more"] if len(names) > _PATHS_SHOWN else []
-    return ", ".join([*names[:_PATHS_SHOWN], *more]) or "none"
+    return first_few(names, _PATHS_SHOWN) or "none"

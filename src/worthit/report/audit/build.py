@@ -8,6 +8,7 @@ from worthit.report.audit import Disagreement, Labels, Length, ProbeResult, Subj
 from worthit.report.run.scorecard import alpha_in_words
 from worthit.spec import figures
 from worthit.spec.figures import counted
+from worthit.spec.listing import first_few
 from worthit.stats import probes
 from worthit.stats.agreement import agreement
 from worthit.stats.length import LengthEffect, length_effect
@@ -52,8 +53,7 @@ def _pass(cases: Sequence[Case], probe: Probe, what: str, untried: str) -> Probe
     rate, tasks = probes.passes(cases, probe)
     finding = f"{what} got most of the rubric's points in {sum(rate.errors):,} of {counted(rate.cases, 'case')}."
     if tasks:
-        shown = ", ".join(tasks[:_TASKS_SHOWN]) + ", …" * (len(tasks) > _TASKS_SHOWN)
-        finding += f" The judge is lenient, or the rubric asks too little, on: {shown}."
+        finding += f" The judge is lenient, or the rubric asks too little, on: {first_few(tasks, _TASKS_SHOWN)}."
     return _result(probe, rate, finding if rate.cases else untried)
 
 

@@ -2,15 +2,17 @@
 
 import json
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 from worthit.report.judgings import read_judgings
 from worthit.report.trials.listing import Trials
 from worthit.report.trials.trial import FAILS_BELOW, Call, CriterionResult, Trial, Vote
 from worthit.spec.task import Task
+from worthit.warehouse.details import Details
 from worthit.warehouse.records import to_json
 from worthit.warehouse.store import Store
-from worthit.warehouse.stored_run import read_tasks
+from worthit.warehouse.stored_run import tasks_with_images
 from worthit.warehouse.trials import call_rows, criterion_rows, matching_trials, trial_rows, vote_rows
 
 
@@ -33,9 +35,9 @@ def read_trials(
     calls, votes, criteria = defaultdict(list), defaultdict(list), defaultdict(list)
     uses = defaultdict(list)
     for row in rows.values():
-        row["details"] = json.loads(row["details"] or "{}")
-        for use in row["details"].pop("tool_uses", ()):
-            uses[use.pop("call_id", None)].append(use)
+        row["details"] = Details.from_stored(row["details"])
+        for use in row["details"].tool_uses:
+            uses[use.call_id].append(replace(use, call_id=None).given())
     trial_of = dict(zip(attempts, trials, strict=True))
     for row in call_rows(store, *ids, chosen):
         parsed = {key: json.loads(row[key] or "null") for key in ("request", "tool_calls")}
@@ -46,7 +48,7 @@ def read_trials(
     for row in criterion_rows(store, *ids, chosen["task_id"].unique().to_list()):
         criteria[row["task_id"]].append(row)
     definitions = {row["task_id"]: json.loads(row["rich_task"]) for row in rows.values() if row["rich_task"]}
-    tasks = {task.id: task for task in read_tasks(store, run_id, list(definitions.values()))}
+    tasks = {task.id: task for task in tasks_with_images(store, run_id, list(definitions.values()))}
     found = Trials(
         Trial(
             **(row | _as_asked(row, tasks.get(row["task_id"]))),
@@ -63,9 +65,11 @@ def read_trials(
 
 
 def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:
-    details = row["details"]
-    if said := details.pop("conversation", []):
-        said += [{"role": "assistant", "content": row["output"]}] * (row["output"] is not None)
+    stored: Details = row["details"]
+    said = stored.conversation
+    if said and row["output"] is not None:
+        said = [*said, {"role": "assistant", "content": row["output"]}]
+    details = replace(stored, conversation=[], tool_uses=[]).given()  # Those two are shown in places of their own.
     if not task:
         return {"details": details, "conversation": said}
     task = task.as_asked(row["repetition"])
