@@ -199,3 +199,27 @@ def test_a_serial_plan_stops_too(home, provider):
     assert [row.verdict for row in report.sequential.comparisons] == ["better", "equivalent"]
     assert report.sequential.trials == sum(row.tasks_used for row in report.rankings["overall"])
     assert provider.peak_in_flight == 1
+
+
+@pytest.mark.slow
+def test_groups_run_whole_and_an_equivalent_subject_is_checked_in_a_small_slice(cli, provider):
+    rare = range(0, 600, 40)
+    own = [
+        it | {"group": str(n // 2), "metadata": {"tier": "gold" if n in rare else "free"}}
+        for n, it in enumerate(tasks(600, ("a",), criteria=1))
+    ]
+    provider.script = lambda request: (
+        fair_judge(request)
+        if request.schema
+        else "No"
+        if request.model == "same" and task_of(request) in rare
+        else "MEETS-1"
+    )
+
+    report = cli.json("run", benchmark(tasks=own, subjects=KEYS["subjects"][1:], slices=["tier"]))
+
+    same = ranking(report, "same")
+    assert (same["verdict"], same["tasksUsed"] % 2, report["groups"]) == ("equivalent", 0, 300)
+    assert {*rare} <= {task_of(request) for request in provider.to("same")} and len(provider.to("same")) < 200
+    assert report["slices"]["tier"]["gold"][1]["tasksUsed"] == len(rare)
+    assert cli.json("report") == report

@@ -51,6 +51,18 @@ def test_a_running_run_shows_its_progress_until_it_ends(web, home):
     web.get(live.get("data-live"), 204)
 
 
+def test_the_run_page_gives_verdicts_for_each_value_of_a_column(web, home, cli):
+    columns = [{"tier": HOSTILE if n % 2 else "free", "number": n} for n in range(60)]
+    record(home, scored_run({"base": [[1]] * 60, "mini": [[1], [0]] * 30}, columns=columns))
+    assert web.get("/runs/run").texts("select[@name='by']/option") == ["tier"]
+
+    rows = web.get("/runs/run", by="tier").texts("section[@id='slices']//tbody/tr")
+
+    assert len(rows) == 4 and rows[-1].startswith(HOSTILE) and rows[-1].endswith("worse")
+    assert cli.json("report", "--by", "tier")["slices"]["tier"][HOSTILE][1]["verdict"] == "worse"
+    assert "no extra column" in cli("report", "--by", "tire", code=2).err
+
+
 def test_the_run_page_has_the_reports_own_figures(swept):
     page, report = swept.get("/runs/latest"), swept.report
     assert page.texts("p[@class='sentence']") == [report.headline]

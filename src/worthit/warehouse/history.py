@@ -104,7 +104,10 @@ _IN_ORDER = """
     select {column} from {table} inner join raw.runs using (run_id) where name = $name
     group by all order by max(started_at) desc, arg_max(position, (started_at, -position))
 """
-_POINTS = "select run_id, bucket, subject, mean, cost_usd from history where list_contains($runs, run_id)"
+_POINTS = """
+    select run_id, bucket, subject, mean, case when not is_cost_partial then cost_usd end as cost_usd
+    from history where list_contains($runs, run_id)
+"""
 _LAST_FULL_SWEEP = """
     select run_id
     from runs

@@ -48,6 +48,8 @@ def advice(ranked: Ranked) -> str | None:
     decision = ranked.decision
     if not decision.challenger and decision.reason != "no-baseline":
         return None
+    if ranked.facts.monitor and not decision.cheapest_good_enough:  # Its subjects are not compared with each other.
+        return None
     sentences = [*_good_enough(ranked), *_still_open(decision)]
     if decision.ruled_out:
         sentences.append(f"Ruled out: {first_few(decision.ruled_out, 3)}.")
@@ -282,7 +284,7 @@ def _good_enough(ranked: Ranked) -> Iterator[str]:
         is_priced = len(good) == 1 or set(good) <= set(ranked.costs.known)
         doubt = "" if is_priced else ", but some costs are unknown, so it is not clear which is cheapest"
         yield f"{names} shown to be {near}{doubt}."
-    elif not ranked.facts.monitor:  # Its subjects are not compared with each other.
+    else:
         yield f"No subject is shown to be good enough, which means {near}, overall and in each slice."
 
 
