@@ -208,13 +208,11 @@ def test_groups_run_whole_and_an_equivalent_subject_is_checked_in_a_small_slice(
         it | {"group": str(n // 2), "metadata": {"tier": "gold" if n in rare else "free"}}
         for n, it in enumerate(tasks(600, ("a",), criteria=1))
     ]
-    provider.script = lambda request: (
-        fair_judge(request)
-        if request.schema
-        else "No"
-        if request.model == "same" and task_of(request) in rare
-        else "MEETS-1"
-    )
+
+    def answer(request):
+        return "No" if request.model == "same" and task_of(request) in rare else "MEETS-1"
+
+    provider.script = lambda request: fair_judge(request) if request.schema else answer(request)
 
     report = cli.json("run", benchmark(tasks=own, subjects=KEYS["subjects"][1:], slices=["tier"]))
 
