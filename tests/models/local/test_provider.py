@@ -98,8 +98,10 @@ def test_calls_that_time_out_free_the_model(hub):
 
 @pytest.mark.slow
 def test_smollm_answers_and_chooses():
-    text, reason, read, _ = ask(SMOL, "What is the capital of France?", temperature=0, max_tokens=40)
-    assert ("Paris" in text, reason, read) == (True, "stop", 37)
+    text, reason, read, _ = ask(
+        SMOL, "What is the capital of France? Answer in one word.", temperature=0, max_tokens=40
+    )
+    assert ("Paris" in text, reason, read) == (True, "stop", 42)
     assert ask(SMOL, "Name a fruit.", one_of=["Granite", "Apple"])[0] == "Apple"
 
 

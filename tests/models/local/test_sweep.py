@@ -22,7 +22,7 @@ print(right)
 @pytest.mark.slow
 def test_a_tiny_sweep_on_real_models_needs_no_key_and_tells_met_from_unmet(cli):
     task = {
-        "prompt": "What is the capital of France?",
+        "prompt": "What is the capital of France? Answer in one word.",
         "rubric": ["Mentions Paris", "Mentions a penguin"],
         "checks": [{"contains": "Paris"}],
     }
