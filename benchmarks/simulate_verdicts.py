@@ -149,7 +149,7 @@ def main():
     for case in GAINS:
         shares = [*found_shares(case, sweeps, seed), *false_shares_in_a_whole_report(case, sweeps // 2, seed)]
         print(markdown_row([f"{case.tasks} × {case.runs}", case.scores, *(f"{100 * it:.1f}" for it in shares)]))
-    return int(worst > MOST_FALSE)
+    return int(worst > MOST_FALSE + 2 * np.sqrt(MOST_FALSE * (1 - MOST_FALSE) / sweeps))  # Two standard errors.
 
 
 if __name__ == "__main__":

@@ -43,7 +43,8 @@ def ranking(facts: Facts, costs: Costs, comparisons: Sequence[Comparison], part:
     )
     found = scored.rows_by_key("subject", named=True, unique=True)
     # Ties keep the benchmark's order, with baselines first: they cost least.
-    names = [name for name in facts.subjects.sort(~pl.col("is_baseline"), "position")["subject"] if name in found]
+    order = facts.subjects if facts.monitor else facts.subjects.sort(~pl.col("is_baseline"), "position")
+    names = [name for name in order["subject"] if name in found]
     means, spent = {name: found[name]["mean"] for name in names}, costs.means(trials)
     tasks = {name: found[name]["tasks"] for name in names}
     if facts.monitor:
@@ -117,7 +118,8 @@ def _tasks_read(
         return {name: tests[name].tasks if name in tests else count for name, count in scored.items()}
     counts = {}
     for name in scored:
-        read = {task for contest in facts.monitor.contests if name in contest.sides for task in contest.task_ids}
+        contests = [contest for contest in facts.monitor.contests if name in contest.sides]
+        read = {task for contest in contests for task in [*contest.task_ids, *facts.monitor.spot_checked(contest)]}
         counts[name] = len(read & set(facts.trials.filter(subject=name).drop_nulls("score")["task_id"]))
     return counts
 

@@ -217,7 +217,7 @@ def test_groups_run_whole_and_an_equivalent_subject_is_checked_in_a_small_slice(
     report = cli.json("run", benchmark(tasks=own, subjects=KEYS["subjects"][1:], slices=["tier"]))
 
     same = ranking(report, "same")
-    assert (same["verdict"], same["tasksUsed"] % 2, report["groups"]) == ("equivalent", 0, 300)
+    assert (same["verdict"], verdicts(report)[0][3] % 2, report["groups"]) == ("equivalent", 0, 300)
     assert {*rare} <= {task_of(request) for request in provider.to("same")} and len(provider.to("same")) < 200
     assert report["slices"]["tier"]["gold"][1]["tasksUsed"] == len(rare)
     assert cli.json("report") == report

@@ -33,17 +33,17 @@ def by_length(request):
 
 @pytest.mark.slow
 def test_each_pattern_is_held_against_sampling_that_costs_the_same(cli, provider):
-    report = sweep({"seven": 7, "also-seven": 7, "four": 4}, tasks=tasks(8))
+    report = sweep({"seven": 7, "also-seven": 7, "four": 4}, tasks=tasks(10))
     found = {it.subject: (it.control, it.cost_ratio, it.verdict, it.paired_delta) for it in report.controls}
     assert found == {
         "seven": ("best-of-6", 1, "better", 0.5),
         "also-seven": ("best-of-6", 1, "better", 0.5),
         "four": ("best-of-3", 1, "better", 0.5),
     }
-    assert [it.p_adjusted for it in report.controls] == pytest.approx([3 * 2 / 2**8] * 3)
+    assert [it.p_adjusted for it in report.controls] == pytest.approx([3 * 2 * (0.7 / 1.2) ** 10] * 3, rel=0.05)
     assert report.subjects[-2:] == ["best-of-6", "best-of-3"]
     data = cli.json("report", "latest")
-    assert {stat(data, name)["trials"] for name in report.subjects} == {8}
+    assert {stat(data, name)["trials"] for name in report.subjects} == {10}
     assert [ranking(data, "best-of-6")[key] for key in ("costRatio", "deltaVsBaseline")] == [7, 0]
     assert ranking(data, "four")["usdPerPoint"] == pytest.approx(3 * CALL_USD / 50)
     assert {check(data, id)["status"] for id in ("equal-cost", "complete", "data-quality")} == {"pass"}

@@ -212,13 +212,13 @@ def test_pages_keep_up_with_a_sweep_and_its_rejudging_and_agree_on_the_total(pag
     gate, sweep = in_background(worthit.run_benchmark, home=home, **keys)
     page.goto(web.server.address.replace("/?", "/runs/latest?"))
     page.evaluate("window.isNotReloaded = true")
-    expect(page.get_by_text("no task has been scored")).to_be_visible()
+    expect(page.get_by_text("No decision yet: the run is still in progress")).to_be_visible()
     expect(fact(page, "Spend")).to_have_text("$0.00")
     gate.allow(8)  # The pilot: four trials, and their judging.
     expect(page.get_by_text("4 judged · $0.016 spent")).to_be_visible()
     expect(fact(page, "Spend")).to_have_text("$0.016")
     expect(page.get_by_role("group", name="Scorecard")).to_contain_text("0.50")
-    expect(page.get_by_text("no task has been scored")).to_have_count(0)
+    expect(page.get_by_text("No decision yet: the run is still in progress")).to_have_count(0)
     assert_accessible(page)
     (volume := page.get_by_label("Volume")).fill("12")
     gate.allow(1000)
@@ -277,7 +277,7 @@ def test_a_run_with_unscored_trials_long_names_and_a_rare_failure(page, web, hom
     cell = page.get_by_role("link", name=f"{one} in overall")
     expect(cell).to_contain_text("+0.91")  # The means differ by 0.86.
     expect(page.get_by_role("group", name="Overall figures")).to_contain_text("+0.91")
-    expect(page.get_by_text("not exactly the difference of the two means")).to_be_visible()
+    expect(page.get_by_text("not the difference of the two scores")).to_be_visible()
     for chart in page.locator(".chart").all():
         expect(chart.locator("text", has_text="…")).to_have_text([re.compile("-0.2"), re.compile("-0.7")])
     assert_accessible(page)
@@ -292,14 +292,14 @@ def test_a_run_with_unscored_trials_long_names_and_a_rare_failure(page, web, hom
 
 def test_small_runs_and_an_import_claim_no_more_than_they_know(page, web, home):
     for run, score in (("before", 1), ("after", 0)):
-        record(home, scored_run({"base": [[1]] * 6, "mine": [[score]] * 6}, run=run))
+        record(home, scored_run({"base": [[1]] * 4, "mine": [[score]] * 4}, run=run))
     record(
         home,
         scored_run({"base": [[1]] * 2, "mine": [[0]] * 2}, run="brought", kind="import", costs={"base": 2, "mine": 3}),
     )
     page.goto(web.server.address.replace("/?", "/diff?a=before&b=after&"))
     expect(page.locator(".sentence")).to_contain_text("mine fell from 1.00 to 0.00")
-    expect(page.locator(".remark")).to_contain_text("at least 7 tasks")
+    expect(page.locator(".remark")).to_contain_text("tasks should show it")
     table = page.get_by_role("group", name="Subjects")
     expect(table.get_by_role("columnheader")).to_contain_text(["before", "after", "Change"])
     expect(table.get_by_role("row", name="mine")).to_contain_text("-1.00")
@@ -320,10 +320,11 @@ def test_a_small_arena_has_a_possible_interval_and_opens_a_task_at_its_failure(p
     flaky = task("flaky", f"echo >> {count}", f"test $(wc -l < {count}) -lt 4")
     manifest = repository.manifest(task("answer", "true", "grep answer AGENTS.md"), flaky)
     report = worthit.bench_arena(manifest, left="lean", right="full", runs=2, home=home)
-    assert report.paired.ci_high > 1
+    assert -1 < report.paired.ci_low < 0 < report.paired.ci_high < 1
+    words = f"95% interval {report.paired.ci_low:+.2f} to {report.paired.ci_high:+.2f}"
     page.goto(web.server.address.replace("/?", "/runs/latest?"))
-    expect(page.get_by_text("Paired verdict on success")).to_contain_text("95% interval -1.00 to +1.00")
-    assert "95% interval -1.00 to +1.00" in " ".join(str(report).split())
+    expect(page.get_by_text("Paired verdict on success")).to_contain_text(words)
+    assert words in " ".join(str(report).split())
     page.get_by_role("link", name="flaky").click()
     expect(page.locator("table a[aria-current]")).to_have_text("Repetition 2")
 

@@ -11,6 +11,8 @@ def rubric_scores(ranked: Ranked) -> list[RubricScore]:
     if judged.is_empty():
         return []
     tests = {row.subject: row.row() for row in ranked.rubric}
+    if ranked.facts.monitor:  # The run stopped by its success, and so at no fair point for a verdict on the rubric.
+        tests = {name: {key: row[key] for key in ("subject", "paired_delta")} for name, row in tests.items()}
     figures = {"mean": pl.col("rubric_score").mean().round(12), "judged_trials": pl.len()}
     return [
         RubricScore(
