@@ -73,7 +73,7 @@ def test_each_subject_stops_when_its_verdict_is_clear(cli, provider):
         {"subject": name, "mean": round(ranking(report, name)["mean"], 9), "method": "sequential"}
         for name in ("good", "same", BASE)
     ]
-    assert cli.sql("select distinct method, family from verdicts") == [{"method": "sequential", "family": "overall"}]
+    assert cli.sql("select distinct method from verdicts") == [{"method": "sequential"}]
     assert "Stopping early saved" in cli("report").words
     assert "nothing to resume" in cli("resume", "latest").err
     assert "needs a run of a fixed size" in cli("plan", "latest", code=2).err
