@@ -19,7 +19,7 @@ from worthit.warehouse.facts import Facts
 def planned_tests(ranked: Ranked) -> dict[tuple[str, str], PlannedTest]:
     """By subject and reference: each against the baseline, or else the best, and each pattern against its control."""
     facts = ranked.facts
-    found = _paired(ranked) if len(facts.overall) > 1 else _rerun(facts)
+    found = _paired(ranked) if len(facts.overall) > 1 else _rerun(ranked)
     if not found:
         raise InputError(
             f"Run {facts.run['run_id']} has too little data to estimate the variance. A plan needs scores on 2"
@@ -39,8 +39,9 @@ def _paired(ranked: Ranked) -> dict[tuple[str, str], PlannedTest]:
     return tests
 
 
-def _rerun(facts: Facts) -> dict[tuple[str, str], PlannedTest]:
-    table = score_table(facts)
+def _rerun(ranked: Ranked) -> dict[tuple[str, str], PlannedTest]:
+    facts = ranked.facts
+    table = score_table(facts, ranked.costs)
     noises = {name: rerun_noise(table.sample(name, name)) for name in facts.overall}
     return {(name, name): PlannedTest(noise, 1) for name, noise in noises.items() if noise}
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from worthit.stages.rank.costs import Costs, costs_of
+from worthit.stages.rank.costs import Costs
 from worthit.stats.levels import Array
 from worthit.stats.monitor import Monitor
 from worthit.stats.sample import Mask, Sample, Side
@@ -34,11 +34,9 @@ class ScoreTable:
         return Side.of_scores(np.array([means.get(task_id, np.nan) for task_id in self.task_ids])[:, None])
 
 
-def score_table(
-    facts: Facts, costs: Costs | None = None, task_ids: Sequence[str] | None = None, score: str = "score"
-) -> ScoreTable:
+def score_table(facts: Facts, costs: Costs, task_ids: Sequence[str] | None = None, score: str = "score") -> ScoreTable:
     """Of these tasks, or of all. `score` names the column of the trials that is compared."""
-    costs, task_ids = costs or costs_of(facts), list(facts.task_ids if task_ids is None else task_ids)
+    task_ids = list(facts.task_ids if task_ids is None else task_ids)
     trials = costs.priced(facts.trials).with_columns(score=score, is_unjudged=False)
     if score == "score":
         trials = pl.concat([trials, facts.partial_blocks], how="diagonal_relaxed")

@@ -92,9 +92,6 @@ class Units(NamedTuple):
     highs: Array
     largest: float
 
-    def mirrored(self) -> "Units":
-        return Units(self.sizes, -self.highs, -self.lows, self.largest)
-
 
 @dataclass(frozen=True)
 class Sample:

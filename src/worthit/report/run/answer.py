@@ -14,7 +14,6 @@ from worthit.stages.rank.standing import Weakness
 from worthit.stats.levels import EQUAL_WITHIN
 from worthit.stats.monitor import AGAINST
 
-_PLAIN_KINDS = ("baseline", "control")
 _SLICES_NAMED = 10
 
 
@@ -193,7 +192,7 @@ def _others(ranked: Ranked) -> str:
     kinds = {ranked.facts.kinds[name] for name in ranked.overall()}
     if ranked.facts.is_of_agents:
         return "other configuration"
-    return "other subject" if kinds & {"variant", "imported", *_PLAIN_KINDS} else "pattern or agent"
+    return "other subject" if kinds & {"variant", "imported", "baseline", "control"} else "pattern or agent"
 
 
 def _weaknesses_of(decision: Decision, subject: str | None) -> list[Weakness]:
