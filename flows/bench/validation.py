@@ -82,4 +82,5 @@ class Validator:
             workspace.prepare(_AS_COMMITTED, {})
             if is_solved and not (applied := workspace.apply_solution()).is_success:
                 return applied
-            return workspace.verify()
+            workspace.put_tests_in_place()
+            return workspace.run(task.verify)

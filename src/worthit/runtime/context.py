@@ -79,6 +79,7 @@ class RunContext:
         self.open_run = RunReader(execution).open_run
         self.trial_threads = ThreadPoolExecutor(getattr(plan.settings, "jobs", 1), "worthit-trial")
         """One for each job, so that no coding agent is timed while the files of its predecessor are being deleted."""
+        self._shared: dict[Callable[[], Any], Any] = {}
         self._trial_usd: dict[str | None, float] = defaultdict(float)
         self._started: list[Future[None]] = []
         self._synced_at = time.monotonic()
@@ -108,6 +109,11 @@ class RunContext:
             self.proxy = Proxy(settings.models, self.secrets, self.progress.note, needs_price=needs_price)
             event_loop.run(self.proxy.start())
             self.cleanup.callback(lambda: event_loop.run(self.proxy.close()))
+
+    def shared(self, kind: Callable[[], T]) -> T:
+        """The run's one object of this kind, for what a stage keeps from one trial to the next."""
+        one: T = self._shared.setdefault(kind, kind())
+        return one
 
     def write(self, *records: Record) -> None:
         with self.stopping_if_unwritable():

@@ -38,6 +38,14 @@ class Details:
     verify_exit_code: int | None = None
     verify_output: str | None = None
     tests_missing: int | None = None
+    broken_tests: list[str] = field(default_factory=list)
+    """Those of the rest of the suite that pass with the solution, and not after the agent's work."""
+    suite_output: str | None = None
+    setup_output: str | None = None
+    changed_in_checkout: list[str] = field(default_factory=list)
+    """The files of the user's own checkout that changed during a trial that had no sandbox."""
+    copied_from_solution: str | None = None
+    """The stretch of the reference solution that the diff repeats word for word."""
     warning: str | None = None
     conversation: list[dict[str, str]] = field(default_factory=list)
     """In a task of several turns: the messages from the prompt up to the last reply, which is the output."""

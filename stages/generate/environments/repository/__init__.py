@@ -18,6 +18,7 @@ from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.environments.repository.confinement import BrokenSandbox, Confinement
 from worthit.stages.generate.environments.repository.scratch import scratch_base, scratch_folder
+from worthit.stages.generate.environments.repository.verification import Verifier
 from worthit.stages.generate.environments.repository.workspace import SetupFailed, Workspace
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.metering import Connection
@@ -99,29 +100,19 @@ class RepositoryEnvironment:
         except GitError as error:
             warning = f"{warning} No diff could be taken: {error}.".lstrip()
         if outcome.status == "ok":
-            ended = self._verify()
+            ended = self._verify(details)
             if ended.cut_by == "stop":
                 raise Incomplete(STOPPED)
-            self._add_verification(details, ended)
             limiter = limiter or ended.cut_by
         self._require_verifier()
         details.warning = self.kept(warning)
         return dataclasses.replace(outcome, limiter=limiter)
 
-    def _verify(self) -> Ended:
+    def _verify(self, details: Details) -> Ended:
         try:
-            return self.workspace.verify()
+            return self._context.shared(Verifier).verify(self.workspace, self.task, details, self.kept)
         except (OSError, InputError) as error:
             self.give_up(f"The tests of {self.task.id} could not be put in place: {str(error).rstrip('.')}.")
-
-    def _add_verification(self, details: Details, ended: Ended) -> None:
-        code = None if ended.cut_by else ended.code
-        unfinished = f"Verify {self.workspace.ending(ended)}." if code is None else ""
-        said = [ended.stdout, "" if ended.code is None else ended.stderr, unfinished]
-        details.verify_exit_code = code
-        details.verify_output = self.kept("\n".join(part.rstrip() for part in said if part))
-        if ended.is_success:
-            details.tests_missing = self.task.tests_missing(ended.output) or None
 
     def _require_verifier(self) -> None:
         """It is read from the user's disk for each trial, where a switch of branches can take it away."""

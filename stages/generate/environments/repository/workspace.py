@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from worthit.processes import commands
@@ -18,7 +18,7 @@ from worthit.spec.agents.project import HOME_VARIABLES, METRICS_VARIABLE, REVISI
 from worthit.stages.generate.environments.repository.confinement import Confinement, announced
 from worthit.stages.generate.environments.repository.files import delete, make_way, place
 from worthit.stages.generate.environments.repository.protection import copy_protected
-from worthit.stages.generate.environments.repository.scratch import end_strays, metrics_file, unlock
+from worthit.stages.generate.environments.repository.scratch import end_strays, metrics_file, scratch_folder, unlock
 
 _GIT_LIMIT_S = 1800
 _DIFF_LIMIT_S = 60
@@ -27,7 +27,10 @@ _IDENTITY = "[user]\n\tname = agent\n\temail = agent@worthit.invalid\n"
 
 
 class SetupFailed(Exception):
-    pass
+    def __init__(self, ending: str, log: str) -> None:
+        super().__init__(ending)
+        self.log = log
+        """All that setup printed."""
 
 
 class Workspace:
@@ -43,6 +46,7 @@ class Workspace:
         is_stopped: Callable[[], bool],
     ) -> None:
         self.clone, self.home, self.metrics = folder / "clone", folder / "home", metrics_file(folder)
+        self.tmp = folder / "tmp"
         self._folder, self._suite, self._task = folder, suite, task
         self._confinement, self._is_stopped = confinement, is_stopped
         self._commit, self._limit_s = suite.commit_for(task), task.timeout_ms / 1000
@@ -75,13 +79,30 @@ class Workspace:
         self._take_as_given({*map(str, placed)})
         if self._task.setup:
             if not (ended := self.run(self._task.setup)).is_success:
-                raise SetupFailed(f"Setup {self.ending(ended)}. {last_words(ended)}".strip())
+                raise SetupFailed(f"Setup {self.ending(ended)}. {last_words(ended)}".strip(), ended.output)
             self._track_changes()
             self._tree_before = self._tracked("write-tree").strip()
         copy_protected(self.clone, self._folder / "protected", self._task.protected)
 
-    def run(self, command: Command) -> Ended:
-        return self.start(command.filled(self._suite.folder), command.named_files(self._suite.folder))
+    def inside(self, path: Path) -> Path:
+        """What the trial's commands call a path of the workspace."""
+        return path
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        return self._env
+
+    @contextlib.contextmanager
+    def fresh(self) -> Iterator["Workspace"]:
+        """Another workspace of this task, after its setup, with the commit's own agent files."""
+        with scratch_folder(self._folder.parent) as folder:
+            other = Workspace(folder, self._suite, self._task, self._env, self._confinement, self._is_stopped)
+            other.prepare(Configuration("", "", replaces=()), {})
+            yield other
+
+    def run(self, command: Command, env: Mapping[str, str] | None = None) -> Ended:
+        """`env` is added to the trial's variables."""
+        return self.start(command.filled(self._suite.folder), command.named_files(self._suite.folder), env=env)
 
     def start(
         self,
@@ -89,13 +110,18 @@ class Workspace:
         named: Sequence[Path] = (),
         is_over: Callable[[], bool] = lambda: False,
         limit_s: float | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> Ended:
         """Raises BrokenSandbox."""
         box = self._confinement
         command = box.wrapped(announced(words), self.clone, self._writable, named) if box else words
         try:
             ended = commands.run(
-                command, self.clone, self._env, limit_s or self._limit_s, lambda: self._is_stopped() or is_over()
+                command,
+                self.clone,
+                {**self._env, **(env or {})},
+                limit_s or self._limit_s,
+                lambda: self._is_stopped() or is_over(),
             )
         finally:
             end_strays(self._folder)
@@ -114,7 +140,7 @@ class Workspace:
         self._git("read-tree", "-u", "--reset", str(solution))
         return Ended(0)
 
-    def verify(self) -> Ended:
+    def put_tests_in_place(self) -> None:
         task, hidden = self._task, hidden_files(self._suite, self._task)
         if task.protected or task.files:
             unlock(self.clone)
@@ -122,7 +148,6 @@ class Workspace:
         for path in task.files if isinstance(task.files, list) else ():
             make_way(self.clone, path)  # The solution may have deleted it.
         place(hidden, self.clone)
-        return self.run(task.verify)
 
     def ending(self, ended: Ended) -> str:
         if ended.code is None:
