@@ -39,13 +39,9 @@ def problems(plan: RunPlan) -> list[str]:
 
 def _sandbox_problems(plan: RunPlan) -> list[str]:
     runs_code = any(check.code for task in plan.tasks.values() for check in task.checks)
-    if not runs_code or plan.allow_unsandboxed or not (cause := sandbox.problem()):
+    if not runs_code or plan.allow_unsandboxed:
         return []
-    return [
-        f'A "code" check runs programs that a model wrote, and there is no sandbox for them: {cause}. Install'
-        " bubblewrap (Linux only), or pass --allow-unsandboxed (in Python, allow_unsandboxed=True) to run them with"
-        " your own permissions."
-    ]
+    return list(filter(None, [sandbox.refusal('A "code" check runs programs that a model wrote')]))
 
 
 def require_ready(plan: RunPlan) -> None:

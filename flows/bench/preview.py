@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from worthit.flows.bench.plan import plan_bench, problems
+from worthit.flows.bench.plan import plan_bench
+from worthit.flows.bench.problems import problems
 from worthit.processes.git import git, has_path
 from worthit.report.agents.preview import (
     CAUTION,
@@ -21,6 +22,7 @@ from worthit.spec.agents.project import PROJECT_FILE
 from worthit.spec.figures import counted
 from worthit.spec.secrets import Secrets, masked
 from worthit.stages.generate.environments.repository import inheritance
+from worthit.stages.generate.environments.repository.workspaces import Workspaces
 from worthit.stages.generate.solvers.coding_agent.adapters import command_for, named_agent
 
 
@@ -75,7 +77,7 @@ def preview(bench: AgentBench) -> Preview:
         sandbox_reads=bench.project.sandbox.read,
         caution=SANDBOXED_CAUTION if settings.sandbox else CAUTION,
         warnings=list(dict.fromkeys(_warnings(bench))),
-        problems=problems(bench),
+        problems=problems(bench, Workspaces(suite, bench.project, is_sandboxed=settings.sandbox)),
     )
 
 

@@ -9,10 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from worthit.flows.bench.plan import plan_bench, problems
+from worthit.flows.bench.plan import plan_bench
+from worthit.flows.bench.problems import problems
+from worthit.flows.bench.smoke_test import require_working_commands
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
+from worthit.processes import sandbox
 from worthit.readers.configurations import Catalogue
 from worthit.readers.document import read_document
 from worthit.readers.manifest import suite_of
@@ -30,6 +33,7 @@ from worthit.spec.listing import first_few
 from worthit.spec.secrets import is_masked, restored
 from worthit.spec.validation import validate
 from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
+from worthit.stages.generate.environments.repository.workspaces import Workspaces
 from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.finished import has_incomplete_trials
 from worthit.warehouse.history import read_run, read_run_state
@@ -82,6 +86,7 @@ def resume_bench(stored: StoredBench, home: Path, overrides: Overrides) -> Repor
     with contextlib.closing(Catalogue(suite.repository)) as catalogue:
         subjects = [_unchanged_subject(row, catalogue) for row in judged.subject_rows]
     keys = json.loads(run["settings"]) | {key: origin[key] for key in RUN_OPTIONS if key in origin}
+    keys["sandbox"] = sandbox.is_used(allow_unsandboxed=overrides.workers.allow_unsandboxed)
     keys |= {"judge_model": judged.judges, "models": judged.settings.models | catalogue.project.models}
     if (ceiling_usd := overrides.keys.get("max_cost_usd")) is not None:
         keys["max_cost_usd"] = ceiling_usd
@@ -110,12 +115,16 @@ def _with_credentials(stored: dict[str, Any], file: Path) -> dict[str, Any]:
 
 
 def _run(bench: AgentBench, plan: RunPlan, home: Path, definition: Iterable[Record]) -> Report:
-    if found := problems(bench):
+    workspaces = Workspaces(bench.suite, bench.project, is_sandboxed=bench.settings.sandbox)
+    if found := problems(bench, workspaces):
         raise InputError("\n".join(found))
     require_ready(plan)
     clear_leftovers(scratch_base(bench.suite.repository))
-    with open_context(plan, home) as context:
-        report = run_pipeline(context, definition)
+    with contextlib.closing(workspaces):
+        require_working_commands(bench, plan, workspaces)
+        with open_context(plan, home) as context:
+            context.share(workspaces)
+            report = run_pipeline(context, definition)
     _save(report, home)
     return context.unless_interrupted(report)
 

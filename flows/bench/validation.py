@@ -1,22 +1,21 @@
 """Tries tasks with no agent, by the same steps as a trial: doing nothing must fail, and the solution must pass."""
 
-from worthit.flows.bench.plan import file_problems, program_problems
+from worthit.flows.bench.problems import file_problems, program_problems
 from worthit.processes.commands import Ended
 from worthit.readers.configurations import load_project
 from worthit.report.agents.mining import Checked, Flaw, Validation
 from worthit.runtime.progress import current_progress
 from worthit.runtime.stop import Stop
-from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.manifest import AgentTask, Suite
 from worthit.spec.agents.runner_output import count_passed
 from worthit.spec.errors import Incomplete, InputError
 from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
-from worthit.stages.generate.environments.repository.confinement import BrokenSandbox, Confinement
-from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base, scratch_folder
-from worthit.stages.generate.environments.repository.workspace import SetupFailed, Workspace, last_words
-
-_AS_COMMITTED = Configuration("", "", replaces=())
+from worthit.stages.generate.environments.repository.confinement import BrokenSandbox
+from worthit.stages.generate.environments.repository.equipment import Equipment
+from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
+from worthit.stages.generate.environments.repository.workspace import last_words
+from worthit.stages.generate.environments.repository.workspaces import SetupFailed, Workspaces
 
 
 def validate_suite(suite: Suite, *, sandbox: bool) -> Validation:
@@ -38,8 +37,8 @@ class Validator:
         project = load_project(suite.repository)
         self._suite, self._stop, self._env = suite, stop, inheritance.inherited(project.auth)
         self._secrets = Secrets(self._env.get(name, "") for name in project.auth.env)
-        self._confinement = Confinement.of(suite, project) if sandbox else None
-        if found := [*program_problems(suite, [], self._env, self._confinement), *file_problems(suite)]:
+        self._workspaces = Workspaces(suite, project, is_sandboxed=sandbox)
+        if found := [*program_problems(suite, [], self._env, self._workspaces), *file_problems(suite)]:
             raise InputError("\n".join(found))
         clear_leftovers(scratch_base(suite.repository))
 
@@ -76,10 +75,7 @@ class Validator:
         return "passes-before", ""
 
     def _verified(self, task: AgentTask, *, is_solved: bool) -> Ended:
-        suite = self._suite
-        with scratch_folder(scratch_base(suite.repository)) as folder:
-            workspace = Workspace(folder, suite, task, self._env, self._confinement, lambda: bool(self._stop.reason))
-            workspace.prepare(_AS_COMMITTED, {})
+        with self._workspaces.open(task, Equipment(self._env), lambda: bool(self._stop.reason)) as workspace:
             if is_solved and not (applied := workspace.apply_solution()).is_success:
                 return applied
             workspace.put_tests_in_place()

@@ -9,7 +9,7 @@ from worthit.spec.errors import STOPPED, Incomplete
 from worthit.spec.validation import well_formed
 from worthit.stages.generate.environments import environment_for
 from worthit.stages.generate.meter import Meter
-from worthit.stages.generate.outcome import Outcome
+from worthit.stages.generate.outcome import Outcome, SetupRejected
 from worthit.stages.generate.solvers import Solver
 from worthit.warehouse.backlog import StoredTrial
 from worthit.warehouse.details import Details
@@ -26,6 +26,8 @@ async def attempt(context: RunContext, solver: Solver, subject: str, block: Bloc
     except Rejected as error:
         context.open_blocks[block] = context.secrets.mask_error(str(error))
         outcome = Outcome("incomplete", error=error.cause, limiter="rejected")
+        if isinstance(error, SetupRejected):
+            outcome.details.setup_output = error.log
     except Incomplete as error:
         message = context.secrets.mask_error(str(error) or f"{subject} raised Incomplete.")
         context.stop.request("provider", message)

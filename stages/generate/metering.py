@@ -1,9 +1,11 @@
 """Connects a child process to the proxy, so that its model calls are those of an attempt."""
 
+import asyncio
 import contextlib
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+import socket
+from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from worthit.models.faults import Rejected
@@ -31,7 +33,7 @@ class Connection:
         self.token = f"sk-worthit-{secrets.token_hex(20)}"
         self._context, self._use_model = context, use_model
         self._proxy: Proxy = context.proxy
-        self.url = self._proxy.url
+        self.url, self.port = self._proxy.url, self._proxy.port
 
     def environment(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """With the proxy's address and this key, and without the providers' own keys under any name."""
@@ -47,6 +49,18 @@ class Connection:
             yield
         finally:
             del self._proxy.clients[self.token]
+
+    @contextlib.asynccontextmanager
+    async def channel(self) -> AsyncIterator[socket.socket]:
+        """For a process without a network. The proxy serves a listening socket that is sent through it."""
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            serving = asyncio.create_task(self._proxy.serve_sent_socket(ours))
+            try:
+                yield theirs
+            finally:
+                serving.cancel()
+                await asyncio.wait([serving])
 
 
 def without_model_keys(variables: Mapping[str, str], plan: RunPlan) -> dict[str, str]:

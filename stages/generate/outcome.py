@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from worthit.models.faults import Rejected
 from worthit.warehouse.details import Details
 from worthit.warehouse.records import TrialStatus
+
+
+class SetupRejected(Rejected):
+    """A task's own setup failed."""
+
+    def __init__(self, cause: str, hint: str, log: str = "") -> None:
+        super().__init__(cause, hint)
+        self.log = log
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 _GIT_ENV = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-_TOOLS = "git sh cat ls env sleep mkdir rm ln chmod head tr wc grep seq touch true false cp setsid yes"
+_TOOLS = "bwrap git sh cat ls env sleep mkdir rm ln chmod head tr wc grep seq touch true false cp setsid yes"
 
 
 def git(folder, *arguments):

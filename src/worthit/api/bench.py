@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, overload
 
 from worthit.flows.prefect import server
+from worthit.processes.sandbox import is_used
 from worthit.readers.agent_bench import define_bench
 from worthit.readers.configurations import Catalogue
 from worthit.readers.manifest import load_suite
@@ -38,7 +39,8 @@ def bench_run(
 
     It does not ask for confirmation.
     The options are `name`, `runs`, `model`, `effort`, `budget_usd`, `max_cost_usd`, `min_runs`, `max_cv`, `tags`,
-    `jobs`, `sandbox`, `meter`, `judge_model` and `models`. With several configurations, there is also `until_clear`.
+    `jobs`, `meter`, `judge_model` and `models`. With several configurations, there is also `until_clear`.
+    Commands run in a sandbox. Where there is none, the run needs `allow_unsandboxed=True` or `sandbox=False`.
     """
     return prepare(tasks, as_list(config), **options).start(home)
 
@@ -108,7 +110,8 @@ def prepare(
     max_cv: float | None = None,
     tags: Sequence[str] | None = None,
     jobs: int | None = None,
-    sandbox: bool = False,
+    sandbox: bool = True,
+    allow_unsandboxed: bool = False,
     meter: bool = False,
     judge_model: str | Sequence[str] | None = None,
     models: Mapping[str, Any] | None = None,
@@ -128,7 +131,7 @@ def prepare(
         "until_clear": until_clear,
         "tags": tags,
         "jobs": jobs,
-        "sandbox": sandbox,
+        "sandbox": is_used(allow_unsandboxed=allow_unsandboxed or not sandbox),
         "meter": meter,
         "judge_model": judge_model,
         "models": models,

@@ -19,7 +19,14 @@ Manifest = Annotated[Path, Option("--tasks", "--task", metavar="FILE", help="The
 NewManifest = Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write the manifest.")]
 Repo = Annotated[Path, Option(metavar="DIR", help="Any directory in the repository.")]
 Agent = Annotated[str, Option("--agent", metavar="AGENT", help="claude, codex, or a command with a {prompt} argument.")]
-Sandbox = Annotated[bool, Option("--sandbox", help="Run the tasks' commands under bubblewrap.")]
+Sandbox = Annotated[
+    bool,
+    Option(
+        "--sandbox/--allow-unsandboxed",
+        help="Where bubblewrap doesn't work: refuse (the default), or run the commands with your own permissions.",
+        show_default=False,
+    ),
+]
 
 
 def mine(
@@ -42,7 +49,7 @@ def mine(
         float | None, Option(metavar="USD", help="The most that the --writer model may cost, in USD.")
     ] = None,
     price: options.Prices = None,
-    sandbox: Sandbox = False,
+    sandbox: Sandbox = True,
     repo: Repo = Path(),
     agent: Agent = "claude",
     output: NewManifest = MANIFEST,
@@ -80,7 +87,7 @@ def mine(
 
 def validate(
     tasks: Manifest = MANIFEST,
-    sandbox: Sandbox = False,
+    sandbox: Sandbox = True,
     format: options.Format = None,
     output: options.Output = None,
     home: Annotated[Path | None, Option(hidden=True)] = None,

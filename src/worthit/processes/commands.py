@@ -5,6 +5,7 @@ import math
 import os
 import selectors
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -62,7 +63,7 @@ def run(
     env: Mapping[str, str],
     limit_s: float,
     is_stopped: Callable[[], bool],
-    stdin: bytes = b"",
+    stdin: bytes | socket.socket = b"",
     max_stdout: float = math.inf,
 ) -> Ended:
     started = time.perf_counter()
@@ -105,8 +106,11 @@ def run(
 
 
 @contextlib.contextmanager
-def _source_of(data: bytes) -> Iterator[int]:
+def _source_of(data: bytes | socket.socket) -> Iterator[int]:
     """A file, since writing to a pipe would block if the command didn't read."""
+    if isinstance(data, socket.socket):
+        yield data.fileno()
+        return
     if not data:
         yield subprocess.DEVNULL
         return

@@ -71,6 +71,13 @@ def repository_of(folder: Path, where: str) -> Path:
         raise InputError(f"{where}: {folder.resolve()} is not in a git working tree ({error}).") from None
 
 
+def places_of(repository: Path) -> list[Path]:
+    """Its working trees, and the folder that has its commits."""
+    trees = [line.removeprefix("worktree ") for line in git(repository, "worktree", "list", "--porcelain").splitlines()]
+    common = repository / git(repository, "rev-parse", "--git-common-dir").removesuffix("\n")
+    return [repository, common, *(Path(tree) for tree in trees if tree.startswith("/"))]
+
+
 def commit_of(repository: Path, revision: str, where: str) -> str:
     try:
         return git(repository, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
@@ -86,6 +93,11 @@ def paths_among(repository: Path, commit: str, paths: Sequence[str]) -> set[str]
     """Those that the commit has."""
     arguments = ["--literal-pathspecs", "ls-tree", "-z", "--name-only", commit, "--", *paths]
     return {*git(repository, *arguments).split("\0")} & {*paths} if paths else set()
+
+
+def is_ignored(repository: Path, path: str) -> bool:
+    command = ["git", "check-ignore", "--quiet", "--no-index", "--", path]
+    return commands.run(command, repository, users_environment(), PATIENCE_S, lambda: False).is_success
 
 
 def is_ancestor(repository: Path, commit: str, of: str) -> bool:

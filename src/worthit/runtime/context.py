@@ -79,7 +79,7 @@ class RunContext:
         self.open_run = RunReader(execution).open_run
         self.trial_threads = ThreadPoolExecutor(getattr(plan.settings, "jobs", 1), "worthit-trial")
         """One for each job, so that no coding agent is timed while the files of its predecessor are being deleted."""
-        self._shared: dict[Callable[[], Any], Any] = {}
+        self._shared: dict[object, Any] = {}
         self._trial_usd: dict[str | None, float] = defaultdict(float)
         self._started: list[Future[None]] = []
         self._synced_at = time.monotonic()
@@ -110,9 +110,12 @@ class RunContext:
             event_loop.run(self.proxy.start())
             self.cleanup.callback(lambda: event_loop.run(self.proxy.close()))
 
-    def shared(self, kind: Callable[[], T]) -> T:
-        """The run's one object of this kind, for what a stage keeps from one trial to the next."""
-        one: T = self._shared.setdefault(kind, kind())
+    def share(self, one: object) -> None:
+        self._shared[type(one)] = one
+
+    def shared(self, kind: Callable[..., T]) -> T:
+        """The run's one object of this kind, which is made if need be. It keeps things from one trial to the next."""
+        one: T = self._shared.get(kind) or self._shared.setdefault(kind, kind())
         return one
 
     def write(self, *records: Record) -> None:

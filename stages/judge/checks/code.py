@@ -54,10 +54,10 @@ def passes_tests(
         "output": OUTPUT_MB * 10**6,
     }
     with tempfile.TemporaryDirectory(prefix="worthit-code-", ignore_cleanup_errors=True) as name:
-        folder, command = Path(name), [str(sandbox.PYTHON), "-S", "-P", "-B", str(_SCRIPT)]
+        folder, command = Path(name).resolve(), [str(sandbox.PYTHON), "-S", "-P", "-B", str(_SCRIPT)]
         if not problem:
-            readable, hidden = [*sandbox.python_files(), _SCRIPT], [Path.home(), Path.cwd()]
-            command = sandbox.isolated(command, folder, readable=readable, writable=[folder], hidden=hidden)
+            view = sandbox.View([*sandbox.python_files(), _SCRIPT], hidden=[Path.home(), Path.cwd()])
+            command = sandbox.isolated(command, folder, view, writable={folder: folder})
         limit_s = _START_S + seconds * CLOCK_FACTOR
         ended = commands.run(command, folder, _variables(folder), limit_s, is_stopped, json.dumps(job).encode())
     if ended.cut_by == "stop":

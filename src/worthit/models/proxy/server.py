@@ -1,6 +1,7 @@
 """The proxy's server. A token says which attempt a request belongs to."""
 
 import asyncio
+import contextlib
 import logging
 import math
 import re
@@ -52,7 +53,8 @@ class Proxy:
         self._checks: dict[tuple[str, bool], asyncio.Task[None]] = {}
         self._endpoints: dict[tuple[str, Format], Endpoint | None] = {}
         self._listening = socket.create_server(("127.0.0.1", 0), backlog=1024)
-        self.url = f"http://127.0.0.1:{self._listening.getsockname()[1]}"
+        self.port: int = self._listening.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
 
     async def start(self) -> None:
         application = web.Application(client_max_size=MAX_REQUEST_BYTES)
@@ -61,6 +63,20 @@ class Proxy:
         self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.SockSite(self._runner, self._listening, backlog=1024).start()
+
+    async def serve_sent_socket(self, channel: socket.socket) -> None:
+        """Until it is cancelled, also serves the listening socket that a sandbox without a network sends."""
+        loop, has_arrived = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(channel, has_arrived.set)
+        try:
+            await has_arrived.wait()
+        finally:
+            loop.remove_reader(channel)
+        _, [descriptor], _, _ = socket.recv_fds(channel, 1, 1)
+        assert self._runner.server
+        server = await loop.create_server(self._runner.server, sock=socket.socket(fileno=descriptor), backlog=1024)
+        with contextlib.closing(server):
+            await loop.create_future()
 
     async def close(self) -> None:
         await self._runner.cleanup()

@@ -97,5 +97,10 @@ class AgentBench:
         return self.project.auth
 
     @property
+    def is_offline(self) -> bool:
+        """Whether agents can reach only the proxy."""
+        return self.settings.meter and self.settings.sandbox and self.project.sandbox.network == "proxy"
+
+    @property
     def trials(self) -> int:
         return len(self.suite.tasks) * len(self.subjects) * self.settings.runs

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -115,6 +115,8 @@ class Auth(Definition):
 
 class Sandbox(Definition):
     read: Annotated[list[PathText], BeforeValidator(as_list)] = Field(default_factory=list)
+    network: Literal["proxy", "open"] = "proxy"
+    """What a metered agent can reach."""
 
 
 class Project(Definition):

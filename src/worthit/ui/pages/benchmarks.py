@@ -31,7 +31,7 @@ class ArenaForm(BaseModel, str_strip_whitespace=True):
     more: list[str] = []
     jobs: str = ""
     judge_model: str = ""
-    sandbox: bool = False
+    allow_unsandboxed: bool = False
     meter: bool = False
     until_clear: bool = False
     runs: str = str(bench.ARENA_RUNS)
@@ -70,7 +70,7 @@ def preview(visit: Visit, form: Annotated[ArenaForm, Form()]) -> Response:
             is_arena=not more and jobs in (None, 1) and not form.until_clear,
             until_clear=form.until_clear,
             jobs=jobs,
-            sandbox=form.sandbox,
+            allow_unsandboxed=form.allow_unsandboxed,
             meter=form.meter,
             judge_model=form.judge_model or None,
             name=form.name or None,

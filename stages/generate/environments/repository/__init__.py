@@ -2,8 +2,9 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NoReturn
 
 from worthit.models.faults import Rejected
@@ -16,18 +17,21 @@ from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.errors import STOPPED, Incomplete, InputError
 from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
-from worthit.stages.generate.environments.repository.confinement import BrokenSandbox, Confinement
-from worthit.stages.generate.environments.repository.scratch import scratch_base, scratch_folder
+from worthit.stages.generate.environments.repository.confinement import BrokenSandbox
+from worthit.stages.generate.environments.repository.startup import failure_to_start
 from worthit.stages.generate.environments.repository.verification import Verifier
-from worthit.stages.generate.environments.repository.workspace import SetupFailed, Workspace
+from worthit.stages.generate.environments.repository.workspace import Entrance, Workspace
+from worthit.stages.generate.environments.repository.workspaces import SetupFailed, Workspaces
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.metering import Connection
-from worthit.stages.generate.outcome import Outcome
+from worthit.stages.generate.outcome import Outcome, SetupRejected
 from worthit.warehouse.details import Details
 
 KEPT_CHARACTERS = 64_000
 ERROR_CHARACTERS = 1000
+_LOG_CHARACTERS = 10_000_000
 _SETUP_HINT = "The `bench validate` command tries each task without an agent."
+_START_HINT = "Check the agent's command, and that what it needs is in the commit or can be read in the sandbox."
 
 
 class RepositoryEnvironment:
@@ -39,20 +43,30 @@ class RepositoryEnvironment:
         self._bench, self._side = agent.bench, agent.side
         self.connection = Connection(context) if agent.is_metered else None
         self._cleanup = contextlib.ExitStack()
+        self._workspaces = context.shared(Workspaces)
+        self._given_secrets: list[str] = []
+        self._trial_home: Path | None = None
 
     async def work(self, solve: Callable[[], Awaitable[Outcome]], meter: Meter) -> Outcome:
         try:
             await self._context.in_thread(self._prepare)
-            return await self._context.in_thread(self._examine, await solve())
+            return await self._context.in_thread(self._examine, await solve(), meter)
         except BrokenSandbox as error:
             self.give_up(self.kept(str(error)))
+
+    async def start_agent(self, words: Sequence[str], named: Sequence[Path], is_over: Callable[[], bool]) -> Ended:
+        if not (self.connection and self._bench.is_offline):
+            return await self._context.in_thread(self.workspace.start, words, named, is_over)
+        async with self.connection.channel() as channel:
+            entrance = Entrance(self.connection.port, channel)
+            return await self._context.in_thread(self.workspace.start, words, named, is_over, None, entrance)
 
     def close(self) -> None:
         self._context.trial_threads.submit(self._cleanup.close)
 
     def kept(self, text: str, limit: int = KEPT_CHARACTERS) -> str:
         """The first cut bounds the work of masking, and the second drops any secret that the first cut in two."""
-        return _clipped(self._secrets.mask_log(_clipped(text, 16 * KEPT_CHARACTERS)), limit)
+        return _clipped(self._secrets.mask_log(_clipped(text, 16 * max(limit, KEPT_CHARACTERS))), limit)
 
     def give_up(self, message: str) -> NoReturn:
         """For a fault of the set-up, which would hit the next trial too."""
@@ -62,43 +76,43 @@ class RepositoryEnvironment:
     @cached_property
     def _secrets(self) -> Secrets:
         """First read when the agent has ended, so a login that it renewed is among them."""
-        return Secrets(self._secret_values())
+        return Secrets([*self._given_secrets, *self._secret_values()])
 
     def _secret_values(self) -> Iterator[str]:
-        return inheritance.secret_values(self._bench, self._side, self.task, self._credentials, self.workspace.home)
+        yield from inheritance.secret_values(self._bench, self._side, self.task, self._trial_home)
+        yield from self._workspaces.registries.secrets()
 
     def _prepare(self) -> None:
-        stop, bench, suite = self._context.stop, self._bench, self._bench.suite
-        confinement = Confinement.of(suite, bench.project) if bench.settings.sandbox else None
-        env, configuration = inheritance.environment(bench, self._side), self._side.configuration
+        stop = self._context.stop
         self._require_verifier()
         try:
-            credentials = self._credentials = inheritance.credential_files(bench.auth)
-            if self.connection:  # For setup and verify too, since they run code that the agent can change.
-                env, credentials = self.connection.environment(env), inheritance.without_model_logins(credentials)
-                home = inheritance.without_model_logins(configuration.home)
-                configuration = dataclasses.replace(configuration, home=home)
-            folder = self._cleanup.enter_context(scratch_folder(scratch_base(suite.repository)))
-            self.workspace = Workspace(folder, suite, self.task, env, confinement, lambda: bool(stop.reason))
-            self.workspace.prepare(configuration, credentials)
+            equipment = inheritance.equipment_of(self._bench, self._side, self._context.plan)
+            self._given_secrets = list(self._secret_values())
+            opened = self._workspaces.open(self.task, equipment, lambda: bool(stop.reason))
+            self.workspace = self._cleanup.enter_context(opened)
+            self._trial_home = self.workspace.home
             if self.connection:  # Whatever the agent reads may end up in a request, and those are stored.
-                self._context.secrets.add(self._secret_values())
+                self.workspace.variables = self.connection.environment(self.workspace.variables)
+                self._context.secrets.add(self._given_secrets)
         except SetupFailed as error:
             if stop.reason:
                 raise Incomplete(STOPPED) from None
             # The cause may lie in this task alone, so the others go on.
-            raise Rejected(self.kept(str(error), ERROR_CHARACTERS), _SETUP_HINT) from None
+            cause, log = self.kept(str(error), ERROR_CHARACTERS), self.kept(error.log.strip(), _LOG_CHARACTERS)
+            raise SetupRejected(cause, _SETUP_HINT, log) from None
         except (OSError, InputError) as error:
             cause = f"A trial's clone and home could not be set up: {str(error).rstrip('.')}."
             self.give_up(STOPPED if stop.reason else cause)
 
-    def _examine(self, outcome: Outcome) -> Outcome:
+    def _examine(self, outcome: Outcome, meter: Meter) -> Outcome:
         details, limiter = outcome.details, outcome.limiter
         warning = details.warning or ""
         try:
             details.diff = self.kept(self.workspace.diff())
         except GitError as error:
             warning = f"{warning} No diff could be taken: {error}.".lstrip()
+        if outcome.status == "failed" and not limiter:
+            self._require_start(outcome, meter)
         if outcome.status == "ok":
             ended = self._verify(details)
             if ended.cut_by == "stop":
@@ -106,7 +120,17 @@ class RepositoryEnvironment:
             limiter = limiter or ended.cut_by
         self._require_verifier()
         details.warning = self.kept(warning)
+        log, self.workspace.snapshot.log = self.workspace.snapshot.log, ""
+        details.setup_output = self.kept(log, _LOG_CHARACTERS)
         return dataclasses.replace(outcome, limiter=limiter)
+
+    def _require_start(self, outcome: Outcome, meter: Meter) -> None:
+        """An agent that left no trace of work, and says that it could not start, has no score."""
+        details = outcome.details
+        if details.diff or details.tokens or meter.totals()["cost_usd"]:
+            return
+        if cause := failure_to_start(Ended(details.exit_code, outcome.output or "", details.stderr or "")):
+            raise Rejected(f"The agent of {self._side.subject} did not start: {cause[-300:].rstrip('.')}.", _START_HINT)
 
     def _verify(self, details: Details) -> Ended:
         try:

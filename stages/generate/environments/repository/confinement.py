@@ -1,98 +1,115 @@
-"""What `--sandbox` lets a trial's commands see, and how a broken sandbox is told from a command that fails."""
+"""What the sandbox lets a trial's commands see, and how a broken sandbox is told from a command that fails."""
 
 import dataclasses
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Self
 
 from worthit.processes import sandbox
 from worthit.processes.commands import Ended
+from worthit.processes.git import places_of
 from worthit.spec.agents.manifest import Suite, expanded
 from worthit.spec.agents.project import PROJECT_FILE, Project
+from worthit.spec.environment import home_folder
+from worthit.stages.generate.environments.repository import toolchains
+from worthit.stages.generate.environments.repository.python_environment import ActivePython
+from worthit.stages.generate.environments.repository.registries import Registries
+from worthit.stages.generate.environments.repository.scratch import scratch_base
 
-# Beyond the system's programs and libraries: what compilers, package managers and network clients need.
-_TOOLS = (
-    *("/usr/include", "/usr/libexec", "/usr/sbin", "/sbin", "/usr/local", "/opt", "/nix/store"),
-    *(f"/etc/{name}" for name in ("resolv.conf", "hosts", "nsswitch.conf", "passwd", "group", "localtime")),
-    *(f"/etc/{name}" for name in ("ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs")),
-)
-_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+ADVICE = f"List what it needs under `sandbox.read` in {PROJECT_FILE}."
+
 _SHELL_NAME, _STARTED = "worthit-sandbox", "worthit-sandbox started\n"
 _NOT_STARTED = (126, 127)
 _NOT_FOUND = re.compile(r"(?<![\w./+-])([\w.+-]+)\W?: (?:command not found|not found|No such file)")
-_ADVICE = f"List what it needs under `sandbox.read` in {PROJECT_FILE}."
+# Only a socket that is made inside the sandbox can be reached from there. It is sent out through stdin.
+_LISTEN = (
+    "import socket, sys; server = socket.create_server(('127.0.0.1', int(sys.argv[1])), backlog=1024);"
+    " socket.send_fds(socket.socket(fileno=0), [b'.'], [server.fileno()])"
+)
 
 
 class BrokenSandbox(Exception):
     pass
 
 
-@dataclass(frozen=True)
 class Confinement:
-    readable: list[Path]
-    hidden: list[Path]
+    def __init__(
+        self,
+        suite: Suite,
+        project: Project,
+        variables: Mapping[str, str],
+        python: ActivePython | None,
+        registries: Registries,
+    ) -> None:
+        self._suite, self._registries = suite, registries
+        self._search_path = variables.get("PATH", os.defpath)
+        self._checkouts = [path.resolve() for path in places_of(suite.repository)]
+        self._private = [*self._checkouts, Path.home().resolve(), scratch_base(suite.repository)]
+        self._asked = [Path(os.path.normpath(suite.repository / expanded(path))) for path in project.sandbox.read]
+        worthits = [*sandbox.python_files(), *toolchains.installation_of(Path(sys.executable))]
+        self._found = self._allowed(
+            [*toolchains.installations(variables), *(python.files() if python else ()), *worthits]
+        )
+        self._views: dict[tuple[object, ...], sandbox.View] = {}
 
-    @classmethod
-    def of(cls, suite: Suite, project: Project) -> Self:
-        own = [Path(os.path.normpath(suite.repository / expanded(path))) for path in project.sandbox.read]
-        certificates = [Path(path).absolute() for path in map(os.getenv, _CERTIFICATES) if path]
-        python = sandbox.python_files() + [Path(sys.executable).parent] * (sys.prefix != sys.base_prefix)
-        hidden = [Path.home(), Path.home().resolve(), Path.cwd(), suite.repository, suite.folder]
-        readable = [*map(Path, _TOOLS), *certificates, *python, *own]
-        # A virtual environment's python may reach the real one by way of further links, as with pyenv.
-        links = [link for link in _links_from(Path(sys.executable)) if not sandbox.shows(link, readable, hidden)]
-        return cls([*readable, *links], hidden)
+    def view(self, program: str = "", named: Sequence[Path] = (), *, is_setup: bool = False) -> sandbox.View:
+        """`named` are the files outside the clone that the command itself names."""
+        key = (program.startswith("/") and program, is_setup, *named)
+        if key not in self._views:
+            own = toolchains.installation_of(Path(program)) if program.startswith("/") else ()
+            more = self._allowed([*own, *self._registries.readable(with_logins=is_setup)])
+            tools = [*toolchains.system_files(), *self._found, *more]
+            copies = {*toolchains.installed_copies(self._suite.repository, [*sandbox.SYSTEM, *tools, *self._asked])}
+            hidden = [*self._private, Path.cwd(), self._suite.folder, home_folder(), *copies]
+            given = [path for path in named if not self._holds_private(path.resolve())]
+            given += [Path(program)] * program.startswith("/")
+            self._views[key] = sandbox.View(
+                [*(path for path in tools if path not in copies), *given, *self._asked], hidden
+            )
+        return self._views[key]
 
-    def problems(self, programs: Iterable[str], search_path: str) -> list[str]:
-        if cause := sandbox.problem():
-            return [
-                f"--sandbox is not available: {cause}. Install bubblewrap (Linux only), for example with `sudo apt"
-                " install bubblewrap`, and allow user namespaces."
-            ]
-        return list(self._hidden(programs, search_path))
-
-    def wrapped(
-        self, command: Sequence[str], clone: Path, writable: list[Path], named: Iterable[Path] = ()
-    ) -> list[str]:
-        """`named` are the files of the manifest's folder that the command itself names."""
-        readable = [*self.readable, *named]
-        return sandbox.isolated(command, clone, readable=readable, writable=writable, hidden=self.hidden, network=True)
-
-    def unannounced(self, ended: Ended, program: str, search_path: str) -> Ended:
-        """The ending of an `announced` command, as if it had run alone. Raises BrokenSandbox."""
-        _, has_started, said = ended.stderr.partition(_STARTED)
-        if not has_started and ended.cut_by != "stop":
-            raise BrokenSandbox(f"The sandbox could not start: {ended.stderr.strip()[-300:] or 'no reason was given'}.")
-        if ended.code in _NOT_STARTED:
-            if said.startswith(f"{_SHELL_NAME}: ") and not is_in_clone(program):
-                raise BrokenSandbox(f'"{program}" can\'t start in the sandbox: {said.strip()[-300:]}. {_ADVICE}')
-            if problem := next(self._hidden(_NOT_FOUND.findall(said[-1000:]), search_path), None):
-                raise BrokenSandbox(problem)
-        return dataclasses.replace(ended, stderr=said)
-
-    def _hidden(self, programs: Iterable[str], search_path: str) -> Iterator[str]:
+    def hidden_programs(self, programs: Iterable[str]) -> Iterator[str]:
         """The sandbox has to show the very same file, or its shell would take another one later on the PATH."""
         for program in dict.fromkeys(programs):
-            if path := shutil.which(program, path=search_path):
-                places = (Path(path), Path(path).resolve())
-                if hidden := [place for place in places if not sandbox.shows(place, self.readable, self.hidden)]:
-                    yield f'The sandbox hides {hidden[0]}, which is the command "{program}". {_ADVICE}'
+            if (path := shutil.which(program, path=self._search_path)) and not self.view(program).shows(Path(path)):
+                yield f'The sandbox hides {Path(path).resolve()}, which is the command "{program}". {ADVICE}'
+
+    def unannounced(self, ended: Ended, program: str) -> Ended:
+        """The ending of an `announced` command, as if it had run alone. Raises BrokenSandbox."""
+        _, has_started, said = ended.stderr.partition(_STARTED)
+        if not has_started and not ended.cut_by:
+            raise BrokenSandbox(f"The sandbox could not start: {ended.stderr.strip()[-300:] or 'no reason was given'}.")
+        if ended.code in _NOT_STARTED:
+            if problem := next(self.hidden_programs(_NOT_FOUND.findall(said[-1000:])), None):
+                raise BrokenSandbox(problem)
+            if said.startswith(f"{_SHELL_NAME}: "):
+                return Ended(None, stderr=f"{program}: {said.strip().rpartition(': ')[2]}")
+        return dataclasses.replace(ended, stderr=said)
+
+    def _allowed(self, paths: Iterable[Path]) -> list[Path]:
+        """A program on the PATH must not bring in the home, or the checkout, which has the solution."""
+
+        def is_allowed(path: Path) -> bool:
+            homes = [root for root in self._checkouts if path.is_relative_to(root)]
+            is_projects = any(not toolchains.is_installed(path, root) for root in homes)
+            return not (is_projects or self._holds_private(path) or path == self._suite.folder)
+
+        return [path for path in dict.fromkeys(paths) if os.path.exists(path) and is_allowed(path.resolve())]
+
+    def _holds_private(self, path: Path) -> bool:
+        return any(private.is_relative_to(path) for private in self._private)
 
 
-def _links_from(path: Path) -> Iterator[Path]:
-    while path.is_symlink():
-        yield (path := Path(os.path.normpath(path.parent / path.readlink())))
+def announced(command: Sequence[str], port: int | None = None) -> list[str]:
+    """bubblewrap exits with 1 when it fails, as a failing test does. So the command says that it has started.
 
-
-def announced(command: Sequence[str]) -> list[str]:
-    """bubblewrap exits with 1 when it fails, as a failing test does. So the command says that it has started."""
-    return ["/bin/sh", "-c", f'echo {_STARTED.strip()} >&2; exec "$@"', _SHELL_NAME, *command]
-
-
-def is_in_clone(program: str) -> bool:
-    return "/" in program and not program.startswith("/")
+    With a `port`, stdin has to be a Unix socket, to which a socket that listens on that port is sent.
+    """
+    start = f'echo {_STARTED.strip()} >&2 && exec "$@" </dev/null'
+    if port is None:
+        return ["/bin/sh", "-c", start, _SHELL_NAME, *command]
+    listen = '"$1" -I -S -c "$2" "$3" && shift 3'
+    return ["/bin/sh", "-c", f"{listen} && {start}", _SHELL_NAME, str(sandbox.PYTHON), _LISTEN, str(port), *command]

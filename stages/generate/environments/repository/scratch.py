@@ -1,4 +1,4 @@
-"""The throwaway folder of a trial. It is locked while the trial lives, so another run can tell what a crash left."""
+"""Throwaway folders for trials. Each is locked while it is in use, so another run can tell what a crash left."""
 
 import contextlib
 import fcntl
@@ -12,6 +12,8 @@ import psutil
 
 from worthit.spec.agents.project import METRICS_VARIABLE
 from worthit.spec.errors import InputError
+
+WORK, METRICS = "work", Path("tmp", "metrics.json")
 
 _PREFIX = "worthit-trial-"
 _BEGUN = "begun"
@@ -49,10 +51,6 @@ def clear_leftovers(base: Path) -> None:
                     _remove(folder)
 
 
-def metrics_file(folder: Path) -> Path:
-    return folder / "tmp" / "metrics.json"
-
-
 def end_strays(folder: Path) -> None:
     """Ends the trial's processes that left their group. They still carry the variable that names its folder."""
     with contextlib.suppress(OSError):
@@ -60,7 +58,7 @@ def end_strays(folder: Path) -> None:
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
                 is_younger = process.create_time() >= began
-                if is_younger and process.environ().get(METRICS_VARIABLE) == str(metrics_file(folder)):
+                if is_younger and process.environ().get(METRICS_VARIABLE) == str(folder / WORK / METRICS):
                     process.kill()
 
 
@@ -75,10 +73,19 @@ def unlock(folder: Path) -> None:
                     path.chmod(path.stat().st_mode | 0o700)
 
 
+def remove_tree(path: Path) -> None:
+    if path.is_symlink() or path.is_file():
+        path.unlink()
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        unlock(path)
+        shutil.rmtree(path, ignore_errors=True)
+
+
 def _remove(folder: Path) -> None:
     end_strays(folder)
-    unlock(folder)
-    shutil.rmtree(folder, ignore_errors=True)
+    remove_tree(folder)
 
 
 @contextlib.contextmanager

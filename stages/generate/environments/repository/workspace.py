@@ -1,108 +1,116 @@
-"""A trial's clone and home."""
+"""A trial's clone, home and Python environment, and the commands that run there."""
 
 import contextlib
 import os
-import re
 import shutil
 import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import socket
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from worthit.processes import commands
+from worthit.processes import commands, sandbox
 from worthit.processes.commands import Ended
-from worthit.processes.git import GitError, fetch_arguments, git, init_arguments, is_partial, users_environment
+from worthit.processes.git import fetch_arguments, git, init_arguments, is_partial, users_environment
 from worthit.readers.manifest import hidden_files
-from worthit.spec.agents.configuration import Configuration, Files
+from worthit.spec.agents.command_words import paths_in_folder, script_of
 from worthit.spec.agents.manifest import AgentTask, Command, Suite
 from worthit.spec.agents.project import HOME_VARIABLES, METRICS_VARIABLE, REVISION_VARIABLE
 from worthit.stages.generate.environments.repository.confinement import Confinement, announced
+from worthit.stages.generate.environments.repository.equipment import Equipment
 from worthit.stages.generate.environments.repository.files import delete, make_way, place
 from worthit.stages.generate.environments.repository.protection import copy_protected
-from worthit.stages.generate.environments.repository.scratch import end_strays, metrics_file, scratch_folder, unlock
+from worthit.stages.generate.environments.repository.python_environment import ActivePython, activated
+from worthit.stages.generate.environments.repository.scratch import METRICS, end_strays, remove_tree, unlock
+from worthit.stages.generate.environments.repository.snapshots import Snapshot, copy_tree
+from worthit.stages.generate.environments.repository.tracking import Tracker
 
 _GIT_LIMIT_S = 1800
-_DIFF_LIMIT_S = 60
+_WRITABLE = ("clone", "home", "run", "tmp", "python")
+_INDEX = Path("tracking", "index")
 # An empty home has no name for git to commit under.
 _IDENTITY = "[user]\n\tname = agent\n\temail = agent@worthit.invalid\n"
 
 
-class SetupFailed(Exception):
-    def __init__(self, ending: str, log: str) -> None:
-        super().__init__(ending)
-        self.log = log
-        """All that setup printed."""
+@dataclass(frozen=True)
+class Tools:
+    """What this machine gives the workspaces of one PATH."""
+
+    python: ActivePython | None
+    confinement: Confinement | None
 
 
+class Entrance(NamedTuple):
+    """The way from a sandbox without a network to one port outside."""
+
+    port: int
+    channel: socket.socket
+    """The sandbox sends the socket that listens on that port to the other end."""
+
+
+@dataclass(eq=False)
 class Workspace:
-    """Trials, `bench validate` and `bench mine` all take a task through these steps."""
+    """Trials, `bench validate` and `bench mine` all take a task through these steps. `Workspaces` makes them."""
 
-    def __init__(
-        self,
-        folder: Path,
-        suite: Suite,
-        task: AgentTask,
-        env: Mapping[str, str],
-        confinement: Confinement | None,
-        is_stopped: Callable[[], bool],
-    ) -> None:
-        self.clone, self.home, self.metrics = folder / "clone", folder / "home", metrics_file(folder)
-        self.tmp = folder / "tmp"
-        self._folder, self._suite, self._task = folder, suite, task
-        self._confinement, self._is_stopped = confinement, is_stopped
-        self._commit, self._limit_s = suite.commit_for(task), task.timeout_ms / 1000
-        self._writable = [self.clone, self.home, folder / "run", folder / "tmp"]
-        own = {name: str(folder / path) for name, path in HOME_VARIABLES.items()}
-        self._env = {**env, **own, METRICS_VARIABLE: str(self.metrics), "PWD": str(self.clone)}
-        self._env[REVISION_VARIABLE] = self._commit
-        self._git_env = own | {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
-        # An index of our own tracks the agent's changes, whatever it stages or commits.
-        self._index = folder / "tracking" / "index"
-        self._tracking = self._git_env | {"GIT_INDEX_FILE": str(self._index), "GIT_DIR": str(self.clone / ".git")}
-        self._tree_before = ""
+    folder: Path
+    snapshot: Snapshot
+    suite: Suite
+    task: AgentTask
+    equipment: Equipment
+    tools: Tools
+    is_stopped: Callable[[], bool]
+    fresh: Callable[[], contextlib.AbstractContextManager["Workspace"]]
+    """Opens another of this task, in the state in which this one began."""
 
-    def prepare(self, configuration: Configuration, credentials: Files) -> None:
-        """Raises SetupFailed if the task's own setup does."""
-        for path in (*self._writable, self._index.parent):
-            path.mkdir(mode=0o700)
-        self._git(*init_arguments(self._commit))
-        self._fetch(self._commit, with_history=not is_partial(self._suite.repository))
-        self._git("checkout", "--quiet", "-B", "main", self._commit)
-        with (self.clone / ".git" / "config").open("a") as config:
-            config.write(_IDENTITY)
-        for name in configuration.replaces:
-            delete(self.clone / name)
-        committed = {path for path in configuration.imported_code if (self.clone / path).exists()}
-        files = {path: file for path, file in configuration.files.items() if path not in committed}
-        place(files, self.clone)
-        place(configuration.home | credentials, self.home, mode=0o700)
-        placed = ((self.clone / path).resolve().relative_to(self.clone) for path in files)
-        self._take_as_given({*map(str, placed)})
-        if self._task.setup:
-            if not (ended := self.run(self._task.setup)).is_success:
-                raise SetupFailed(f"Setup {self.ending(ended)}. {last_words(ended)}".strip(), ended.output)
-            self._track_changes()
-            self._tree_before = self._tracked("write-tree").strip()
-        copy_protected(self.clone, self._folder / "protected", self._task.protected)
+    def __post_init__(self) -> None:
+        self.clone, self.home, self.tmp = (self.folder / name for name in ("clone", "home", "tmp"))
+        self.metrics = self.folder / METRICS
+        self.tracker = Tracker(self.clone, self._git_inside, self.snapshot.tree or "HEAD")
+        self._commit, self._limit_s, seen = (
+            self.suite.commit_for(self.task),
+            self.task.timeout_ms / 1000,
+            self.snapshot.work,
+        )
+        self._homes = {name: str(seen / path) for name, path in HOME_VARIABLES.items()}
+        own = {METRICS_VARIABLE: str(seen / METRICS), "PWD": str(seen / "clone"), REVISION_VARIABLE: self._commit}
+        self.variables = self.equipment.variables | self._homes | own
+        if self.tools.python:
+            self.variables = activated(self.variables, seen / "python")
+        self._python_state = _state_of(self.folder / "python") if self.task.protected else None
 
     def inside(self, path: Path) -> Path:
         """What the trial's commands call a path of the workspace."""
-        return path
+        return self.snapshot.work / path.relative_to(self.folder)
 
-    @property
-    def variables(self) -> Mapping[str, str]:
-        return self._env
+    def check_out(self) -> None:
+        for name in ("", *_WRITABLE, _INDEX.parent):
+            (self.folder / name).mkdir(mode=0o700)
+        self._git(*init_arguments(self._commit))
+        self._fetch(self._commit, with_history=not is_partial(self.suite.repository))
+        self._git("checkout", "--quiet", "-B", "main", self._commit)
+        with (self.clone / ".git" / "config").open("a") as config:
+            config.write(_IDENTITY)
+        shutil.copy2(self.clone / ".git" / "index", self.folder / _INDEX)
+        if self.tools.python:
+            self.tools.python.create(self.folder / "python", self.clone)
 
-    @contextlib.contextmanager
-    def fresh(self) -> Iterator["Workspace"]:
-        """Another workspace of this task, after its setup, with the commit's own agent files."""
-        with scratch_folder(self._folder.parent) as folder:
-            other = Workspace(folder, self._suite, self._task, self._env, self._confinement, self._is_stopped)
-            other.prepare(Configuration("", "", replaces=()), {})
-            yield other
+    def equip(self, equipment: Equipment) -> None:
+        removed = [name for name in equipment.replaces if os.path.lexists(self.clone / name)]
+        for name in removed:
+            delete(self.clone / name)
+        files = {path: file for path, file in equipment.additions.items() if not (self.clone / path).exists()}
+        files |= equipment.files
+        place(files, self.clone)
+        place(equipment.home, self.home, mode=0o700)
+        if removed or files:
+            self.tracker.take_as_given({str((self.clone / path).resolve().relative_to(self.clone)) for path in files})
 
-    def run(self, command: Command, env: Mapping[str, str] | None = None) -> Ended:
-        """`env` is added to the trial's variables."""
-        return self.start(command.filled(self._suite.folder), command.named_files(self._suite.folder), env=env)
+    def run(self, command: Command, env: Mapping[str, str] | None = None, limit_s: float | None = None) -> Ended:
+        """One of the task's own commands. `env` is added to the trial's variables."""
+        folder = self.suite.folder
+        return self._start(command.filled(folder), paths_in_folder(command, folder), limit_s=limit_s, env=env)
 
     def start(
         self,
@@ -110,41 +118,37 @@ class Workspace:
         named: Sequence[Path] = (),
         is_over: Callable[[], bool] = lambda: False,
         limit_s: float | None = None,
-        env: Mapping[str, str] | None = None,
+        entrance: Entrance | None = None,
     ) -> Ended:
-        """Raises BrokenSandbox."""
-        box = self._confinement
-        command = box.wrapped(announced(words), self.clone, self._writable, named) if box else words
-        try:
-            ended = commands.run(
-                command,
-                self.clone,
-                {**self._env, **(env or {})},
-                limit_s or self._limit_s,
-                lambda: self._is_stopped() or is_over(),
-            )
-        finally:
-            end_strays(self._folder)
-        return box.unannounced(ended, words[0], self._env.get("PATH", os.defpath)) if box else ended
+        """An agent's command. It is never shown the manifest, which names the solution. Raises BrokenSandbox."""
+        allowed = [path for path in named if not self.suite.file.is_relative_to(path.resolve())]
+        return self._start(words, allowed, is_over=is_over, limit_s=limit_s, entrance=entrance)
 
     def diff(self) -> str:
-        """What has changed since `prepare`, new files included."""
-        self._track_changes()
-        plain = ["--no-color", "--no-ext-diff", "--no-textconv"]
-        return self._tracked("-c", "core.quotePath=false", "diff", "--cached", *plain, self._tree_before)
+        """What has changed since the workspace was opened, new files included."""
+        return self.tracker.diff()
 
     def apply_solution(self) -> Ended:
-        if isinstance(solution := self._task.solution, Command):
+        if isinstance(solution := self.task.solution, Command):
             return self.run(solution)
-        self._fetch(str(solution), with_history=False)
-        self._git("read-tree", "-u", "--reset", str(solution))
+        # Fetched into a repository of its own, since setup may have changed the settings of the clone's.
+        source = self.tmp / "solution.git"
+        delete(source)
+        self._git(*init_arguments(self._commit), "--bare", str(source), folder=self.folder)
+        self._fetch(str(solution), with_history=False, folder=source)
+        self._git_inside(*fetch_arguments(str(self.inside(source)), str(solution), with_history=False))
+        self._git_inside("read-tree", "-u", "--reset", str(solution))
         return Ended(0)
 
     def put_tests_in_place(self) -> None:
-        task, hidden = self._task, hidden_files(self._suite, self._task)
+        task, hidden, python = self.task, hidden_files(self.suite, self.task), self.folder / "python"
         if task.protected or task.files:
             unlock(self.clone)
-        copy_protected(self._folder / "protected", self.clone, task.protected)
+        copy_protected(self.snapshot.saved / "clone", self.clone, task.protected)
+        if task.protected and _state_of(python) != self._python_state:  # The test runner may be installed there.
+            remove_tree(python)
+            copy_tree(self.snapshot.saved / "python", python)
+            self._python_state = _state_of(python)
         for path in task.files if isinstance(task.files, list) else ():
             make_way(self.clone, path)  # The solution may have deleted it.
         place(hidden, self.clone)
@@ -156,38 +160,80 @@ class Workspace:
             return f"ran past the time limit of {self._limit_s:g} s"
         return f"exited with {ended.code}" if ended.code >= 0 else f"got a signal: {signal.strsignal(-ended.code)}"
 
-    def _fetch(self, commit: str, *, with_history: bool) -> None:
-        arguments = fetch_arguments(str(self._suite.repository), commit, with_history=with_history)
-        self._git(*arguments, env=users_environment())
+    def _start(
+        self,
+        words: Sequence[str],
+        named: Sequence[Path],
+        *,
+        is_over: Callable[[], bool] = lambda: False,
+        limit_s: float | None = None,
+        env: Mapping[str, str] | None = None,
+        entrance: Entrance | None = None,
+    ) -> Ended:
+        box, script = self.tools.confinement, script_of(words)
+        command = words = self._with_own_python(words, script)
+        if box:
+            named = [*named, Path(script)] if script and script.startswith("/") else named
+            program = "" if Path(words[0]).is_relative_to(self.snapshot.work) else words[0]
+            view = box.view(program, named, is_setup=not self.snapshot.tree)
+            started = announced(words, entrance.port if entrance else None)
+            command = self._isolated(started, view, _WRITABLE, network=not self.equipment.is_offline)
+        try:
+            ended = commands.run(
+                command,
+                self.clone,
+                self.variables | dict(env or {}),
+                limit_s or self._limit_s,
+                lambda: self.is_stopped() or is_over(),
+                entrance.channel if entrance else b"",
+            )
+        finally:
+            if not box:
+                end_strays(self.snapshot.folder)
+        return box.unannounced(ended, words[0]) if box else ended
 
-    def _track_changes(self) -> None:
-        with contextlib.suppress(GitError):  # What could be added is still worth a diff.
-            self._tracked("add", "--all", "--ignore-errors", limit_s=_DIFF_LIMIT_S)
+    def _with_own_python(self, words: Sequence[str], script: str | None) -> Sequence[str]:
+        """In the place of the active one's full path. A verifier's script that {python} runs stays out of reach."""
+        python = self.tools.python
+        if not (python and python.owns(words[0])) or (words[0] == sys.executable and (script or "").startswith("/")):
+            return words
+        return [str(self.snapshot.work / "python" / "bin" / Path(words[0]).name), *words[1:]]
 
-    def _tracked(self, *arguments: str, limit_s: float = _GIT_LIMIT_S) -> str:
-        """In the sandbox, if there is one: the clone's git settings can name programs, and the agent can edit them."""
+    def _isolated(self, words: Sequence[str], view: sandbox.View, parts: Sequence[str], *, network: bool) -> list[str]:
+        writable = {self.snapshot.work / name: self.folder / name for name in parts}
+        return sandbox.isolated(words, self.inside(self.clone), view, writable=writable, network=network)
+
+    def _git_inside(self, *arguments: str, is_tracking: bool = False, limit_s: float = _GIT_LIMIT_S) -> str:
+        """In the sandbox, if there is one: the clone's git settings can name programs, and an agent can edit them."""
 
         def wrap(words: list[str]) -> list[str]:
-            box = self._confinement
-            return box.wrapped(words, self.clone, [*self._writable, self._index.parent]) if box else words
+            box = self.tools.confinement
+            return self._isolated(words, box.view(), [*_WRITABLE, _INDEX.parts[0]], network=False) if box else words
 
-        return git(self.clone, *arguments, env=self._tracking, limit_s=limit_s, is_stopped=self._is_stopped, wrap=wrap)
+        env = self._git_variables | {"GIT_DIR": str(self.inside(self.clone / ".git"))}
+        if is_tracking:
+            env["GIT_INDEX_FILE"] = str(self.snapshot.work / _INDEX)
+        return git(self.clone, *arguments, env=env, limit_s=limit_s, is_stopped=self.is_stopped, wrap=wrap)
 
-    def _take_as_given(self, placed: set[str]) -> None:
-        """Hides the configuration from `git status`, so that agent and verifier see a clean tree on each side."""
-        shutil.copy2(self.clone / ".git" / "index", self._index)
-        self._git("add", "--all", "--force", env=self._tracking)
-        self._tree_before = self._git("write-tree", env=self._tracking).strip()
-        fields = self._git("diff-tree", "-r", "-z", "--name-status", "HEAD", self._tree_before).split("\0")
-        changes = dict(zip(fields[1::2], fields[::2], strict=False))
-        if tracked := [path for path, change in changes.items() if change == "D" or (change != "A" and path in placed)]:
-            self._git("update-index", "--skip-worktree", "--", *tracked)
-        patterns = ["/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path) for path, change in changes.items() if change == "A"]
-        (self.clone / ".git" / "info").mkdir(exist_ok=True)
-        (self.clone / ".git" / "info" / "exclude").write_text("".join(f"{pattern}\n" for pattern in patterns), "utf-8")
+    def _fetch(self, commit: str, *, with_history: bool, folder: Path | None = None) -> None:
+        arguments = fetch_arguments(str(self.suite.repository), commit, with_history=with_history)
+        self._git(*arguments, env=users_environment(), folder=folder)
 
-    def _git(self, *arguments: str, env: Mapping[str, str] | None = None) -> str:
-        return git(self.clone, *arguments, env=env or self._git_env, limit_s=_GIT_LIMIT_S, is_stopped=self._is_stopped)
+    def _git(self, *arguments: str, env: Mapping[str, str] | None = None, folder: Path | None = None) -> str:
+        """Only where no command of the task has been."""
+        env = env or self._git_variables
+        return git(folder or self.clone, *arguments, env=env, limit_s=_GIT_LIMIT_S, is_stopped=self.is_stopped)
+
+    @property
+    def _git_variables(self) -> dict[str, str]:
+        own = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
+        return self._homes | own | {"PATH": os.environ.get("PATH", os.defpath)}
+
+
+def _state_of(folder: Path) -> set[tuple[str, int]]:
+    """It differs after any write, since a program can't set the time of a file's last change."""
+    paths = (f"{parent}/{name}" for parent, folders, files in os.walk(folder) for name in (*folders, *files))
+    return {(path, os.lstat(path).st_ctime_ns) for path in paths}
 
 
 def last_words(ended: Ended, lines: int = 3) -> str:

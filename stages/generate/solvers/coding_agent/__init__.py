@@ -41,10 +41,14 @@ class CodingAgentSolver:
         agent, named = named_agent(self._suite, task, self._side), files_named(self._suite, task, self._side)
         await self._context.in_thread(self._set_up, agent, environment)
         command = command_for(
-            self._suite, task, self._side, str(workspace.clone), connection.url if connection else None
+            self._suite,
+            task,
+            self._side,
+            str(workspace.inside(workspace.clone)),
+            connection.url if connection else None,
         )
         started_at = now()
-        run = functools.partial(self._context.in_thread, workspace.start, command, named, meter.fault.done)
+        run = functools.partial(environment.start_agent, command, named, meter.fault.done)
         ended = await (run_metered(run, connection, meter, self._side.setup.budget_usd) if connection else run())
         account = account_of(agent, ended)
         written, warning = read_metrics(workspace.metrics)
@@ -116,7 +120,7 @@ class CodingAgentSolver:
         # A command of the user's own may well start Claude Code.
         if agent == "claude" or (not agent and claude.has_settings(configuration)):
             try:
-                claude.trust(workspace.clone, workspace.home)
+                claude.trust(workspace.inside(workspace.clone), workspace.home)
             except OSError as error:
                 environment.give_up(f"A trial's home could not be set up: {error}.")
         if agent == "codex" and not self._is_sandbox_probed and (probe := codex.sandbox_probe(configuration)):
