@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import tools
+import trial_overhead
 from measure import Measured, measure, measure_work, median, provider
 from provider import Traffic, Work
 from tools import Command, Tool
@@ -137,8 +138,12 @@ def history(options: argparse.Namespace) -> Iterator[list[object]]:
         yield ["A sweep of 20 calls, on the year's home", seconds([full for _, full in turns])]
 
 
+def trials(options: argparse.Namespace) -> Iterator[list[object]]:
+    return trial_overhead.rows(tools.BIN / "worthit")
+
+
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (peers, tail, throttled, proxy, growth, history)}
+    tables = {table.__name__: table for table in (peers, tail, throttled, proxy, growth, history, trials)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--samples", type=int, default=3)
