@@ -80,6 +80,8 @@ def tasks_in(tmp_path):
     [
         (["--test", "sh a && sh b"], "--test runs without a shell"),
         (["--test", "no-such-runner {tests}"], '"no-such-runner" is not on the PATH'),
+        (["--suite", "sh {tests}"], "--suite runs the other tests"),
+        (["--suite", "no-such-runner"], '"no-such-runner" is not on the PATH'),
         (["--since", "a while"], '--since: "a while" is neither'),
         (["--agent", "cloude"], 'Did you mean "claude"?'),
         (["--output", "tasks.json"], "already exists"),

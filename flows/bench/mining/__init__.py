@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from worthit.flows.bench.mining.ledger import Ledger
 from worthit.flows.bench.validation import Validator
-from worthit.processes.git import commit_of, repository_of
+from worthit.processes.git import commit_of, paths_among, repository_of
 from worthit.readers.changes import History, is_huge
 from worthit.readers.configurations import load_project
 from worthit.readers.document import read_document
@@ -18,10 +18,12 @@ from worthit.report.agents.mining import CHECK_THE_COMMAND, Checked, Flaw, Mined
 from worthit.runtime.output_file import require_writable
 from worthit.runtime.progress import current_progress
 from worthit.runtime.stop import Stop
-from worthit.spec.agents.manifest import Manifest, Suite, agent_named
-from worthit.spec.agents.mining import TESTS, Change, MiningOptions
+from worthit.spec.agents.manifest import Command, Manifest, Suite, agent_named
+from worthit.spec.agents.mining import PYTHON_PROJECT_FILES, TESTS, Change, MiningOptions
 from worthit.spec.agents.prompts import doubts_about, without_people
+from worthit.spec.agents.runner_output import is_import_error
 from worthit.spec.errors import Incomplete, InputError, Interrupted
+from worthit.spec.figures import excerpt
 from worthit.spec.validation import validate
 
 if TYPE_CHECKING:
@@ -48,12 +50,15 @@ class Mining:
         }
         # A task with these commands finds a mistake in them before the first commit is tried.
         commands = options.task_for(Change("", "", [], [], frozenset(), 0))
+        suite = commands.pop("suite", commands["verify"])
         sample = {"id": "sample", "prompt": "sample", **commands}
-        validate(Manifest, self._top | {"tasks": [sample]}, "The options")
-        self._validator = Validator(self._suite_of(sample), self._stop, sandbox=options.sandbox)
+        samples = [sample, sample | {"id": "suite", "verify": suite}]
+        validate(Manifest, self._top | {"tasks": samples}, "The options")
+        self._validator = Validator(self._suite_of(*samples), self._stop, home, sandbox=options.sandbox)
         self._ledger = Ledger.open(home, file, repository, options)
         self._home = home
         self._writer: Writer | None = None
+        self._has_installed = False
 
     def run(self) -> Mined:
         if not self._options.writer:
@@ -81,6 +86,7 @@ class Mining:
             commits=self._history.commits_read,
             tasks=[str(task["id"]) for task in tasks],
             flagged=[str(task["id"]) for task in tasks if task.get("note")],
+            without_suite=[str(task["id"]) for task in tasks if self._wants_suite and not task.get("suite")],
             dropped=ledger.dropped,
             writer_cost_usd=self._writer.cost_usd if self._writer else None,
             duration_ms=(time.perf_counter() - started) * 1000,
@@ -117,10 +123,53 @@ class Mining:
         elif not message:
             return Checked(id=id, flaw="no-message")
         task = {"id": id, "prompt": message or id, **self._options.task_for(change)}
-        checked = self._validator.check(self._suite_of(task).tasks[id], times=2)
+        checked = self._check(task)
+        if self._may_need_installing(change, checked):
+            task, checked = self._with_install(task, checked)
+        if problem := self._suite_problem(task, checked):
+            current_progress().note(f'{id} gets no "suite". With the solution: {problem}')
+            del task["suite"]
+            checked = checked.model_copy(update={"flaw": None, "output": ""})
         if not checked.flaw:
             self._keep(task | ({"minPassed": checked.tests_passed} if checked.tests_passed else {}), code, tests)
         return checked
+
+    def _check(self, task: dict[str, Any]) -> Checked:
+        return self._validator.check(self._suite_of(task).tasks[task["id"]], times=2)
+
+    def _may_need_installing(self, change: Change, checked: Checked) -> bool:
+        """An install may generate a module, such as _version.py, or the metadata that a package reads."""
+        if self._options.setup or checked.flaw != "fails-after" or not is_import_error(checked.output):
+            return False
+        return bool(paths_among(self._repository, change.parent, PYTHON_PROJECT_FILES))
+
+    def _with_install(self, task: dict[str, Any], without: Checked) -> tuple[dict[str, Any], Checked]:
+        setup = self._options.install_command()
+        checked = self._check(task | {"setup": setup})
+        if checked.flaw == "setup":
+            output = f"{without.output}. `{Command(**setup)}` was tried as setup. {checked.output}"
+            return task, without.model_copy(update={"output": output, "log": checked.log})
+        if checked.flaw in (None, "no-suite") and not self._has_installed:
+            self._has_installed = True
+            current_progress().note(
+                f"The tests need the project to be installed ({without.output}). Tasks that do get the setup"
+                f" `{Command(**setup)}`."
+            )
+        return task | {"setup": setup}, checked
+
+    def _suite_problem(self, task: dict[str, Any], checked: Checked) -> str | None:
+        """The task is still worth keeping."""
+        if checked.flaw == "no-suite":
+            return excerpt(checked.output, 300)
+        is_ours = "suite" in task and self._options.suite is True
+        if is_ours and checked.tests_passed and not checked.suite_passed:
+            return f"Without {TESTS}, --test finds no tests."
+        return None
+
+    @property
+    def _wants_suite(self) -> bool:
+        options = self._options
+        return TESTS in options.test if options.suite is True else bool(options.suite)
 
     def _keep(self, task: dict[str, Any], code: str, tests: str) -> None:
         prompt, doubts = task["prompt"], []
@@ -142,9 +191,9 @@ class Mining:
             return "no-tests"
         return "revert" if self._history.restores_old_code(change) else None
 
-    def _suite_of(self, task: dict[str, Any]) -> Suite:
+    def _suite_of(self, *tasks: dict[str, Any]) -> Suite:
         """With the repository's full path, since the manifest's folder may not exist yet."""
-        return suite_of(self._top | {"repo": str(self._repository), "tasks": [task]}, self._file)
+        return suite_of(self._top | {"repo": str(self._repository), "tasks": list(tasks)}, self._file)
 
     @cached_property
     def _people(self) -> set[str]:

@@ -19,6 +19,7 @@ def bench_mine(
     *,
     test: str,
     setup: str | None = None,
+    suite: str | bool = True,
     test_globs: Sequence[str] = (),
     limit: int = DEFAULT_LIMIT,
     since: str | None = None,
@@ -33,10 +34,12 @@ def bench_mine(
     """Writes a manifest of tasks, one from each commit whose tests fail before it and pass after it.
 
     `test` and `setup` are command lines. Called again with the same ones, it continues where it stopped.
+    `suite` is the command line for the other tests, which have to keep passing. True makes it from `test`.
     """
     given = {
         "test": test,
         "setup": setup,
+        "suite": suite,
         "test_globs": test_globs,
         "limit": limit,
         "since": since,
@@ -52,8 +55,8 @@ def bench_mine(
     return Mining(Path(file), Path(repo).expanduser(), options, home_folder(home)).run()
 
 
-def bench_validate(tasks: str | Path = DEFAULT_MANIFEST, *, sandbox: bool = False) -> "Validation":
+def bench_validate(tasks: str | Path = DEFAULT_MANIFEST, *, sandbox: bool = False, home: Home = None) -> "Validation":
     """Runs each task's setup and verify with no agent: doing nothing must fail, and a solution must pass."""
     from worthit.flows.bench.validation import validate_suite
 
-    return validate_suite(load_suite(Path(tasks)), sandbox=sandbox)
+    return validate_suite(load_suite(Path(tasks)), home_folder(home), sandbox=sandbox)

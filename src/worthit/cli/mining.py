@@ -39,6 +39,14 @@ def mine(
     setup: Annotated[
         str | None, Option(metavar="COMMAND", help="The command that prepares each clone, such as npm ci.")
     ] = None,
+    suite: Annotated[
+        str | None,
+        Option(
+            metavar="COMMAND",
+            help="The command for the other tests that have to keep passing. By default, --test without {tests}.",
+        ),
+    ] = None,
+    no_suite: Annotated[bool, Option("--no-suite", help="Verify a task by its commit's tests alone.")] = False,
     test_glob: Annotated[
         list[str] | None, Option(metavar="GLOB", help="A pattern for more files to treat as tests. Can be repeated.")
     ] = None,
@@ -57,12 +65,15 @@ def mine(
     home: options.Home = None,
 ) -> None:
     """Make tasks from the commits that changed both code and tests."""
+    if suite is not None and no_suite:
+        raise InputError("--suite and --no-suite contradict each other. Give one of them.")
     models = options.priced_models(price)
     mined = spend_and_emit(
         lambda: worthit.bench_mine(
             output,
             test=test,
             setup=setup,
+            suite=not no_suite if suite is None else suite,
             test_globs=test_glob or (),
             limit=limit,
             since=since,
@@ -90,8 +101,8 @@ def validate(
     sandbox: Sandbox = True,
     format: options.Format = None,
     output: options.Output = None,
-    home: Annotated[Path | None, Option(hidden=True)] = None,
+    home: options.Home = None,
 ) -> None:
     """Check that each task fails if nothing is done, and passes with its solution."""
-    if not spend_and_emit(lambda: worthit.bench_validate(tasks, sandbox=sandbox), format, output).valid:
+    if not spend_and_emit(lambda: worthit.bench_validate(tasks, sandbox=sandbox, home=home), format, output).valid:
         raise Exit(GATE_FAILED)

@@ -91,8 +91,9 @@ def _mapped_files(task: AgentTask, folder: Path) -> Files:
 
 
 def _verifier_digest(task: AgentTask, folder: Path) -> str:
-    """Of the command, of the files that it and setup name in the manifest's folder, and of the hidden files."""
-    named = [path for command in (task.verify, task.setup) if command for path in command.named_files(folder)]
+    """Of the command, of the files that it, setup and the suite name beside the manifest, and of the hidden files."""
+    commands = (task.verify, task.setup, task.suite)
+    named = [path for command in commands if command for path in command.named_files(folder)]
     digests: list[Any] = [_file_digest(path) for path in named]
     digests += [[path, hashlib.sha256(file.content).hexdigest()] for path, file in _mapped_files(task, folder).items()]
     return digest([task.verify.command, *task.verify.args], digests)

@@ -11,7 +11,17 @@ from worthit.spec.figures import counted
 from worthit.spec.part import Part
 
 Flaw = Literal[
-    "huge", "no-tests", "no-message", "revert", "setup", "no-verify", "passes-before", "fails-after", "too-few", "flaky"
+    "huge",
+    "no-tests",
+    "no-message",
+    "revert",
+    "setup",
+    "no-verify",
+    "passes-before",
+    "fails-after",
+    "too-few",
+    "flaky",
+    "no-suite",
 ]
 
 FLAWS: dict[Flaw, str] = {
@@ -25,22 +35,27 @@ FLAWS: dict[Flaw, str] = {
     "fails-after": "The tests fail with the solution.",
     "too-few": 'With the solution, verify reports fewer passed tests than "minPassed".',
     "flaky": "The tests gave a different result the second time.",
+    "no-suite": 'With the solution, "suite" gives nothing to compare an agent\'s work with.',
 }
 _RULES = re.compile(r"([=_!-])\1{4,}")
 CHECK_THE_COMMAND = (
-    "Check that --test works in a fresh clone, and tests the clone's code rather than an installed copy. With pytest,"
-    ' write "python -m pytest {tests}", and put "env PYTHONPATH=src" before it if the code is in src. --setup can'
-    " install what the tests need."
+    "Check that --test works in a fresh clone. For Python, activate the environment that has the tests' dependencies,"
+    ' and write "python -m pytest {tests}". --setup can install or build what else they need, as in --setup "npm ci".'
 )
+NAME_A_SUITE = "Name a command for the other tests with --suite, or do without them with --no-suite."
 
 
 class Checked(Part):
     id: str
     flaw: Flaw | None = None
     output: str = ""
-    """The end of what the failing command said."""
+    """The cause, in the failing command's words."""
+    log: str | None = None
+    """The file with all that a failed setup printed."""
     tests_passed: int | None = None
     """With the solution, if the runner says."""
+    suite_passed: int | None = None
+    """The same for the task's suite."""
 
     @property
     def _may_be_the_commands_fault(self) -> bool:
@@ -48,7 +63,13 @@ class Checked(Part):
 
     def _sentence(self) -> str:
         said = figures.excerpt(_RULES.sub(" ", self.output), 300)
-        return f"{FLAWS[self.flaw]} {said}".strip() if self.flaw else "The task is valid."
+        if not self.flaw:
+            return "The task is valid."
+        return " ".join(filter(None, [FLAWS[self.flaw], said, self._where_the_log_is]))
+
+    @property
+    def _where_the_log_is(self) -> str:
+        return f"(Setup's whole log: {self.log})" if self.log else ""
 
 
 class Validation(Result):
@@ -65,7 +86,11 @@ class Validation(Result):
         sound = sum(not task.flaw for task in self.tasks)
         return [
             Table(["task", "status", "why"], rows, prose=("status", "why")),
-            *(Verbatim(task.output, task.id) for task in self.tasks if task.output),
+            *(
+                Verbatim(f"{task.output}\n{task._where_the_log_is}".strip(), task.id)
+                for task in self.tasks
+                if task.output
+            ),
             Paragraph(f"Valid: {sound:,} of {counted(len(self.tasks), 'task')}.", is_key=True),
         ]
 
@@ -77,6 +102,8 @@ class Mined(Result):
     tasks: list[str]
     flagged: list[str]
     """The tasks with a note on their prompt."""
+    without_suite: list[str]
+    """The tasks in which an agent could break other tests unnoticed, though that was not asked for."""
     dropped: list[Checked]
     writer_cost_usd: float | None
     duration_ms: float
@@ -98,6 +125,14 @@ class Mined(Result):
             )
         if not self.tasks and any(commit._may_be_the_commands_fault for commit in self.dropped):
             blocks.append(Paragraph(CHECK_THE_COMMAND))
+        if self.without_suite:
+            tasks = counted(len(self.without_suite), "task")
+            blocks.append(
+                Paragraph(
+                    f'There is no "suite" in {tasks}, so an agent could break other tests unnoticed. {NAME_A_SUITE}'
+                    " Tasks that are already in the manifest stay as they are."
+                )
+            )
         if self.flagged:
             blocks.append(
                 Paragraph(

@@ -17,8 +17,13 @@ TESTS = (*_TEST_FILES, *_TEST_FOLDERS, "conftest.py")
 RUNNER_FILES = (
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini"),
     *("noxfile.py", "sitecustomize.py", "usercustomize.py", "entry_points.txt"),
-    # `python -m pytest` would import these in the place of the runner.
-    *(f"/{runner}{ending}" for runner in ("pytest", "_pytest", "pluggy", "unittest") for ending in ("", ".py")),
+    # The root and src are on Python's path, so it would import these in the place of the runner.
+    *(
+        f"{folder}/{runner}{ending}"
+        for folder in ("", "/src")
+        for runner in ("pytest", "_pytest", "pluggy", "unittest")
+        for ending in ("", ".py", ".pyc")
+    ),
     *("package.json", ".npmrc", ".mocharc*", ".babelrc*"),
     *(f"{runner}.config.*" for runner in ("jest", "vitest", "vite", "ava", "babel")),
     *("jest.setup.*", "vitest.setup.*", "setupTests.*"),

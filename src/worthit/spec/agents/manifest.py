@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from worthit.spec.agents.layouts import RUNNER_FILES, TESTS
-from worthit.spec.agents.runner_output import count_passed
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.plain_values import typed
 from worthit.spec.secrets import masked
@@ -20,6 +19,8 @@ from worthit.spec.validation import PASSABLE, Definition, FilledText, Name, Text
 DEFAULT_TIMEOUT_MS = 120_000
 WRITTEN_TIMEOUT_MS = 15 * 60_000
 """Of the tasks that worthit writes."""
+MAX_BROKEN_TESTS = 1000
+"""A trial keeps this many names."""
 PROMPT, MANIFEST_DIR, PYTHON = "{prompt}", "{manifestDir}", "{python}"
 
 KnownAgent = Literal["claude", "codex"]
@@ -117,6 +118,7 @@ class AgentTask(Definition):
     files: Annotated[list[Destination] | dict[Destination, PathText], BeforeValidator(_paths_or_mapping)] | None = None
     protect: bool | list[PathText] | None = None
     min_passed: Annotated[PositiveInt, BeforeValidator(_not_boolean)] | None = Field(None, alias="minPassed")
+    suite: Command | None = None
     rubric: Rubric | None = None
     note: Text | None = Field(None, exclude=True)
 
@@ -130,6 +132,8 @@ class AgentTask(Definition):
     def _can_be_graded(self) -> Self:
         if isinstance(self.files, list) and not isinstance(self.solution, str):
             raise ValueError('a list of "files" is read from the commit in "solution". Name one, or write a mapping')
+        if self.suite and not self.solution:
+            raise ValueError('"suite" has to pass as far as it does with the "solution". Name one, or remove "suite"')
         if self.rubric and not any(item.weight > 0 for item in self.rubric):
             raise ValueError('its "rubric" needs a criterion with a positive weight')
         return self
@@ -141,9 +145,9 @@ class AgentTask(Definition):
             return (*TESTS, *RUNNER_FILES, *self.protect)
         return (*TESTS, *RUNNER_FILES) if (self.files if self.protect is None else self.protect) else ()
 
-    def tests_missing(self, verify_output: str) -> int:
+    def tests_missing(self, passed: int) -> int:
         """How far the tests that verify reports as passed fall short of `minPassed`."""
-        return max(0, self.min_passed - count_passed(verify_output)) if self.min_passed else 0
+        return max(0, self.min_passed - passed) if self.min_passed else 0
 
     @property
     def commands(self) -> dict[str, Command]:

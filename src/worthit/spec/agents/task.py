@@ -32,6 +32,8 @@ class RepositoryTask(Task):
         """The score is verify's alone. The rubric gives a figure of its own."""
         judged = [Criterion(f"c{n}", item.text, item.weight, is_scored=False) for n, item in enumerate(self.rubric, 1)]
         verify = f"{self.source.verify.masked()} (verifier {self.verifier_digest})"
+        if self.source.suite:
+            verify += f", and {self.source.suite.masked()} as far as it passes with the solution"
         return [*judged, Criterion("k1", verify, 1, "verify")]
 
     def judged_text(self, output: str | None, diff: str | None) -> str:
