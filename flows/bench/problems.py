@@ -45,10 +45,7 @@ def program_problems(
         yield refusal
     programs = [without_env(words)[0] for words in agents]
     for task in suite.tasks.values():
-        commands = [
-            task.setup,
-            *(command for command in task.commands.values() if command not in (task.run, task.solution)),
-        ]
+        commands = [task.setup, task.verify, task.suite]
         programs += [without_env(command.filled(suite.folder))[0] for command in commands if command]
     # A relative path is in the clone. Setup may install a program into the trial's Python environment.
     has_setup = all(task.setup for task in suite.tasks.values())
@@ -66,7 +63,7 @@ def program_problems(
 
 def file_problems(suite: Suite) -> Iterator[str]:
     for task in suite.tasks.values():
-        for role, command in {"verifier": task.verify, "setup": task.setup}.items():
+        for role, command in {"verifier": task.verify, "setup": task.setup, "suite": task.suite}.items():
             named = command.named_files(suite.folder)[command.command.startswith(MANIFEST_DIR) :] if command else []
             yield from (f"The {role}'s file {path} doesn't exist." for path in named if not path.exists())
         missing = task.files if isinstance(task.files, list) else []

@@ -14,6 +14,7 @@ from worthit.runtime.stop import Stop
 from worthit.spec.agents.bench import AgentBench, AgentSubject
 from worthit.spec.agents.manifest import AgentTask
 from worthit.spec.agents.project import PROJECT_FILE
+from worthit.spec.agents.runner_output import cause_of
 from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 from worthit.spec.secrets import Secrets
@@ -21,10 +22,9 @@ from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.environments.repository.confinement import ADVICE, BrokenSandbox
 from worthit.stages.generate.environments.repository.startup import failure_to_start
 from worthit.stages.generate.environments.repository.verification import Verifier
-from worthit.stages.generate.environments.repository.workspace import Workspace, last_words
+from worthit.stages.generate.environments.repository.workspace import Workspace
 from worthit.stages.generate.environments.repository.workspaces import SetupFailed, Workspaces
 from worthit.stages.generate.solvers.coding_agent.adapters import command_for, files_named, named_agent
-from worthit.warehouse.details import Details
 
 _START_S, _VERSION_S = 3, 60
 _ABSENT = re.compile(r"No such file|not found|can(?:'t|not) open|Cannot find|FileNotFound|ENOENT", re.IGNORECASE)
@@ -32,7 +32,7 @@ _PATH = re.compile(r"(?<![\w./:-])/[\w@+./-]+")
 _MODULE = re.compile(r"No module named '?(\w+)")
 _NO_PROGRAM = re.compile(r"(?<![\w./+-])([\w.+-]+)\W?: (?:command not found|not found|No such file or directory)$")
 _NO_NETWORK = re.compile(
-    r"resolve host|name resolution|Network is unreachable|ENOTFOUND|EAI_AGAIN|dial tcp|UnknownHost|Unknown host",
+    r"resolve host|name resolution|Network is unreachable|\bENOTFOUND|EAI_AGAIN|dial tcp|UnknownHost|Unknown host",
     re.IGNORECASE,
 )
 _OPEN_THE_NETWORK = (
@@ -95,14 +95,16 @@ class _SmokeTest:
                 return [str(error)]
 
     def _of_solution(self, workspace: Workspace) -> Iterator[str]:
-        task, details = workspace.task, Details()
+        task = workspace.task
         if not (ended := workspace.apply_solution()).is_success:
-            yield f"The solution of {task.id} {workspace.ending(ended)}. {last_words(ended)}".strip()
-        elif (ended := Verifier().verify(workspace, task, details, str)).is_success and not details.tests_missing:
-            return
+            yield f"The solution of {task.id} {workspace.ending(ended)}. {cause_of(ended.output)}".strip()
+        elif not (ended := (result := Verifier().run_verify(workspace, task)).ended).is_success:
+            ending = f"With the solution of {task.id}, verify {workspace.ending(ended)}, so no agent could pass."
+            yield ending if ended.code is None else f"{ending} {cause_of(ended.output)}".strip()
+        elif task.tests_missing(result.count):
+            yield f"With the solution of {task.id}, verify reports {result.count:,} passed tests, fewer than minPassed."
         else:
-            how = "reports fewer passed tests than minPassed" if ended.is_success else workspace.ending(ended)
-            yield f"With the solution of {task.id}, verify {how}, so no agent could pass. {last_words(ended)}".strip()
+            return
         validate = command_line("bench", "validate", "--tasks", self._bench.suite.file)
         yield from self._causes(workspace, ended) or [f"To try every task without an agent: {validate}"]
 

@@ -1,33 +1,33 @@
 """Tries tasks with no agent, by the same steps as a trial: doing nothing must fail, and the solution must pass."""
 
+import contextlib
 from pathlib import Path
 
-from worthit.flows.bench.plan import file_problems, program_problems
+from worthit.flows.bench.problems import file_problems, program_problems
 from worthit.readers.configurations import load_project
 from worthit.report.agents.mining import Checked, Validation
 from worthit.runtime.output_file import writing
 from worthit.runtime.progress import current_progress
 from worthit.runtime.stop import Stop
-from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.manifest import AgentTask, Suite
 from worthit.spec.agents.runner_output import cause_of, without_colour
 from worthit.spec.digest import digest
 from worthit.spec.errors import Incomplete, InputError
 from worthit.spec.secrets import Secrets, in_definition
 from worthit.stages.generate.environments.repository import inheritance
-from worthit.stages.generate.environments.repository.confinement import BrokenSandbox, Confinement
-from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base, scratch_folder
+from worthit.stages.generate.environments.repository.confinement import BrokenSandbox
+from worthit.stages.generate.environments.repository.equipment import Equipment
+from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
 from worthit.stages.generate.environments.repository.verification import Verifier
-from worthit.stages.generate.environments.repository.workspace import SetupFailed, Workspace
+from worthit.stages.generate.environments.repository.workspace import Workspace
+from worthit.stages.generate.environments.repository.workspaces import SetupFailed, Workspaces
 from worthit.warehouse.home import make_home
-
-_AS_COMMITTED = Configuration("", "", replaces=())
 
 
 def validate_suite(suite: Suite, home: Path, *, sandbox: bool) -> Validation:
     stop, tasks = Stop(), []
     validator = Validator(suite, stop, home, sandbox=sandbox)
-    with stop.on_signals():
+    with stop.on_signals(), contextlib.closing(validator):
         for number, task in enumerate(suite.tasks.values(), 1):
             try:
                 tasks.append(checked := validator.check(task))
@@ -43,14 +43,18 @@ class Validator:
         project = load_project(suite.repository)
         self._suite, self._stop, self._env = suite, stop, inheritance.inherited(project.auth)
         self._home, self._verifier = home, Verifier()
-        self._secrets = Secrets(self._env.get(name, "") for name in project.auth.env)
-        self._confinement = Confinement.of(suite, project) if sandbox else None
-        if found := [*program_problems(suite, [], self._env, self._confinement), *file_problems(suite)]:
+        self._workspaces, self._commit = Workspaces(suite, project, is_sandboxed=sandbox), ""
+        logins = [self._env.get(name, "") for name in project.auth.env]
+        self._secrets = Secrets([*logins, *self._workspaces.registries.secrets()])
+        if found := [*program_problems(suite, [], self._env, self._workspaces), *file_problems(suite)]:
             raise InputError("\n".join(found))
         clear_leftovers(scratch_base(suite.repository))
 
     def check(self, task: AgentTask, times: int = 1) -> Checked:
         """Each try has a fresh clone. The suite runs once, at the very end. Raises Incomplete when it is stopped."""
+        if self._commit != self._suite.commit_for(task):  # No later task is likely to need an earlier one's setup.
+            self.close()
+        self._commit = self._suite.commit_for(task)
         counts: list[int] = []
         for time in range(times):
             for is_solved in (False, True) if task.solution else (False,):
@@ -61,14 +65,12 @@ class Validator:
                     counts.append(tried.tests_passed or 0)
         return tried.model_copy(update={"tests_passed": min(counts, default=0) or None})
 
+    def close(self) -> None:
+        self._workspaces.close()
+
     def _try(self, task: AgentTask, *, is_solved: bool, with_suite: bool) -> Checked:
-        suite = self._suite
         try:
-            with scratch_folder(scratch_base(suite.repository)) as folder:
-                workspace = Workspace(
-                    folder, suite, task, self._env, self._confinement, lambda: bool(self._stop.reason)
-                )
-                workspace.prepare(_AS_COMMITTED, {})
+            with self._workspaces.open(task, Equipment(self._env), lambda: bool(self._stop.reason)) as workspace:
                 if is_solved:
                     return self._try_solution(workspace, task, with_suite=with_suite)
                 result = self._verifier.run_verify(workspace, task, must_count=True)

@@ -124,8 +124,9 @@ def test_output_of_another_shape_leaves_usage_unknown(output):
 
 
 @pytest.mark.slow
-def test_a_command_reports_an_outage_with_75_and_a_verifier_cannot(cli, repository, tmp_path):
-    down = f"test -e {tmp_path}/up || {{ echo the gateway is down >&2; exit 75; }}"
+def test_a_command_reports_an_outage_with_75_and_a_verifier_cannot(cli, repository, signals):
+    repository.project(sandbox={"read": [str(signals)]})
+    down = f"test -e {signals}/up || {{ echo the gateway is down >&2; exit 75; }}"
     late = task("late", "trap 'exit 75' TERM; sleep 60 & wait", timeoutMs=300)
     manifest = repository.manifest(task("wrong", verify="exit 75"), late, task("down", down))
 
@@ -134,7 +135,7 @@ def test_a_command_reports_an_outage_with_75_and_a_verifier_cannot(cli, reposito
     statuses = {row["task_id"]: row["status"] for row in cli.sql("select task_id, status from trials")}
     assert statuses == {"wrong": "ok", "late": "failed", "down": "incomplete"}
     assert "the gateway is down" in stopped["warnings"][0] and "`auth`" not in stopped["warnings"][0]
-    (tmp_path / "up").touch()
+    (signals / "up").touch()
     assert cli.json("resume", "latest")["sides"][0]["verified"] == 1
 
 

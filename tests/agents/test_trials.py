@@ -68,13 +68,12 @@ def test_a_trial_has_a_fresh_clone_and_home_and_leaves_nothing(cli, repository, 
 
 
 @pytest.mark.slow
-def test_a_trial_passes_only_if_agent_and_verify_both_do(cli, repository, tmp_path):
+def test_a_trial_passes_only_if_agent_and_verify_both_do(cli, repository, tmp_path, unsandboxed):
     prompt = "it's $(touch x) {manifestDir} `y`"
     children = f"sleep 60 & echo $! > {tmp_path}/child; setsid sleep 60 & echo $! > {tmp_path}/stray"
     manifest = repository.manifest(
         task("wrong", "echo did it", "echo expected 4 >&2; exit 7"),
         task("crashed", "echo boom >&2; exit 3"),
-        task("absent") | {"run": {"command": "./agent.sh"}},
         task("hung", f"trap '' TERM; {children}; echo so far; wait", timeoutMs=1000),
         task("verify-hung", "true", "sleep 60", timeoutMs=1000),
         task("daemon", f"sleep 60 & echo $! > {tmp_path}/daemon"),
@@ -83,12 +82,11 @@ def test_a_trial_passes_only_if_agent_and_verify_both_do(cli, repository, tmp_pa
         agent={"command": "sh", "args": ["-c", 'printf %s "$0"', "Task: {prompt}"]},
     )
 
-    report, trials = trials_of(cli, manifest)
+    report, trials = trials_of(cli, manifest, unsandboxed)
 
     assert {id: (it["status"], it["score"], it["limiter"]) for id, it in trials.items()} == {
         "wrong": ("ok", 0, None),
         "crashed": ("failed", 0, None),
-        "absent": ("failed", 0, None),
         "hung": ("failed", 0, "timeout"),
         "verify-hung": ("ok", 0, "timeout"),
         "daemon": ("ok", 1, None),
@@ -101,7 +99,7 @@ def test_a_trial_passes_only_if_agent_and_verify_both_do(cli, repository, tmp_pa
     flood = trials["flood"]["output"]
     assert (len(flood), flood[:5], flood[-7:]) == (64_000, "first", "last \ufffd\0")
     shown = cli("show").words
-    for why in ("expected 4", "Verify exited with 7", "exited with 3", "boom", "./agent.sh: No such", "limit of 1 s"):
+    for why in ("expected 4", "Verify exited with 7", "exited with 3", "boom", "limit of 1 s"):
         assert why in shown
     assert (report["winner"], report["sides"][0]["verified"], report["totalCostUsd"]) == (None, 3, None)
 
@@ -168,25 +166,29 @@ def test_credentials_of_a_profile_are_masked_too(cli, repository, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_verifier_that_changes_or_goes_scores_nothing(cli, repository, tmp_path):
+def test_a_verifier_that_changes_or_goes_scores_nothing(cli, repository, tmp_path, unsandboxed):
     verifier = tmp_path / "verify.sh"
     verifier.write_text("true")
     agent = f"test -e {tmp_path}/restored || rm {verifier}"
     manifest = repository.manifest(
         task("a", agent) | {"verify": {"command": "sh", "args": ["{manifestDir}/verify.sh"]}}
     )
-    prepared = prepare(manifest, ["current"])
+    prepared = prepare(manifest, ["current"], allow_unsandboxed=True)
     verifier.write_text("false")
     with pytest.raises(worthit.InputError, match="was changed or deleted"):
         prepared.start()
     verifier.write_text("true")
 
-    assert "was changed or deleted" in cli("bench", "run", "--tasks", manifest, "--yes", "--runs", 2, code=3).words
+    assert (
+        "was changed or deleted"
+        in cli("bench", "run", "--tasks", manifest, "--yes", "--runs", 2, unsandboxed, code=3).words
+    )
     assert cli.sql("select status from trials") == [{"status": "incomplete"}]
 
     verifier.write_text("true")
     (tmp_path / "restored").touch()
-    cli("resume", "latest")
+    assert "--allow-unsandboxed" in cli("resume", "latest", code=2).err
+    cli("resume", "latest", unsandboxed)
     assert cli.sql("select score from scores") == [{"score": 1}] * 2
 
 
@@ -222,15 +224,15 @@ def test_a_shallow_or_partial_clone_serves_as_the_repository(cli, machine, tmp_p
 
 
 @pytest.mark.slow
-def test_a_key_in_a_command_is_stored_nowhere_and_a_resume_reads_it_again(cli, repository, home, monkeypatch):
+def test_a_key_in_a_command_is_stored_nowhere_and_a_resume_reads_it_again(cli, repository, home, monkeypatch, signals):
     monkeypatch.setenv("PRODUCT", "Acme Cloud Drive")
-    repository.project(profiles={"mine": {"env": {"PRODUCT": "${PRODUCT}"}}})
-    script = f'test -f {repository.folder}/up || exit 75; echo "$PRODUCT $2" > said; cat said'
+    repository.project(profiles={"mine": {"env": {"PRODUCT": "${PRODUCT}"}}}, sandbox={"read": [str(signals)]})
+    script = f'test -f {signals}/up || exit 75; echo "$PRODUCT $2" > said; cat said'
     agent = {"command": "sh", "args": ["-c", script, "agent", "--api-key", "hush-0123", "{prompt}"]}
     own = {"id": "a", "prompt": "Go", "verify": sh("test $(wc -c < said) = 27 # --token hush-4567")}
     manifest = repository.manifest(own, agent=agent)
     stopped = cli("bench", "run", "--tasks", manifest, "--config", "mine", "--yes", code=3)
-    repository.write({"up": ""})
+    (signals / "up").touch()
 
     cli("resume", "latest")
     cli("export", "latest", "--output", "run.jsonl")

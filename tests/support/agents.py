@@ -7,8 +7,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 import yaml
+
+from worthit.processes import sandbox
+
+NO_SANDBOX = sandbox.problem()
 
 _GIT_ENV = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _TOOLS = "bwrap git sh cat ls env sleep mkdir rm ln chmod head tr wc grep seq touch true false cp setsid yes"
@@ -66,6 +71,8 @@ class Repository:
 @pytest.fixture
 def machine(tmp_path, monkeypatch):
     """A home, a temporary folder and a PATH of the test's own. No real agent can be found on that PATH."""
+    if NO_SANDBOX:
+        pytest.skip(NO_SANDBOX)
     root = tmp_path / "machine"
     for name in ("home", "tmp", "bin"):
         (root / name).mkdir(parents=True)
@@ -81,6 +88,28 @@ def machine(tmp_path, monkeypatch):
 @pytest.fixture
 def repository(tmp_path, machine):
     return Repository(tmp_path / "repository")
+
+
+@pytest.fixture
+def unsandboxed(machine):
+    """Takes bubblewrap off the machine, and gives the flag that runs commands all the same."""
+    (machine / "bin" / "bwrap").unlink()
+    return "--allow-unsandboxed"
+
+
+@pytest.fixture
+def signals(tmp_path):
+    """A folder through which a test steers its agents. The project has to list it under `sandbox.read`."""
+    (tmp_path / "signals").mkdir()
+    return tmp_path / "signals"
+
+
+def order_of_trials(cli):
+    return ["-".join(row.values()) for row in cli.sql("select subject, task_id from raw.attempts order by started_at")]
+
+
+def processes_running(*command):
+    return [process for process in psutil.process_iter(["cmdline"]) if process.info["cmdline"] == list(command)]
 
 
 def install(machine, name, script):

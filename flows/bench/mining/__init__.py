@@ -1,5 +1,6 @@
 """Makes tasks of a repository's commits. The manifest grows task by task, so that an interruption loses one at most."""
 
+import contextlib
 import json
 import os
 import time
@@ -72,7 +73,7 @@ class Mining:
     def _mined(self) -> Mined:
         started, ledger, stop_message = time.perf_counter(), self._ledger, None
         try:
-            with self._stop.on_signals():
+            with self._stop.on_signals(), contextlib.closing(self._validator):
                 self._mine()
         except (Incomplete, InputError) as error:
             if isinstance(error, InputError) and not self._stop.signal:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from worthit.api.bench import DEFAULT_MANIFEST
+from worthit.processes.sandbox import is_used
 from worthit.readers.manifest import load_suite
 from worthit.spec.agents.mining import DEFAULT_LIMIT, MiningOptions
 from worthit.spec.environment import Home, home_folder
@@ -26,7 +27,8 @@ def bench_mine(
     writer: str | None = None,
     max_cost_usd: float | None = None,
     models: Mapping[str, Any] | None = None,
-    sandbox: bool = False,
+    sandbox: bool = True,
+    allow_unsandboxed: bool = False,
     repo: str | Path = ".",
     agent: str = "claude",
     home: Home = None,
@@ -46,7 +48,7 @@ def bench_mine(
         "writer": writer,
         "max_cost_usd": max_cost_usd,
         "models": models,
-        "sandbox": sandbox,
+        "sandbox": is_used(allow_unsandboxed=allow_unsandboxed or not sandbox),
         "agent": agent,
     }
     options = validate(MiningOptions, given, "The options")
@@ -55,8 +57,11 @@ def bench_mine(
     return Mining(Path(file), Path(repo).expanduser(), options, home_folder(home)).run()
 
 
-def bench_validate(tasks: str | Path = DEFAULT_MANIFEST, *, sandbox: bool = False, home: Home = None) -> "Validation":
+def bench_validate(
+    tasks: str | Path = DEFAULT_MANIFEST, *, sandbox: bool = True, allow_unsandboxed: bool = False, home: Home = None
+) -> "Validation":
     """Runs each task's setup and verify with no agent: doing nothing must fail, and a solution must pass."""
     from worthit.flows.bench.validation import validate_suite
 
-    return validate_suite(load_suite(Path(tasks)), home_folder(home), sandbox=sandbox)
+    is_sandboxed = is_used(allow_unsandboxed=allow_unsandboxed or not sandbox)
+    return validate_suite(load_suite(Path(tasks)), home_folder(home), sandbox=is_sandboxed)

@@ -149,6 +149,6 @@ def test_no_process_of_a_program_is_left():
 def test_a_hidden_folder_is_empty_inside_a_shown_one(tmp_path):
     (tmp_path / "hidden").mkdir()
     (tmp_path / "hidden/file").touch()
-    command = sandbox.isolated(["find", "."], tmp_path, readable=[tmp_path], hidden=[tmp_path / "hidden"])
+    command = sandbox.isolated(["find", "."], tmp_path, sandbox.View([tmp_path], [tmp_path / "hidden"]), writable={})
     found = sandbox.commands.run(command, tmp_path, {"PATH": "/usr/bin:/bin"}, 30, lambda: False).stdout.split()
     assert "./hidden" in found and "./hidden/file" not in found

@@ -106,11 +106,10 @@ class RepositoryEnvironment:
 
     def _examine(self, outcome: Outcome, meter: Meter) -> Outcome:
         details, limiter = outcome.details, outcome.limiter
-        warning = details.warning or ""
         try:
             details.diff = self.kept(self.workspace.diff())
         except GitError as error:
-            warning = f"{warning} No diff could be taken: {error}.".lstrip()
+            details.warning = f"{details.warning or ''} No diff could be taken: {error}.".lstrip()
         if outcome.status == "failed" and not limiter:
             self._require_start(outcome, meter)
         if outcome.status == "ok":
@@ -119,7 +118,7 @@ class RepositoryEnvironment:
                 raise Incomplete(STOPPED)
             limiter = limiter or ended.cut_by
         self._require_verifier()
-        details.warning = self.kept(warning)
+        details.warning = self.kept(details.warning or "")
         log, self.workspace.snapshot.log = self.workspace.snapshot.log, ""
         details.setup_output = self.kept(log, _LOG_CHARACTERS)
         return dataclasses.replace(outcome, limiter=limiter)

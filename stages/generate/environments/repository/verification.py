@@ -11,7 +11,8 @@ from worthit.spec.agents.manifest import MAX_BROKEN_TESTS, AgentTask, Command
 from worthit.spec.errors import STOPPED, Incomplete
 from worthit.stages.generate.environments.repository.regressions import SuiteRun, broken
 from worthit.stages.generate.environments.repository.runner import RunnerResult, run_plainly, run_with_report
-from worthit.stages.generate.environments.repository.workspace import SetupFailed, Workspace
+from worthit.stages.generate.environments.repository.workspace import Workspace
+from worthit.stages.generate.environments.repository.workspaces import SetupFailed
 from worthit.warehouse.details import Details
 
 Reference = Literal["solution", "revision", "solution again"]

@@ -234,9 +234,3 @@ def _state_of(folder: Path) -> set[tuple[str, int]]:
     """It differs after any write, since a program can't set the time of a file's last change."""
     paths = (f"{parent}/{name}" for parent, folders, files in os.walk(folder) for name in (*folders, *files))
     return {(path, os.lstat(path).st_ctime_ns) for path in paths}
-
-
-def last_words(ended: Ended, lines: int = 3) -> str:
-    """Of a command that ran."""
-    said = [line.strip() for line in ended.output.splitlines() if line.strip()]
-    return "" if ended.code is None else "\n".join(said[-lines:])

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from worthit.spec.agents.manifest import AgentTask, Suite
 from worthit.spec.agents.project import Project
+from worthit.spec.agents.runner_output import cause_of
 from worthit.spec.digest import digest
 from worthit.stages.generate.environments.repository.confinement import Confinement
 from worthit.stages.generate.environments.repository.equipment import Equipment
@@ -17,7 +18,7 @@ from worthit.stages.generate.environments.repository.python_environment import A
 from worthit.stages.generate.environments.repository.registries import Registries
 from worthit.stages.generate.environments.repository.scratch import METRICS, remove_tree, scratch_base
 from worthit.stages.generate.environments.repository.snapshots import Snapshot, Snapshots
-from worthit.stages.generate.environments.repository.workspace import Tools, Workspace, last_words
+from worthit.stages.generate.environments.repository.workspace import Tools, Workspace
 
 # They hold what setup has already installed, and would only make each copy slower.
 _DOWNLOAD_CACHES = (".cache/pip", ".npm/_cacache", ".npm/_logs")
@@ -82,7 +83,8 @@ class Workspaces:
         workspace.equip(equipment)
         if setup := workspace.task.setup:
             if not (ended := workspace.run(setup)).is_success:
-                raise SetupFailed(f"Setup {workspace.ending(ended)}. {last_words(ended)}".strip(), ended.output)
+                cause = "" if ended.code is None else cause_of(ended.output)
+                raise SetupFailed(f"Setup {workspace.ending(ended)}. {cause}".strip(), ended.output)
             workspace.tracker.restart()
             snapshot.log = ended.output.strip()
         given = self.registries.home(with_logins=True)

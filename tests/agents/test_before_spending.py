@@ -1,0 +1,105 @@
+"""What can't work is refused before the first trial, and an agent that never started has no score."""
+
+import pytest
+
+import worthit
+from support.agents import install, sh, task, trial_folders
+from worthit.processes.commands import Ended
+from worthit.stages.generate.environments.repository.startup import failure_to_start
+
+PROMPTED = {"id": "a", "prompt": "Go.", "verify": sh("true")}
+
+
+def agent(*words):
+    return {"agent": {"command": words[0], "args": [*words[1:], "{prompt}"]}}
+
+
+@pytest.mark.parametrize(
+    ("words", "problem"),
+    [
+        (["./agnet.sh"], "starts ./agnet.sh, which is not in the commit of a"),
+        (["sh", "uncommitted.sh"], "write {manifestDir}/uncommitted.sh"),
+        (["env", "A=1", "sh", "{manifestDir}/agnet.sh"], "agnet.sh, which doesn't exist"),
+        (["env", "A=1", "agnet"], '"agnet" is not on the PATH'),
+        (["sh", "agent.sh"], None),
+        (["sh", "placed.sh"], None),
+        (["built/agent"], None),
+        (["sh", "-c", "agnet.sh"], None),
+    ],
+)
+def test_the_preview_refuses_an_agent_whose_script_will_be_missing(cli, repository, words, problem):
+    repository.commit({"agent.sh": "", ".gitignore": "built/"})
+    repository.write({"uncommitted.sh": ""})
+    repository.project(profiles={"p": agent(*words) | {"files": {"placed.sh": "uncommitted.sh"}}})
+    manifest = repository.manifest(PROMPTED | {"setup": sh("make")}, agent="claude")
+
+    problems = cli.json("bench", "run", "--tasks", manifest, "--config", "p", "--dry-run")["problems"]
+
+    assert [problem in said for said in problems] == [True] * bool(problem), problems
+
+
+def test_all_that_is_missing_is_reported_at_once_and_nothing_is_stored(cli, repository, machine, tmp_path, home):
+    (machine / "home" / "settings").touch()
+    install(machine, "claude", "exec no-such-runtime")
+    (tmp_path / "agent.py").write_text("import helper")
+    (tmp_path / "helper.py").touch()
+    repository.project(profiles={"own": agent("{python}", "{manifestDir}/agent.py")})
+    broken = PROMPTED | {"id": "b", "solution": sh("true"), "verify": sh(f"cat {machine}/home/settings")}
+    flags = ["--tasks", repository.manifest(PROMPTED, broken, agent="claude"), "--config", "bare", "--config", "own"]
+
+    said = cli("bench", "run", *flags, "--yes", code=2).words
+
+    assert "With the solution of b, verify exited with 1" in said and f"hides {machine}/home/settings." in said
+    assert '"bare" can\'t start' in said and "no-such-runtime" in said
+    assert "No module named 'helper'" in said and f"hides {tmp_path}/helper.py." in said
+    assert not home.exists() and not trial_folders(machine)
+
+
+def test_a_verifier_that_lacks_a_program_is_found_without_a_solution(home, repository):
+    with pytest.raises(worthit.InputError, match='The command "pytset" is not on the PATH'):
+        worthit.bench_run(repository.manifest(task("a", verify="pytset")))
+
+
+def test_a_named_agent_gets_its_usual_login_unless_the_project_passes_one(cli, repository, machine, monkeypatch):
+    install(machine, "claude", "")
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "CODEX_API_KEY", "OWN"):
+        monkeypatch.setenv(name, "made-up")
+    flags = ["bench", "run", "--tasks", repository.manifest(PROMPTED, agent="claude"), "--dry-run"]
+
+    preview = cli.json(*flags)
+
+    assert (preview["inherited"]["authEnv"], preview["warnings"]) == (["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"], [])
+    assert cli.json(*flags, "--meter")["inherited"]["authEnv"] == []
+    repository.project(auth={"env": ["OWN"]})
+    assert cli.json(*flags)["inherited"]["authEnv"] == ["OWN"]
+
+
+@pytest.mark.slow
+def test_an_agent_that_never_started_has_no_score(cli, repository):
+    tasks = [task("fine"), task("absent", "no-such-agent"), task("worked", "touch new; no-such-tool")]
+
+    report = cli.json("bench", "run", "--tasks", repository.manifest(*tasks), "--yes")
+
+    assert {it["taskId"]: it["score"] for it in cli.json("show")} == {"fine": 1, "absent": None, "worked": 0}
+    assert "did not start" in " ".join(report["warnings"])
+
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "agent.py", line 1\n    import sdk\n'
+
+
+@pytest.mark.parametrize(
+    ("code", "stdout", "stderr", "cause"),
+    [
+        (2, "", "python: can't open file 'a.py': [Errno 2] No such file or directory\n", "can't open file"),
+        (2, "", "sh: 0: cannot open a.sh: No such file\n", "cannot open"),
+        (1, "", f"{TRACEBACK}ModuleNotFoundError: No module named 'sdk'\n", "No module named 'sdk'"),
+        (1, "", "node:internal/modules/cjs/loader:1\n  throw err;\n\nError: Cannot find module '/a'\n  at x", "'/a'"),
+        (1, "", f"{TRACEBACK}ValueError: the model gave up\n", None),
+        (1, "", f"Running the tests\n{TRACEBACK}ModuleNotFoundError: No module named 'sdk'\n", None),
+        (1, "", "cat: answer: No such file or directory\n", None),
+        (127, "Working", "sh: 1: tool: not found\n", None),
+    ],
+)
+def test_a_failure_to_start_is_told_from_a_failure_at_work(code, stdout, stderr, cause):
+    found = failure_to_start(Ended(code, stdout, stderr))
+    assert cause in found if cause else found is None
