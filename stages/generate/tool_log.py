@@ -1,6 +1,6 @@
 """The uses of tools in one attempt, for the checks on behaviour and for a judge that sees the transcript."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from worthit.models.reply import json_object
@@ -34,6 +34,17 @@ class ToolLog:
     def add_results(self, results: Mapping[str, Any]) -> None:
         for id in results.keys() & self._waiting.keys():
             self._waiting.pop(id).result = self._clipped(results[id])
+
+    def add_streamed(self, name: str, arguments: Any, result: str | None, mask: Callable[[str], str]) -> None:
+        """From a coding agent's own events. `mask` knows the trial's logins. An argument may be a whole file."""
+
+        def kept(value: Any) -> Any:
+            text = value if isinstance(value, str) else to_json(value)
+            clipped = self._clipped(mask(text))
+            return value if clipped == text else clipped
+
+        given = {kept(key): kept(part) for key, part in arguments.items()} if isinstance(arguments, dict) else None
+        self.uses.append(ToolUse(self.turn, kept(name), given or kept(arguments), result=result and kept(result)))
 
     def _add(self, name: str, arguments: str, **more: str) -> ToolUse:
         parsed = json_object(arguments)

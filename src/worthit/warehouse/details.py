@@ -3,9 +3,12 @@
 import dataclasses
 import json
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from worthit.warehouse.records import to_json
+
+PartKind = Literal["skill", "mcp-server", "import"]
+LeakCheck = Literal["solution", "checkout"]
 
 
 @dataclass
@@ -22,6 +25,18 @@ class ToolUse:
 
     def given(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}
+
+
+@dataclass
+class PartUse:
+    """What a coding agent did with one part of its configuration. None is unknown."""
+
+    kind: PartKind
+    name: str
+    is_loaded: bool | None = None
+    is_used: bool | None = None
+    cause: str | None = None
+    """Why it was not loaded."""
 
 
 @dataclass(kw_only=True)
@@ -46,7 +61,12 @@ class Details:
     """The files of the user's own checkout that changed during a trial that had no sandbox."""
     copied_from_solution: str | None = None
     """The stretch of the reference solution that the diff repeats word for word."""
+    checked_for: list[LeakCheck] = field(default_factory=list)
+    """Which of the last two were looked for. Without it, an empty one says nothing."""
     warning: str | None = None
+    parts: list[PartUse] = field(default_factory=list)
+    events: str | None = None
+    """Claude Code's or Codex's own stream. Of a long one, the beginning and the end."""
     conversation: list[dict[str, str]] = field(default_factory=list)
     """In a task of several turns: the messages from the prompt up to the last reply, which is the output."""
     tool_uses: list[ToolUse] = field(default_factory=list)
@@ -57,6 +77,7 @@ class Details:
     def given(self) -> dict[str, Any]:
         """The fields that are set, as plain data."""
         fields = vars(self) | {"tool_uses": [use.given() for use in self.tool_uses]}
+        fields["parts"] = list(map(dataclasses.asdict, self.parts))
         return {key: value for key, value in fields.items() if value not in (None, "", [])}
 
     def stored(self) -> str | None:
@@ -68,9 +89,10 @@ class Details:
     def from_stored(cls, text: str | None) -> Self:
         given = _known(cls, json.loads(text or "{}"))
         given["tool_uses"] = [ToolUse(**_known(ToolUse, use)) for use in given.get("tool_uses", ())]
+        given["parts"] = [PartUse(**_known(PartUse, part)) for part in given.get("parts", ())]
         return cls(**given)
 
 
-def _known(kind: type[Details | ToolUse], stored: dict[str, Any]) -> dict[str, Any]:
+def _known(kind: type[Details | ToolUse | PartUse], stored: dict[str, Any]) -> dict[str, Any]:
     """A later release may have stored more."""
     return {part.name: stored[part.name] for part in dataclasses.fields(kind) if part.name in stored}

@@ -9,6 +9,7 @@ from typing import Any
 from worthit.report.document import Block, Heading, Paragraph, Picture, Table, Verbatim
 from worthit.report.judgings import Judging
 from worthit.report.result import Listing, Printable
+from worthit.report.trials.agent_details import FINDINGS, PART_COLUMNS, findings, part_rows
 from worthit.report.trials.trial import Call, Trial
 from worthit.spec import figures
 
@@ -72,8 +73,13 @@ def _trial(trial: Trial) -> Iterator[Block]:
     yield from _messages(trial.conversation)
     output = None if trial.conversation else trial.output
     yield from _labelled({"Error": trial.error, "Output": output, "Why it has no score": trial.score_error})
-    texts = {_words(key).capitalize(): value for key, value in trial.details.items() if isinstance(value, str)}
-    yield from _labelled(texts)
+    yield from _labelled(findings(trial))
+    texts = {key: value for key, value in trial.details.items() if isinstance(value, str) and key not in FINDINGS}
+    if trial.output or trial.tool_uses or any(call.tool_uses for call in trial.calls):
+        texts.pop("events", None)  # Those say the same, more briefly.
+    yield from _labelled({_words(key).capitalize(): text for key, text in texts.items()})
+    if parts := part_rows(trial):
+        yield Table(PART_COLUMNS, parts, prose=tuple(PART_COLUMNS))
     for criterion in trial.criteria:
         weight = "" if criterion.weight == 1 else f" (weight {criterion.weight:g})"
         for vote in criterion.votes:
@@ -81,6 +87,8 @@ def _trial(trial: Trial) -> Iterator[Block]:
             reason = f"\n  {vote.reason}" if vote.reason else ""
             yield Paragraph(f"{'✓ Met' if vote.met else '✗ Not met'}{judge}: {criterion.text}{weight}{reason}")
     yield from _timeline(trial)
+    for number, use in enumerate(trial.tool_uses, 1):
+        yield Verbatim(_tool_use(use["name"], use.get("arguments"), use.get("result")), f"Tool call {number}")
 
 
 def _timeline(trial: Trial) -> Iterator[Block]:

@@ -57,11 +57,16 @@ def read_trials(
                 for criterion in criteria[row["task_id"]]
             ],
             calls=calls[row["trial_id"]],
+            tool_uses=_streamed(row["details"]),
         )
         for row in map(rows.__getitem__, trials)
     )
     found._total, found._judging = matching.height, read_judgings(store, run_id)[judging_id]
     return found
+
+
+def _streamed(details: Details) -> list[dict[str, Any]]:
+    return [use.given() for use in details.tool_uses if not use.call_id] if details.events else []
 
 
 def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:

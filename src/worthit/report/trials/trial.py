@@ -74,6 +74,8 @@ class Trial(Part):
     reused_from: str | None
     criteria: list[CriterionResult]
     calls: list[Call]
+    tool_uses: list[dict[str, Any]] = Field(default_factory=list)
+    """From a coding agent's own events. With the meter they are in `calls` instead."""
 
 
 def is_failure(score: float | None) -> bool:

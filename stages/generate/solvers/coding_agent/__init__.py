@@ -15,10 +15,12 @@ from worthit.stages.generate.environments.repository import ERROR_CHARACTERS, Re
 from worthit.stages.generate.meter import BudgetLimit, Meter
 from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers.coding_agent import claude, codex
+from worthit.stages.generate.solvers.coding_agent.activity import READERS, STREAM_CHARACTERS, part_uses
 from worthit.stages.generate.solvers.coding_agent.adapters import account_of, command_for, files_named, named_agent
 from worthit.stages.generate.solvers.coding_agent.metered import run_metered
 from worthit.stages.generate.solvers.coding_agent.metrics import Account, Metrics, read_metrics
 from worthit.stages.generate.solvers.coding_agent.outages import is_about_login
+from worthit.stages.generate.solvers.coding_agent.stream import Activity, run_streamed
 from worthit.warehouse.details import Details
 from worthit.warehouse.records import CallRecord, now, to_json
 
@@ -38,18 +40,14 @@ class CodingAgentSolver:
 
     async def solve(self, environment: RepositoryEnvironment, meter: Meter) -> Outcome:
         task, workspace, connection = environment.task, environment.workspace, environment.connection
-        agent, named = named_agent(self._suite, task, self._side), files_named(self._suite, task, self._side)
+        agent = named_agent(self._suite, task, self._side)
         await self._context.in_thread(self._set_up, agent, environment)
-        command = command_for(
-            self._suite,
-            task,
-            self._side,
-            str(workspace.inside(workspace.clone)),
-            connection.url if connection else None,
-        )
+        clone = str(workspace.inside(workspace.clone))
+        command = command_for(self._suite, task, self._side, clone, connection.url if connection else None)
         started_at = now()
-        run = functools.partial(environment.start_agent, command, named, meter.fault.done)
-        ended = await (run_metered(run, connection, meter, self._side.setup.budget_usd) if connection else run())
+        run = functools.partial(self._context.in_thread, self._run, environment, agent, command, meter)
+        budget_usd = self._side.setup.budget_usd
+        ended, activity = await (run_metered(run, connection, meter, budget_usd) if connection else run())
         account = account_of(agent, ended)
         written, warning = read_metrics(workspace.metrics)
         metrics = account.metrics.model_copy(update=written.model_dump(exclude_none=True))
@@ -86,8 +84,35 @@ class CodingAgentSolver:
             stderr=environment.kept(ended.stderr),
             warning=" ".join(filter(None, warnings)),
         )
+        await self._context.in_thread(self._keep_activity, environment, agent, ended, activity, meter, details)
         limiter = outcome.limiter or metrics.limiter or self._over_budget(metrics)
-        return dataclasses.replace(outcome, limiter=limiter, details=details)
+        output = environment.kept(account.output or ("" if details.events else ended.stdout))
+        return dataclasses.replace(outcome, output=output, limiter=limiter, details=details)
+
+    def _run(
+        self, environment: RepositoryEnvironment, agent: KnownAgent | None, command: list[str], meter: Meter
+    ) -> tuple[Ended, Activity]:
+        if agent:
+            return run_streamed(environment.workspace, command, meter.fault.done, READERS[agent])
+        named = files_named(self._suite, environment.task, self._side)
+        return environment.workspace.start(command, named, meter.fault.done), Activity()
+
+    def _keep_activity(
+        self,
+        environment: RepositoryEnvironment,
+        agent: KnownAgent | None,
+        ended: Ended,
+        activity: Activity,
+        meter: Meter,
+        details: Details,
+    ) -> None:
+        prompt, kept = environment.task.prompt or "", environment.kept
+        details.parts = part_uses(agent, activity, self._side.configuration, prompt, ended.stderr, kept)
+        if activity.opening:
+            details.events = kept(ended.stdout, STREAM_CHARACTERS)
+        if not meter.tools.uses:  # Or else the meter has seen the same calls.
+            for call in activity.calls.values():
+                meter.tools.add_streamed(call.name, call.arguments, call.result, kept)
 
     def _outcome(
         self,
@@ -98,10 +123,9 @@ class CodingAgentSolver:
         limit: Exception | None,
     ) -> Outcome:
         """`limit` is what the meter stopped the agent for."""
-        output = environment.kept(account.output or ended.stdout)
         if limit:
             limiter = "budget" if isinstance(limit, BudgetLimit) else "turns"
-            return Outcome("failed", output, str(limit), limiter, ended.duration_ms)
+            return Outcome("failed", error=str(limit), limiter=limiter, duration_ms=ended.duration_ms)
         if ended.cut_by == "stop":
             raise Incomplete(STOPPED)
         if account.setup_fault:
@@ -111,9 +135,9 @@ class CodingAgentSolver:
             hint = _LOGIN_HINT * is_about_login(str(account.error))
             raise Incomplete(f"{agent or 'The agent'} could not work on {environment.task.id}: {said}{hint}")
         if ended.is_success:
-            return Outcome("ok", output, duration_ms=ended.duration_ms)
+            return Outcome("ok", duration_ms=ended.duration_ms)
         error = " ".join(filter(None, [f"The agent {environment.workspace.ending(ended)}.", said]))
-        return Outcome("failed", output, error, ended.cut_by, ended.duration_ms)
+        return Outcome("failed", error=error, limiter=ended.cut_by, duration_ms=ended.duration_ms)
 
     def _set_up(self, agent: KnownAgent | None, environment: RepositoryEnvironment) -> None:
         workspace, configuration = environment.workspace, self._side.configuration

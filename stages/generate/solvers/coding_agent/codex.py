@@ -71,7 +71,9 @@ def account(events: list[Json], ended: Ended) -> Account | None:
     if errors:
         return Account(metrics_of(usage), usage, str(errors[-1]), is_outage(str(errors[-1])))
     fault = _fault_of_every_command(events)
-    return Account(metrics_of(usage), usage, setup_fault=fault) if usage or fault else None
+    items = [mapping(event.get("item")) for event in events]
+    said = next((str(item.get("text")) for item in reversed(items) if item.get("type") == "agent_message"), None)
+    return Account(metrics_of(usage), usage, output=said, setup_fault=fault) if usage or fault else None
 
 
 def _fault_of_every_command(events: list[Json]) -> str | None:

@@ -29,5 +29,9 @@ def mapping(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def sequence(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def number(value: Any) -> float:
     return value if isinstance(value, int | float) else 0

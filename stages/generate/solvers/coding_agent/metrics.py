@@ -42,7 +42,7 @@ class Account:
     """The error is of the login, the usage limit or the provider, so it says nothing of the configuration."""
     warning: str | None = None
     output: str | None = None
-    """What to keep, if not all of stdout."""
+    """A named agent's last word, without the rest of its stream."""
     setup_fault: str | None = None
     """Why the agent can't work on this machine, whatever its exit code."""
 
