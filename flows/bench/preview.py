@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from worthit.flows.bench.plan import plan_bench
 from worthit.flows.bench.problems import problems
+from worthit.flows.bench.winnable import why_no_winner
 from worthit.processes.git import git, has_path
 from worthit.report.agents.preview import (
     CAUTION,
@@ -17,13 +18,15 @@ from worthit.report.agents.preview import (
 from worthit.spec.agents.bench import RUN_OPTIONS, AgentBench
 from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.imports import follow_imports, instructions_among, is_outside
-from worthit.spec.agents.manifest import Suite, expanded
+from worthit.spec.agents.manifest import Command, Suite, expanded
 from worthit.spec.agents.project import PROJECT_FILE
 from worthit.spec.figures import counted
+from worthit.spec.groups import groups_of
 from worthit.spec.secrets import Secrets, masked
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.environments.repository.workspaces import Workspaces
 from worthit.stages.generate.solvers.coding_agent.adapters import command_for, named_agent
+from worthit.stages.rank.reach import reach_of
 
 
 def preview(bench: AgentBench) -> Preview:
@@ -53,11 +56,14 @@ def preview(bench: AgentBench) -> Preview:
             timeout_ms=task.timeout_ms,
             revision=task.revision,
             setup=shown(task.setup.filled(suite.folder)) if task.setup else None,
+            solution=shown(task.solution.filled(suite.folder)) if isinstance(task.solution, Command) else None,
             hidden_files=list(task.files or ()),
         )
         for task in suite.tasks.values()
     ]
     outer = [name for side in bench.subjects for name in side.configuration.outer_variables]
+    plan = plan_bench(bench)
+    groups = len(set(groups_of(list(plan.tasks.values())).values()))
     return Preview(
         name=settings.name,
         kind=bench.kind,
@@ -73,11 +79,12 @@ def preview(bench: AgentBench) -> Preview:
             auth_files=bench.auth.files,
         ),
         **settings.model_dump(include={"until_clear", "max_cost_usd", "min_runs", *RUN_OPTIONS}),
-        judge_models=plan_bench(bench).judges,
+        judge_models=plan.judges,
+        reach=reach_of(groups, settings.runs, len(bench.subjects) - 1) if bench.subjects[1:] else None,
         sandbox_reads=bench.project.sandbox.read,
         caution=SANDBOXED_CAUTION if settings.sandbox else CAUTION,
         warnings=list(dict.fromkeys(_warnings(bench))),
-        problems=problems(bench, Workspaces(suite, bench.project, is_sandboxed=settings.sandbox)),
+        problems=[*problems(bench, workspaces), *why_no_winner(bench)],
     )
 
 

@@ -12,6 +12,7 @@ from typing import Any, Self
 from worthit.flows.bench.plan import plan_bench
 from worthit.flows.bench.problems import problems
 from worthit.flows.bench.smoke_test import require_working_commands
+from worthit.flows.bench.winnable import why_no_winner
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
@@ -47,6 +48,8 @@ _COMMANDS = ("run", "verify", "setup", "solution")
 
 
 def start_bench(bench: AgentBench, home: Path) -> Report:
+    if refusals := list(why_no_winner(bench)):
+        raise InputError("\n".join(refusals))
     plan, suite = plan_bench(bench), bench.suite
     models = {side.setup.model for side in bench.subjects}
     origin = {"manifest": suite.manifest(), "manifest_file": suite.file}

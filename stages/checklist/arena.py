@@ -1,14 +1,17 @@
 """The checks of an agent benchmark. With two sides the worse one counts, except in `task-done`."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from worthit.spec.figures import counted
 from worthit.stages.checklist.finding import Finding, how_to_finish
 from worthit.stages.rank.arena import Side, sides_of
 from worthit.stats.levels import EQUAL_WITHIN
 from worthit.warehouse.facts import Facts
+
+FEWEST_REPETITIONS = 2
 
 _LIMITER_WORDS = {"budget": "the budget", "timeout": "the time limit", "turns": "the turn cap"}
 _SETUP_WORDS = {"model": "model", "effort": "effort", "budget_usd": "budget"}
@@ -23,7 +26,7 @@ class Evidence:
 
     @property
     def how_to_repeat(self) -> str:
-        return self.how_to_finish or f"Use --runs {max(2, self.min_runs)}."
+        return self.how_to_finish or f"Use --runs {max(FEWEST_REPETITIONS, self.min_runs)}."
 
     def of(self, side: Side) -> str:
         return f" of {side.label}" if len(self.sides) > 1 else ""
@@ -41,7 +44,7 @@ def repetitions(evidence: Evidence) -> Finding:
     done = f"{counted(fewest, 'complete repetition')}{whose}"
     if fewest >= evidence.min_runs:
         return Finding("pass", f"{done}.")
-    if fewest >= 2:
+    if fewest >= FEWEST_REPETITIONS:
         return Finding("warn", f"{done}, fewer than {evidence.min_runs}.", evidence.how_to_repeat)
     return Finding("fail", f"{done} is not enough to tell a real difference from chance.", evidence.how_to_repeat)
 
@@ -94,10 +97,11 @@ def same_setup(evidence: Evidence) -> Finding | None:
     if len(evidence.sides) < 2:
         return None
     left, right = evidence.sides
-    pairs = {word: (left.options[key], right.options[key]) for key, word in _SETUP_WORDS.items()}
-    if is_reported := bool(left.reported_models and right.reported_models):
-        pairs["reported model"] = (" and ".join(left.reported_models), " and ".join(right.reported_models))
-    differences = [f"{what} {a or 'not set'} against {b or 'not set'}" for what, (a, b) in pairs.items() if a != b]
+    differences = setup_differences(left.options, right.options)
+    is_reported = bool(left.reported_models and right.reported_models)
+    if is_reported and left.reported_models != right.reported_models:
+        mine, theirs = (" and ".join(side.reported_models) for side in evidence.sides)
+        differences.append(f"reported model {mine} against {theirs}")
     if differences:
         return Finding(
             "fail",
@@ -106,6 +110,14 @@ def same_setup(evidence: Evidence) -> Finding | None:
         )
     reported = "and the same model was reported" if is_reported else "though not both sides reported their model"
     return Finding("pass", f"Model, effort and budget were the same on both sides, {reported}.")
+
+
+def setup_differences(left: Mapping[str, Any], right: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{word} {left[key] or 'not set'} against {right[key] or 'not set'}"
+        for key, word in _SETUP_WORDS.items()
+        if left[key] != right[key]
+    ]
 
 
 AGENT_CHECKS: dict[str, Callable[[Evidence], Finding | None]] = {

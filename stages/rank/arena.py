@@ -25,7 +25,10 @@ class Side:
     options: dict[str, Any]
     """The configuration, its digest, the agent, and the model, effort and budget as they were set."""
     tasks: list[str]
+    """Those that are not left out."""
     trials: pl.DataFrame
+    unfinished: frozenset[str] = frozenset()
+    """The tasks with a trial that could not be made, on either side, as when its setup failed."""
 
     @property
     def verified(self) -> int:
@@ -34,6 +37,15 @@ class Side:
     @property
     def reported_models(self) -> list[str]:
         return sorted(set(self.trials["model"].drop_nulls()))
+
+    @property
+    def left_out(self) -> list[str]:
+        return sorted(self.unfinished.difference(self.tasks))
+
+    @property
+    def timed_tasks(self) -> list[str]:
+        """Repetitions compare only on the same tasks. So one that some lack is not timed, unless all are such."""
+        return [task for task in self.tasks if task not in self.unfinished] or self.tasks
 
     @cached_property
     def pass_durations_ms(self) -> list[float]:
@@ -49,21 +61,32 @@ class Side:
         return statistics.stdev(durations) / statistics.fmean(durations) if any(durations) else 0.0
 
     def in_whole_passes(self) -> "Side":
-        return dataclasses.replace(self, trials=self.trials.filter(pl.len().over("repetition") == len(self.tasks)))
+        tasks = self.timed_tasks
+        trials = self.trials.filter(pl.col("task_id").is_in(tasks)).filter(pl.len().over("repetition") == len(tasks))
+        return dataclasses.replace(self, tasks=tasks, trials=trials)
 
 
 def sides_of(facts: Facts) -> list[Side]:
     trials = facts.trials.with_columns(tokens="reported_tokens")
+    unfinished = frozenset(task for row in facts.caveats.rejected for task in row["tasks"])
+    left_out = unfinished.difference(trials["task_id"])
     return [
         Side(
             label=row["subject"],
             run_id=facts.run["run_id"],
             options=json.loads(row["options"]) | {"model": row["model"]},
-            tasks=facts.task_ids,
+            tasks=[task for task in facts.task_ids if task not in left_out],
             trials=trials.filter(subject=row["subject"]),
+            unfinished=unfinished,
         )
         for row in facts.subjects.to_dicts()
     ]
+
+
+def on_common_ground(left: Side, right: Side) -> list[Side]:
+    """For the sides of two runs. A part of a pass, or a task that one lacks, would give them different tasks."""
+    tasks, unfinished = [task for task in left.tasks if task in right.tasks], left.unfinished | right.unfinished
+    return [dataclasses.replace(side, tasks=tasks, unfinished=unfinished).in_whole_passes() for side in (left, right)]
 
 
 class Win(NamedTuple):

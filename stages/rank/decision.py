@@ -46,7 +46,7 @@ class Decision(Part):
     better_slices: list[str] = Field(default_factory=list)
     """Those in which the subject to use is shown to be better than the baseline."""
     tasks_needed: int | None = None
-    """How many would show whether a lead on these tasks holds for others."""
+    """How many would show whether a lead on these tasks, of either side, holds for others."""
     good_enough: list[str] = Field(default_factory=list)
     ruled_out: list[str] = Field(default_factory=list)
     cheapest_good_enough: Candidate | None = None
@@ -161,14 +161,14 @@ def _stay(field: _Field) -> Decision:
     row = field.against_baseline[name]
     is_trade = row.verdict == "better" and (row.paired_delta or 0) > field.margin
     is_kept = is_settled and not (baseline.is_beaten or is_trade)
-    is_higher = reasons[name] == "higher-on-these-tasks"
+    is_open_lead = row.on_these_tasks is not None and row.verdict == "inconclusive"
     return Decision(
         action="keep" if is_kept else "undecided",
         subject=field.baseline if is_kept else None,
         reference=field.baseline,
         reason=reasons[name],
         challenger=name,
-        tasks_needed=row.tasks_for_a_verdict() if is_higher else None,
+        tasks_needed=row.tasks_for_a_verdict() if is_open_lead else None,
     )
 
 

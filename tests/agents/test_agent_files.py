@@ -79,6 +79,7 @@ def test_bare_has_no_committed_agent_file_and_an_import_changes_no_committed_cod
     repository.project(profiles={"bare": {}})
     look = f"git status --short; cat {' '.join(agent_files)} style.md app.py notes.txt; true"
     flags = ["--tasks", repository.manifest(task("a", look)), "--left", "bare", "--right", "current", "--runs", 1]
+    flags += ["--min-runs", 1]
 
     outside, code = cli.json("bench", "arena", *flags, "--dry-run")["warnings"]
     cli("bench", "arena", *flags, "--yes")

@@ -37,7 +37,7 @@ def test_an_arena_alternates_whole_passes_and_every_command_reads_it(cli, reposi
     order = ["lean", "full", "full", "lean", "lean", "full"]
     assert log.read_text().split() == [f"{name}-{id}" for name in order for id in "ab"]
     assert (report["name"], report["kind"], report["winner"]) == ("lean-vs-full", "arena", "right")
-    assert [(it["id"], it["status"]) for it in report["checklist"]["checks"]] == [
+    assert [(it["id"], it["status"]) for it in report["checklist"]["checks"][:5]] == [
         ("repetitions", "pass"),
         ("spread", "pass"),
         ("limiter", "pass"),
@@ -98,14 +98,14 @@ def test_compare_sets_two_runs_side_by_side_and_refuses_unlike_ones(cli, reposit
 
 
 @pytest.mark.slow
-def test_a_profile_that_picks_another_model_has_no_winner(cli, repository):
+def test_a_profile_that_picks_another_model_is_refused_but_may_meet_itself(cli, repository):
     repository.project(profiles={"big": {"env": {"ANTHROPIC_MODEL": "big"}}})
     flags = ["--tasks", repository.manifest(task("a")), "--runs", "2", "--yes", *LENIENT, "--left", "big", "--right"]
 
-    report = cli.json("bench", "arena", *flags, "current")
+    refused = cli("bench", "arena", *flags, "current", code=2)
     itself = cli.json("bench", "arena", *flags, "big")
 
-    assert (report["winner"], report["headline"]) == ("none", "No winner: the check same-setup fails.")
+    assert "model big against not set" in refused.words
     assert (itself["subjects"], itself["checklist"]["publishable"]) == (["big-left", "big-right"], True)
 
 
@@ -113,7 +113,7 @@ def test_a_profile_that_picks_another_model_has_no_winner(cli, repository):
 def test_the_ceiling_stops_a_run_and_resume_repeats_no_trial(cli, repository, sides, home, tmp_path):
     log = tmp_path / "log"
     manifest = repository.manifest(task("a", logging(log, "a")), task("b", logging(log, "b")))
-    flags = ["--task", manifest, *sides, "--yes", "--runs", "1"]
+    flags = ["--task", manifest, *sides, "--yes", "--runs", "1", "--min-runs", "1"]
 
     stopped = cli.json("bench", "arena", *flags, "--max-cost", "0.9", code=3)
 

@@ -7,8 +7,10 @@ from typing import Any
 from markupsafe import Markup
 
 from worthit.api.browsing import overview_with_examples
+from worthit.report.agents.parts import LEGEND
 from worthit.report.agents.run import AgentReport
 from worthit.report.agents.standing import cost_per_trial
+from worthit.report.agents.study import StudyReport
 from worthit.report.run.overview import Overview
 from worthit.report.run.report import Report
 from worthit.report.run.scorecard import LEVELLED_MEANS, method_notes, remarks, shown_cost, spend_in_words, stats_of
@@ -25,6 +27,8 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "overview": overview,
         "report": report,
         "is_agents": is_agents,
+        "configuration_parts": report.configuration_parts if isinstance(report, AgentReport | StudyReport) else [],
+        "parts_legend": LEGEND,
         "remarks": remarks(report),
         "is_crowded": charts.is_crowded(report),
         "spend_in_words": spend_in_words(report),

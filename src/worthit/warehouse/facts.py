@@ -39,6 +39,16 @@ class Caveats:
 
 
 @dataclass(frozen=True)
+class AgentTrials:
+    """Empty for a run that is not of coding agents."""
+
+    part_uses: list[dict[str, Any]]
+    """For each subject and each part of its configuration, in how many trials it was loaded and used."""
+    attempts: list[dict[str, Any]]
+    """Which leaks each was checked for, and what was found."""
+
+
+@dataclass(frozen=True)
 class Facts:
     run: dict[str, Any]
     judging: dict[str, Any]
@@ -69,6 +79,7 @@ class Facts:
     subject_calls: list[dict[str, Any]]
     """Their number and cost, by subject, model and role."""
     caveats: Caveats
+    agent_trials: AgentTrials
     home: Path | None
     has_other_judgings: bool
     has_outdated_verdicts: bool

@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, Caveats, Facts
+from worthit.warehouse.agent_trials import read_agent_trials
+from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Caveats, Facts
 from worthit.warehouse.history import outdated_judgings, read_run, spend_by_purpose
 from worthit.warehouse.lookup import require_known
 from worthit.warehouse.sequential import read_monitor
@@ -202,6 +203,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
             _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]
         ),
         caveats=caveats,
+        agent_trials=read_agent_trials(store, run_id) if run["kind"] in AGENT_KINDS else AgentTrials([], []),
         home=store.home,
         has_other_judgings=len(store.rows("select 1 from raw.judgings where run_id = $run", run=run_id)) > 1,
     )

@@ -154,7 +154,7 @@ def test_a_small_suite_says_what_it_shows_and_how_many_tasks_would_settle_it():
     assert (report.decision.action, row["verdict"], row["onTheseTasks"]) == ("undecided", "inconclusive", "higher")
     assert report.headline == (
         "debate scores higher on these 12 tasks, and that is not chance."
-        f" About {needed} tasks would show whether that holds for others."
+        f" About {needed} tasks ({needed - 12} more) would show whether that holds for others."
     )
     assert (small(needed).decision.action, small(needed * 2 // 3).decision.action) == ("use", "undecided")
 

@@ -5,8 +5,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from worthit.report.agents.parts import configuration_parts
 from worthit.report.agents.run import agent_warnings
-from worthit.report.agents.standing import Standing, standing
+from worthit.report.agents.standing import Standing, standing, task_warnings
 from worthit.report.document import Block, Heading, Paragraph
 from worthit.report.result import Result
 from worthit.report.run.data import Checklist
@@ -14,7 +15,8 @@ from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
 from worthit.stages.checklist.arena import AGENT_CHECKS, Evidence
 from worthit.stages.checklist.finding import run_checks
-from worthit.stages.rank.arena import Side, sides_of
+from worthit.stages.checklist.leaks import LEAK_CHECKS
+from worthit.stages.rank.arena import Side, on_common_ground, sides_of
 from worthit.stages.rank.diff import changes
 from worthit.warehouse.facts import AGENT_KINDS, Facts
 from worthit.warehouse.store import Store
@@ -43,15 +45,15 @@ class Comparison(Standing, Result):
 def compare(store: Store, left: Facts, right: Facts, min_runs: int, max_cv: float) -> Comparison:
     _require_comparable(store, left, right)
     is_one_name = left.run["name"] == right.run["name"]
-    # A part of a pass would give one side other tasks than the other.
-    sides = [
-        dataclasses.replace(sides_of(facts)[0], label=facts.run["run_id" if is_one_name else "name"]).in_whole_passes()
-        for facts in (left, right)
-    ]
+    runs = [(facts.run["run_id" if is_one_name else "name"], facts) for facts in (left, right)]
+    sides = on_common_ground(*(dataclasses.replace(sides_of(facts)[0], label=label) for label, facts in runs))
     evidence = Evidence(sides, min_runs, max_cv)
     whole = [dataclasses.replace(facts, trials=side.trials) for facts, side in zip((left, right), sides, strict=True)]
-    test = next((change.comparison for change in changes(whole[0], whole[1], right.task_ids)), None)
-    found = standing(evidence, Checklist._of(run_checks(AGENT_CHECKS, evidence)), left.run["git_sha"], test)
+    test = next((change.comparison for change in changes(whole[0], whole[1], sides[0].tasks)), None)
+    attempts = [row | {"subject": label} for label, facts in runs for row in facts.agent_trials.attempts]
+    checklist = Checklist._of(run_checks(AGENT_CHECKS, evidence) | run_checks(LEAK_CHECKS, attempts))
+    parts = [part.model_copy(update={"subject": label}) for label, facts in runs for part in configuration_parts(facts)]
+    found = standing(evidence, checklist, left.run["git_sha"], test, parts)
     return Comparison(**dict(found), warnings=[*_warnings(sides, [left, right]), *store.notes])
 
 
@@ -100,6 +102,7 @@ def _warnings(sides: list[Side], runs: list[Facts]) -> Iterator[str]:
         yield f"The sides ran different agents: {left['agent']} and {right['agent']}."
     elif left["digest"] == right["digest"]:
         yield "Both sides applied the same files and variables, so no difference is caused by the configuration."
+    yield from task_warnings(sides)
     for side, facts in zip(sides, runs, strict=True):
         if facts.judging["status"] != "complete":
             yield f"{side.label} is {facts.judging['status']}, and only its complete repetitions count."

@@ -10,6 +10,7 @@ from worthit.spec.agents.bench import Kind
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
 from worthit.spec.part import Part
+from worthit.stages.rank.reach import Reach
 
 CAUTION = (
     "This runs the commands above on your machine, with your permissions, and may cost money. The clones are"
@@ -43,6 +44,8 @@ class PreviewedTask(Part):
     revision: str | None
     """Its own, if it has one."""
     setup: list[str] | None
+    solution: list[str] | None
+    """If it is a command. It is run in a clone of its own."""
     hidden_files: list[str]
 
 
@@ -72,6 +75,8 @@ class Preview(Result):
     sandbox_reads: list[str]
     meter: bool
     judge_models: list[str]
+    reach: Reach | None
+    """None for one configuration."""
     warnings: list[str]
     problems: list[str]
     """The run can't start while there is a problem."""
@@ -93,6 +98,7 @@ def _blocks(preview: Preview) -> Iterator[Block]:
         label = f"Task {task.id}, at most {figures.duration(task.timeout_ms)}"
         before = [task.revision and f"revision: {task.revision}", task.setup and f"setup: {shlex.join(task.setup)}"]
         after = [task.hidden_files and f"hidden: {_some(task.hidden_files)}", f"verify: {shlex.join(task.verify)}"]
+        after += [f"solution: {shlex.join(task.solution)}"] if task.solution else []
         yield Verbatim("\n".join(str(line) for line in [*before, *lines, *after] if line), label)
     sides = preview.configurations
     rows = {
@@ -116,6 +122,8 @@ def _blocks(preview: Preview) -> Iterator[Block]:
     if preview.judge_models:
         yield Paragraph(f"Diffs are sent to {figures.listed(preview.judge_models)}, to be judged by the rubrics.")
     yield Paragraph(_size(preview))
+    if preview.reach:
+        yield Paragraph(_reach(preview, preview.reach))
     yield from (Paragraph(f"Warning: {warning}") for warning in preview.warnings)
     yield from (Paragraph(f"Can't start: {problem}") for problem in preview.problems)
     yield Paragraph(preview.caution, is_key=True)
@@ -131,6 +139,24 @@ def _size(preview: Preview) -> str:
         return f"At most {size} Each configuration stops once its verdict is clear."
     spread = f" and a duration spread of at most {preview.max_cv:g}" * (preview.kind != "study")
     return f"{size} The checklist asks for {counted(preview.min_runs, 'repetition')}{spread}."
+
+
+def _reach(preview: Preview, reach: Reach) -> str:
+    tasks = counted(reach.groups, "task" if reach.groups == len(preview.tasks) else "distinct task")
+    if reach.groups < reach.tasks_for_any_verdict:
+        rest = "It can still show which side does better on them." if reach.can_differ_on_these_tasks else ""
+        return (
+            f"With {tasks}, no difference in success, however large, can be shown to hold beyond them. That takes at"
+            f" least {reach.tasks_for_any_verdict:,} tasks. {rest or 'Even on them, any difference may be chance.'}"
+        )
+    if reach.smallest_difference is None:
+        size = "a difference in success can be shown only if one side passes about all, and the other about none"
+    else:
+        size = (
+            "the smallest difference in success that is likely to be shown is about"
+            f" {figures.rounded_up(reach.smallest_difference)}, or more if results are noisy"
+        )
+    return f"With {tasks}, {size}.{' With --until-clear it takes a larger one.' * preview.until_clear}"
 
 
 def _some(names: list[str]) -> str:

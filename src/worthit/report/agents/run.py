@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from worthit.report.agents.standing import Standing, standing
+from worthit.report.agents.parts import configuration_parts, never_loaded
+from worthit.report.agents.standing import Standing, standing, task_warnings
 from worthit.report.document import Block, Paragraph
 from worthit.report.run.report import Report
 from worthit.report.run.scorecard import next_steps, rubric_blocks, spend_in_words, title
@@ -46,9 +47,11 @@ def agent_report(ranked: Ranked, common: Report) -> AgentReport:
     """`common` holds what every kind of run reports. An arena adds its winner rule to the study of its two sides."""
     facts, right = ranked.facts, common.subjects[-1]
     paired = next((right_against_left(row, right, facts.run["margin"]) for row in ranked.overall().values()), None)
-    found = standing(evidence_of(facts), common.checklist, facts.run["git_sha"], paired)
+    evidence = evidence_of(facts)
+    found = standing(evidence, common.checklist, facts.run["git_sha"], paired, configuration_parts(facts))
     decision = common.decision
-    own = {"choice": common.choice if decision.subject else None}
+    own: dict[str, object] = {"choice": common.choice if decision.subject else None}
+    own["warnings"] = [*common.warnings, *task_warnings(evidence.sides)]
     winner = {"left": common.subjects[0], "right": right}.get(found.winner or "")
     if decision.weak_slices or (decision.subject and winner not in (None, decision.subject)):
         rule = "The winner below is named by its own rule, which weighs neither cost nor categories."
@@ -61,6 +64,7 @@ def agent_report(ranked: Ranked, common: Report) -> AgentReport:
 def agent_warnings(facts: Facts) -> Iterator[str]:
     for row in facts.caveats.agent_warnings:
         yield f"{row['warning']} ({counted(row['trials'], 'trial')}, first on {row['task_id']})"
+    yield from never_loaded(configuration_parts(facts))
     if facts.judging["max_cost_usd"] and (silent := int(facts.spend["unpriced_calls"].sum())):
         yield (
             f"The ceiling is based on reported cost, so it did not limit the {counted(silent, 'trial')} that"

@@ -1,14 +1,17 @@
 """One or two sides next to each other: what a run, an arena and a comparison all report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 import polars as pl
 
+from worthit.report.agents.parts import ConfigurationPart, part_blocks
 from worthit.report.document import Block, Heading, Paragraph, Table
+from worthit.report.run.answer import tasks_to_settle
 from worthit.report.run.data import Checklist, PairedTest
 from worthit.spec import figures
 from worthit.spec.figures import counted
+from worthit.spec.listing import first_few
 from worthit.spec.part import Part
 from worthit.stages.checklist.arena import Evidence
 from worthit.stages.rank.arena import Side, Win, Winner, range_rule_odds, win_of
@@ -60,6 +63,9 @@ class Standing(Part):
     paired: PairedTest | None
     """The test on success, right minus left."""
     chance: str | None
+    left_out_tasks: list[str]
+    """They count for neither side, since their trials could not be made."""
+    configuration_parts: list[ConfigurationPart]
     checklist: Checklist
 
     def _standing(self) -> Iterator[Block]:
@@ -70,6 +76,7 @@ class Standing(Part):
             yield Paragraph(_paired_sentence(self.paired, *self.sides))
         if self.chance:
             yield Paragraph(self.chance)
+        yield from part_blocks(self.configuration_parts)
 
     def _checks(self) -> Iterator[Block]:
         yield from self.checklist._document()
@@ -77,7 +84,13 @@ class Standing(Part):
             yield Heading("Do not publish this result.")
 
 
-def standing(evidence: Evidence, checklist: Checklist, revision: str, test: Comparison | None) -> Standing:
+def standing(
+    evidence: Evidence,
+    checklist: Checklist,
+    revision: str,
+    test: Comparison | None,
+    parts: Sequence[ConfigurationPart] = (),
+) -> Standing:
     """`test` is of the right side against the left."""
     sides = [_result(side) for side in evidence.sides]
     winner = paired = chance = None
@@ -96,8 +109,18 @@ def standing(evidence: Evidence, checklist: Checklist, revision: str, test: Comp
         headline=headline,
         paired=paired,
         chance=chance,
+        left_out_tasks=evidence.sides[0].left_out,
+        configuration_parts=list(parts),
         checklist=checklist,
     )
+
+
+def task_warnings(sides: Sequence[Side]) -> Iterator[str]:
+    side, whom = sides[0], " for both sides" if sides[1:] else ""
+    if side.left_out:
+        yield f"Left out{whom}, since trials could not be made: {first_few(side.left_out)}."
+    if untimed := [task for task in side.tasks if task not in side.timed_tasks]:
+        yield f"Left out of the durations{whom}, since some trials could not be made: {first_few(untimed)}."
 
 
 def _result(side: Side) -> SideResult:
@@ -152,6 +175,8 @@ def _chance(win: Win, sides: list[SideResult], test: Comparison | None) -> str |
     if win.basis == "success" and not (test and test.verdict in ("better", "worse")):
         tasks = counted(len(sides[0].tasks), "task")
         if test and test.on_these_tasks:
+            if needed := test.tasks_for_a_verdict():
+                return f"On these {tasks}, the win is not chance. About {tasks_to_settle(needed, test.tasks)}."
             return f"The win is not chance, but {tasks} can't show whether it holds for others."
         return f"This win may be chance: on {tasks}, the paired test shows no real difference in success."
     if win.basis != "duration":

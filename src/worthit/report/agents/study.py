@@ -1,9 +1,12 @@
 """The report of several configurations: the ordinary one, and a short form of it for a pull request."""
 
 from worthit.report.agents.ablation import Section, section_blocks, sections_of, summary
+from worthit.report.agents.parts import ConfigurationPart, configuration_parts, part_blocks, parts_in_brief
 from worthit.report.document import Block, Paragraph, Table
 from worthit.report.render.markdown import folded, to_markdown
 from worthit.report.run.report import Report
+from worthit.report.run.scorecard import scorecard
+from worthit.report.run.summary import summary as on_one_screen
 from worthit.spec import figures
 from worthit.spec.task import OVERALL
 from worthit.stages.rank import Ranked
@@ -14,10 +17,14 @@ class StudyReport(Report):
     """Whether some configuration's success is shown to be below the baseline's, if only on these tasks."""
     sections: list[Section]
     """Set only by `bench ablate`."""
+    configuration_parts: list[ConfigurationPart]
 
     def _document(self) -> list[Block]:
-        title, facts, *rest = super()._document()
+        title, facts, *rest = scorecard(self, part_blocks(self.configuration_parts))
         return [title, facts, *section_blocks(self.sections), *rest]
+
+    def _summary(self) -> list[Block]:
+        return on_one_screen(self, *parts_in_brief(self.configuration_parts))
 
     def to_markdown(self) -> str:
         """It fits a comment: the answer comes first, and the details are folded."""
@@ -61,4 +68,5 @@ def study_report(ranked: Ranked, common: Report) -> StudyReport:
         choice = common.choice if common.decision.subject else None
         own = {"headline": summary(sections, sentences=2 if choice else 3), "choice": choice}
     regression = any(row.is_regression for row in ranked.overall().values())
-    return StudyReport(**(dict(common) | own), regression=regression, sections=sections)
+    parts = configuration_parts(ranked.facts)
+    return StudyReport(**(dict(common) | own), regression=regression, sections=sections, configuration_parts=parts)

@@ -106,13 +106,13 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
             yield f"{_failure(_weaknesses_of(decision, row.subject))}."
             yield f"Overall, {scored}."
         case "higher-on-these-tasks":
-            yield _on_these_tasks(row)
+            yield f"{_on_these_tasks(row)}."
             if decision.tasks_needed:
-                yield f"About {counted(decision.tasks_needed, 'task')} would show whether that holds for others."
+                yield f"About {tasks_to_settle(decision.tasks_needed, row.tasks)}."
         case "may-be-good-enough":
             yield f"Cheaper, but not yet shown to be good enough: {scored}."
             if row.on_these_tasks == "lower" and row.verdict != "worse":
-                yield _on_these_tasks(row)
+                yield _lower_on_these_tasks(decision, row)
         case "small-gain":
             yield f"Not worth it: {scored}, and the gain is within the margin of {margin:g}."
         case "unclear":
@@ -180,12 +180,21 @@ def _no_gain(ranked: Ranked, row: Comparison, scored: str) -> Iterator[str]:
     else:
         yield f"Not worth it: {scored}."
         if row.on_these_tasks == "lower" and row.verdict != "worse":
-            yield _on_these_tasks(row)
+            yield _lower_on_these_tasks(ranked.decision, row)
+
+
+def tasks_to_settle(needed: int, tasks: int) -> str:
+    return f"{counted(needed, 'task')} ({needed - tasks:,} more) would show whether that holds for others"
+
+
+def _lower_on_these_tasks(decision: Decision, row: Comparison) -> str:
+    more = f"; about {tasks_to_settle(decision.tasks_needed, row.tasks)}" if decision.tasks_needed else ""
+    return f"{_on_these_tasks(row)}{more}."
 
 
 def _on_these_tasks(row: Comparison) -> str:
     tasks = "this task" if row.tasks == 1 else f"these {row.tasks:,} tasks"
-    return f"{row.subject} scores {row.on_these_tasks} on {tasks}, and that is not chance."
+    return f"{row.subject} scores {row.on_these_tasks} on {tasks}, and that is not chance"
 
 
 def _others(ranked: Ranked) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
 from worthit.report.run.data import PairedTest, Ranking, ReportData, Sequential, Stat
@@ -18,7 +18,8 @@ LEVELLED_MEANS = (
 )
 
 
-def scorecard(report: ReportData) -> list[Block]:
+def scorecard(report: ReportData, more: Sequence[Block] = ()) -> list[Block]:
+    """`more` follows the tables."""
     model = report.model and f"model {report.model}"
     judge = report.judge_model and f"judge {report.judge_model}"
     blocks = title(report, model, judge, counted(report.runs, "repetition"), f"judging {report.judging_id}")
@@ -28,6 +29,7 @@ def scorecard(report: ReportData) -> list[Block]:
     elif report.stats:
         blocks += [*_means(report), *_ranking(report), *_in_slices(report), *_value(report), *_controls(report)]
         blocks += [*_effects(report), *rubric_blocks(report), *_where_the_money_went(report)]
+    blocks += more
     blocks.append(Paragraph(" ".join(filter(None, [report.choice, report.headline])), is_key=True))
     blocks += [Paragraph(sentence) for sentence in remarks(report)]
     return [*blocks, *report.checklist._document(), *spending(report), *next_steps(report)]
