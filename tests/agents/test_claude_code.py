@@ -1,12 +1,14 @@
 """The real Claude Code, against the scripted provider."""
 
 import json
+import re
 
 import pytest
 
 from support import wire
-from support.agent_clis import KEY
+from support.agent_clis import KEY, MCP_SERVER, skill, uses_of
 from support.agents import sh
+from support.provider import in_turn
 from support.streams import INPUT_TOKENS, OUTPUT_TOKENS, Stream
 
 pytestmark = pytest.mark.slow
@@ -42,7 +44,8 @@ def test_an_arena_gives_each_side_its_own_instructions_skills_and_settings(cli, 
     write = Stream(tool="Write", arguments={"file_path": "~/outside.txt", "content": "x"})
     provider.script = lambda request: Stream() if "tool_result" in json.dumps(request.body["messages"]) else write
     manifest = repository.manifest({"id": "a", "prompt": "Go.", "verify": sh("test -f ~/outside.txt")}, agent="claude")
-    flags = ["--left", "bare", "--right", "mine", "--runs", 1, *MODEL, "--effort", "low", "--budget", 1]
+    flags = ["--left", "bare", "--right", "mine", "--runs", 1, "--min-runs", 1]
+    flags += [*MODEL, "--effort", "low", "--budget", 1]
 
     report = cli.json("bench", "arena", "--tasks", manifest, *flags, "--yes")
 
@@ -58,6 +61,65 @@ def test_an_arena_gives_each_side_its_own_instructions_skills_and_settings(cli, 
     assert [json.loads(trial["output"])["result"] for trial in cli.json("show")] == ["Done."] * 2
     [warning] = report["warnings"]
     assert warning.startswith("bare: claude was denied the use of Write.")
+
+
+def test_the_stream_gives_the_calls_and_what_is_called_loaded_reached_the_model(cli, provider, repository, profiles):
+    servers = {"my.words": {"command": "python3", "args": ["server.py"]}, "broken": {"command": "false"}}
+    servers["idle"] = servers["my.words"]
+    repository.commit(
+        {
+            "CLAUDE.md": "@style.md @notes.mdx",
+            "AGENTS.md": "@for-codex.md @opened.md",
+            **{name: f"MARK-{name}" for name in ("style.md", "notes.mdx", "for-codex.md", "opened.md")},
+            ".claude/skills/tidy/SKILL.md": skill("tidy"),
+            ".claude/skills/spare/SKILL.md": skill("spare"),
+            ".claude/skills/manual/SKILL.md": skill("manual", "disable-model-invocation: true"),
+            ".claude/skills/unlisted/SKILL.md": skill("unlisted", "user-invocable: false"),
+            ".agents/skills/misplaced/SKILL.md": skill("misplaced"),
+            ".claude/settings.json": json.dumps({"permissions": {"allow": ["mcp__my_words"]}}),
+            ".mcp.json": json.dumps({"mcpServers": servers}),
+            "server.py": MCP_SERVER,
+        }
+    )
+    calls = {"Skill": {"skill": "tidy"}, "mcp__my_words__look_up": {"word": "x"}, "Read": {"file_path": "opened.md"}}
+    calls["Bash"] = {"command": "echo $ANTHROPIC_API_KEY > key; grep -h '' key"}
+    provider.script = in_turn(*(Stream(tool=name, arguments=given) for name, given in calls.items()), Stream())
+    manifest = repository.manifest({"id": "a", "prompt": "Go.", "verify": sh("true")}, agent="claude")
+
+    report = cli.json("bench", "run", "--tasks", manifest, "--config", "mine", *MODEL, "--yes")
+
+    assert uses_of(report) == {
+        "tidy": (True, True),
+        "spare": (True, False),
+        "manual": (False, False),
+        "unlisted": (None, False),
+        "misplaced": (False, False),
+        "my.words": (True, True),
+        "idle": (True, False),
+        "broken": (False, False),
+        "style.md": (True, None),
+        "notes.mdx": (False, False),
+        "for-codex.md": (False, False),
+        "opened.md": (True, True),
+    }
+    offered = set(re.findall(r"MARK-([\w.-]+)", json.dumps(provider.requests[0].body)))
+    assert offered == {"tidy", "spare", "unlisted", "style.md"}
+    [trial] = cli.json("show")
+    assert {use["name"]: use["arguments"] for use in trial["toolUses"]} == calls
+    assert trial["toolUses"][1]["result"] == "x is a word" and KEY not in json.dumps(trial)
+
+
+def test_a_metered_call_of_a_tool_is_listed_once(cli, provider, repository, profiles, dead_end):
+    quiet = dead_end | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
+    repository.project(profiles={"quiet": {"env": quiet}})
+    provider.script = in_turn(Stream(tool="Bash", arguments={"command": "echo heard"}), Stream())
+    manifest = repository.manifest({"id": "a", "prompt": "Go.", "verify": sh("true")}, agent="claude")
+
+    cli("bench", "run", "--tasks", manifest, "--config", "quiet", *MODEL, "--meter", "--yes")
+
+    [trial] = cli.json("show")
+    assert [use["result"].split()[0] for call in trial["calls"] for use in call["toolUses"]] == ["heard"]
+    assert trial["toolUses"] == [] and cli("show").words.count("echo heard") == 1
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The real Codex, against the scripted provider."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -8,8 +9,9 @@ import subprocess
 import pytest
 
 from support import wire
-from support.agent_clis import KEY
+from support.agent_clis import KEY, MCP_SERVER, skill, uses_of
 from support.agents import install, sh
+from support.provider import in_turn
 from support.streams import INPUT_TOKENS, OUTPUT_TOKENS, Stream
 
 pytestmark = pytest.mark.slow
@@ -49,7 +51,7 @@ def test_an_arena_gives_each_side_its_own_instructions_skills_settings_and_hooks
         }
     )
     provider.script = touching
-    flags = ["--left", "bare", "--right", "mine", "--runs", 1, *MODEL, "--effort", "low"]
+    flags = ["--left", "bare", "--right", "mine", "--runs", 1, "--min-runs", 1, *MODEL, "--effort", "low"]
 
     report = cli.json("bench", "arena", "--tasks", manifest, *flags, "--yes")
 
@@ -61,6 +63,46 @@ def test_an_arena_gives_each_side_its_own_instructions_skills_settings_and_hooks
         sent = request.headers["authorization"], request.model, request.body["reasoning"]["effort"]
         assert sent == (f"Bearer {KEY}", MODEL[1], "low")
     assert [side["tokensPerTrial"] for side in report["sides"]] == [2 * (INPUT_TOKENS + OUTPUT_TOKENS)] * 2
+
+
+def test_the_stream_gives_the_calls_and_only_what_it_shows_is_known(cli, provider, repository, manifest):
+    server = 'command = "python3"\nargs = ["server.py"]\n'
+    repository.commit(
+        {
+            "AGENTS.md": "@opened.md @closed.md",
+            **{name: f"MARK-{name}" for name in ("opened.md", "closed.md")},
+            ".agents/skills/tidy/SKILL.md": skill("tidy"),
+            ".agents/skills/spare/SKILL.md": skill("spare"),
+            ".agents/skills/malformed/SKILL.md": "MARK-malformed",
+            ".claude/skills/misplaced/SKILL.md": skill("misplaced"),
+            ".codex/config.toml": f"[mcp_servers.my-words]\n{server}[mcp_servers.idle]\n{server}",
+            ".mcp.json": json.dumps({"mcpServers": {"for_claude": {"command": "python3", "args": ["server.py"]}}}),
+            "server.py": MCP_SERVER,
+        }
+    )
+    reading = {"cmd": "cat .agents/skills/tidy/SKILL.md opened.md", "login": False}
+    looking_up = Stream(tool="look_up", namespace="mcp__my_words", arguments={"word": "x"})
+    provider.script = in_turn(Stream(tool="exec_command", arguments=reading), looking_up, Stream())
+
+    report = cli.json("bench", "run", "--tasks", manifest, "--config", "mine", *MODEL, "--yes")
+
+    assert uses_of(report) == {
+        "tidy": (True, True),
+        "spare": (None, False),
+        "malformed": (False, False),
+        "misplaced": (False, False),
+        "my-words": (True, True),
+        "idle": (None, False),
+        "for_claude": (False, False),
+        "opened.md": (True, True),
+        "closed.md": (False, False),
+    }
+    first = json.dumps(provider.requests[0].body)
+    assert set(re.findall(r"MARK-([\w.-]+)", first)) == {"tidy", "spare"} and "for_claude" not in first
+    [trial] = cli.json("show")
+    command, looked_up = trial["toolUses"]
+    assert reading["cmd"] in command["arguments"]["command"] and "MARK-opened.md" in command["result"]
+    assert (looked_up["arguments"], looked_up["result"], trial["output"]) == ({"word": "x"}, "x is a word", "Done.")
 
 
 def test_a_broken_sandbox_stops_the_run_unpaid_and_the_advice_works(cli, provider, repository, machine, manifest):

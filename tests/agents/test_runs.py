@@ -53,7 +53,7 @@ def test_an_arena_alternates_whole_passes_and_every_command_reads_it(cli, reposi
     assert cli.json("runs")[0]["headline"] == report["headline"]
     passes = cli.sql("select sum(duration_ms) as ms from trials where subject = 'lean' group by repetition order by 1")
     assert [it["ms"] for it in passes] == pytest.approx(sorted(report["sides"][0]["passDurationsMs"]))
-    assert cli.value("select count(*) from checks") == 5
+    assert cli.value("select count(*) from checks") == len(report["checklist"]["checks"])
     assert cli.value("select bool_and(success) from validations") is True
     assert cli.json("show", "--losses", "full") == []
     assert "the clones are deleted" in cli("rejudge", "latest", code=2).err

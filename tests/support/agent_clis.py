@@ -3,6 +3,7 @@
 import os
 import shutil
 import socketserver
+import sys
 import threading
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 
 FOLDER = os.environ.get("AGENT_CLIS")
 KEY = "sk-made-up-0123456789abcdef"
+MCP_SERVER = Path(__file__).with_name("mcp_server.py").read_text()
 _USERS_PATH = os.environ["PATH"]
 
 CODEX_SETTINGS = """
@@ -26,6 +28,18 @@ env_key = "CODEX_API_KEY"
 request_max_retries = 0
 stream_max_retries = 0
 """
+
+
+def skill(name, *settings):
+    return "\n".join(["---", f"name: {name}", f"description: MARK-{name}", *settings, "---", f"Do the {name} thing."])
+
+
+def uses_of(report):
+    """Whether each part was loaded and used in a run's one trial. None is unknown."""
+    return {
+        part["name"]: tuple(None if part[f"{key}Unknown"] else bool(part[key]) for key in ("loaded", "used"))
+        for part in report["configurationParts"]
+    }
 
 
 class _Refuser(socketserver.StreamRequestHandler):
@@ -56,6 +70,7 @@ def profiles(repository, machine, provider, dead_end, monkeypatch):
         (machine / "bin" / name).symlink_to(Path(FOLDER, name).resolve(strict=True))
     for name in ("node", "bash"):
         (machine / "bin" / name).symlink_to(shutil.which(name, path=_USERS_PATH))
+    (machine / "bin" / "python3").symlink_to(Path(sys.executable).resolve())
     monkeypatch.setenv("SHELL", str(machine / "bin" / "bash"))
     for name in ("ANTHROPIC_API_KEY", "CODEX_API_KEY"):
         monkeypatch.setenv(name, KEY)

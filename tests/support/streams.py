@@ -17,6 +17,7 @@ class Stream:
     cut_after: int | None = None  # events, and then the connection is dropped or, with `stalls`, left silent
     stalls: bool = False
     delay: float = 0
+    namespace: str | None = None  # of the tool, as Codex has one for each MCP server
 
     def render(self, request):
         events = list(self._messages(request) if "messages" in request.body else self._responses())
@@ -45,7 +46,7 @@ class Stream:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": self.text}]}
         if self.tool:
             call = {"call_id": _id("call"), "name": self.tool, "arguments": json.dumps(self.arguments)}
-            item = {"type": "function_call", **call}
+            item = {"type": "function_call", **call} | ({"namespace": self.namespace} if self.namespace else {})
         usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
         response = {"id": _id("resp"), "usage": usage | {"total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}}
         yield {"type": "response.created", "response": {"id": response["id"]}}
