@@ -44,7 +44,10 @@ async def attempt(context: RunContext, solver: Solver, subject: str, block: Bloc
 def _store(context: RunContext, subject: str, block: Block, meter: Meter, outcome: Outcome) -> StoredTrial:
     """Returns the trial as it ended. Only the journal masks it, since masking must not change a score."""
     routes = sorted(meter.unsupported_routes)
-    details = dataclasses.replace(outcome.details, tool_uses=meter.tools.uses, unsupported_routes=routes).stored()
+    found = dataclasses.replace(outcome.details, tool_uses=meter.tools.uses, unsupported_routes=routes)
+    if meter.changed_in_checkout is not None:
+        found.changed_in_checkout, found.checked_for = meter.changed_in_checkout, [*found.checked_for, "checkout"]
+    details = found.stored()
     output = outcome.output and well_formed(outcome.output)
     record = AttemptRecord(
         subject=subject,

@@ -40,6 +40,8 @@ class Meter:
         self.calls = 0
         self.budget_usd = math.inf
         self.unsupported_routes: set[str] = set()
+        self.changed_in_checkout: list[str] | None = None
+        """None unless it was watched. It is kept here, since an attempt that raises has no outcome."""
         self._context = context
         self._subject, self.task = subject, task
         self._refusal: Rejected | None = None
