@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from worthit.flows.bench.plan import plan_bench
 from worthit.flows.bench.problems import problems
@@ -15,7 +16,8 @@ from worthit.report.agents.preview import (
     PreviewedConfiguration,
     PreviewedTask,
 )
-from worthit.spec.agents.bench import RUN_OPTIONS, AgentBench
+from worthit.spec.agents.bench import RUN_OPTIONS, AgentBench, AgentSubject
+from worthit.spec.agents.command_words import without_env
 from worthit.spec.agents.configuration import Configuration
 from worthit.spec.agents.imports import follow_imports, instructions_among, is_outside
 from worthit.spec.agents.manifest import Command, Suite, expanded
@@ -57,12 +59,15 @@ def preview(bench: AgentBench) -> Preview:
             revision=task.revision,
             setup=shown(task.setup.filled(suite.folder)) if task.setup else None,
             solution=shown(task.solution.filled(suite.folder)) if isinstance(task.solution, Command) else None,
+            suite=shown(task.suite.filled(suite.folder)) if task.suite else None,
             hidden_files=list(task.files or ()),
         )
         for task in suite.tasks.values()
     ]
     outer = [name for side in bench.subjects for name in side.configuration.outer_variables]
-    plan = plan_bench(bench)
+    logins = [*bench.auth.env, *(name for side in bench.subjects for name in inheritance.usual_login(bench, side))]
+    plan, workspaces = plan_bench(bench), Workspaces(suite, bench.project, is_sandboxed=settings.sandbox)
+    inherited = {*inheritance.basic_variables(), *workspaces.registries.environment(with_logins=True), *outer}
     groups = len(set(groups_of(list(plan.tasks.values())).values()))
     return Preview(
         name=settings.name,
@@ -74,28 +79,42 @@ def preview(bench: AgentBench) -> Preview:
         configurations=configurations,
         tasks=tasks,
         inherited=Inherited(
-            env=sorted({*inheritance.basic_variables(), *outer} - {*bench.auth.env}),
-            auth_env=bench.auth.env,
+            env=sorted(inherited - {*logins}),
+            auth_env=list(dict.fromkeys(logins)),
             auth_files=bench.auth.files,
+            registry_settings=[f"~/{path}" for path in workspaces.registries.texts],
         ),
         **settings.model_dump(include={"until_clear", "max_cost_usd", "min_runs", *RUN_OPTIONS}),
         judge_models=plan.judges,
         reach=reach_of(groups, settings.runs, len(bench.subjects) - 1) if bench.subjects[1:] else None,
-        sandbox_reads=bench.project.sandbox.read,
+        sandbox_reads=sorted({str(path) for side in bench.subjects for path in _readable(bench, side, workspaces)}),
+        is_offline=bench.is_offline,
         caution=SANDBOXED_CAUTION if settings.sandbox else CAUTION,
         warnings=list(dict.fromkeys(_warnings(bench))),
         problems=[*problems(bench, workspaces), *why_no_winner(bench)],
     )
 
 
+def _readable(bench: AgentBench, side: AgentSubject, workspaces: Workspaces) -> list[Path]:
+    suite, box = bench.suite, workspaces.tools(inheritance.environment(bench, side)).confinement
+    commands = [command.filled(suite.folder) for task in suite.tasks.values() for command in task.commands.values()]
+    commands += [command_for(suite, task, side) for task in suite.tasks.values()]
+    return box.beyond_the_system({without_env(words)[0] for words in commands}) if box else []
+
+
 def _warnings(bench: AgentBench) -> Iterator[str]:
     suite, configurations = bench.suite, [side.configuration for side in bench.subjects]
     agents = {named_agent(suite, task, side) or "" for task in suite.tasks.values() for side in bench.subjects} - {""}
-    agent = " and ".join(sorted(agents))
+    without_login = [side for side in bench.subjects if not inheritance.usual_login(bench, side)]
+    agent = " and ".join(sorted(agents & {str(side.agent_for(suite)) for side in without_login}))
     has_own_login = any(own.home or own.env for own in configurations)
     is_metered = bench.settings.meter
     if agent and not (is_metered or bench.auth.env or bench.auth.files or has_own_login):
-        yield f"{agent} will find no login in its empty home. Pass one in with `auth` in {PROJECT_FILE}."
+        variables = " and ".join(inheritance.USUAL_LOGINS[name][0] for name in agent.split(" and "))
+        yield (
+            f"{agent} will find no login in its empty home. Set {variables}, or pass a login in with `auth` in"
+            f" {PROJECT_FILE}."
+        )
     if (
         "codex" in agents
         and not is_metered

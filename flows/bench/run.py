@@ -33,6 +33,7 @@ from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
 from worthit.spec.secrets import is_masked, restored
 from worthit.spec.validation import validate
+from worthit.stages.generate.environments.repository.leaks import Checkout
 from worthit.stages.generate.environments.repository.scratch import clear_leftovers, scratch_base
 from worthit.stages.generate.environments.repository.workspaces import Workspaces
 from worthit.warehouse.facts import AGENT_KINDS
@@ -124,9 +125,10 @@ def _run(bench: AgentBench, plan: RunPlan, home: Path, definition: Iterable[Reco
     require_ready(plan)
     clear_leftovers(scratch_base(bench.suite.repository))
     with contextlib.closing(workspaces):
+        checkout = None if bench.settings.sandbox else Checkout(bench.suite.repository, home)
         require_working_commands(bench, plan, workspaces)
         with open_context(plan, home) as context:
-            context.share(workspaces)
+            context.share(*filter(None, [workspaces, checkout]))
             report = run_pipeline(context, definition)
     _save(report, home)
     return context.unless_interrupted(report)

@@ -35,5 +35,6 @@ def _as_a_study(bench: AgentBench) -> str:
         options |= {_FLAGS[key]: value for key, value in side.setup if value != getattr(own, key)}
     words += [word for flag, value in options.items() if value is not None for word in (flag, str(value))]
     words += [word for model in settings.judge_model for word in ("--judge-model", model)]
-    words += [flag for flag, is_on in {"--meter": settings.meter, "--sandbox": settings.sandbox}.items() if is_on]
+    switches = {"--meter": settings.meter, "--allow-unsandboxed": not settings.sandbox}
+    words += [flag for flag, is_on in switches.items() if is_on]
     return command_line("bench", "run", *words)

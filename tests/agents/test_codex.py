@@ -113,7 +113,8 @@ def test_a_broken_sandbox_stops_the_run_unpaid_and_the_advice_works(cli, provide
     forbid = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$0" "$@"'
     install(machine, "codex", shlex.join([UNSHARE, "--map-root-user", "sh", "-c", forbid, str(real)]) + ' "$@"')
     provider.script = touching
-    command = ["bench", "run", "--tasks", manifest, "--config", "mine", *MODEL, "--yes"]
+    command = ["bench", "run", "--tasks", manifest, "--config", "mine", *MODEL, "--yes", "--allow-unsandboxed"]
+    (machine / "bin" / "bwrap").unlink()
 
     stopped = cli.json(*command, code=3)
 

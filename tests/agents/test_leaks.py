@@ -103,18 +103,19 @@ def test_the_checklist_names_the_trials_that_repeat_a_commit_or_a_command(cli, r
 
 
 @pytest.mark.slow
-def test_a_run_that_changed_the_checkout_fails_whichever_command_did_it(cli, repository):
+def test_a_run_that_changed_the_checkout_fails_whichever_command_did_it(cli, repository, unsandboxed):
     own = repository.folder
     home = ["--home", own / "results"]
-    flags = ["bench", "run", "--runs", 2, "--max-cv", 100, "--yes", *home, "--tasks"]
+    flags = ["bench", "run", "--runs", 2, "--max-cv", 100, "--yes", unsandboxed, *home, "--tasks"]
     clean = cli.json(*flags, repository.manifest(task("a")))
     assert checks_of(clean)["checkout"]["status"] == "pass"
 
-    tasks = [task("a", f"echo x >> {own}/README.md", f"touch {own}/verified")]
+    early = {"solution": sh("true"), "setup": sh(f"touch {own}/tried")}
+    tasks = [task("a", f"echo x >> {own}/README.md", f"touch {own}/verified", **early)]
     tasks.append(task("b", setup=sh(f"touch {own}/set-up; false")))
     report = cli.json(*flags, repository.manifest(*tasks))
 
     found = checks_of(report)["checkout"]
-    assert found["status"] == "fail" and found["message"].endswith(": README.md, set-up, verified.")
+    assert found["status"] == "fail" and found["message"].endswith(": README.md, set-up, tried, verified.")
     assert checks_of(cli.json("bench", "compare", "latest", "latest", *home))["checkout"] == found
     assert "Changed in your own checkout" in cli("show", "--task", "a", *home).words

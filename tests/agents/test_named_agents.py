@@ -177,6 +177,20 @@ def test_a_broken_sandbox_that_the_probe_missed_is_found_in_the_trial(cli, repos
     assert "sandbox can't start here" in stopped["warnings"][0] and "RTM_NEWADDR" in stopped["warnings"][0]
 
 
+@pytest.mark.slow
+def test_codex_runs_in_worthits_sandbox_alone_where_its_own_cannot_start(cli, repository, machine):
+    refusal = "echo 'bwrap: setting up uid map: Operation not permitted' >&2; exit 1"
+    install(
+        machine, "codex", f'[ "$1" != sandbox ] || {{ {refusal}; }}; echo "$@" > said; echo {shlex.quote(events(DONE))}'
+    )
+    verify = sh("grep -e '--sandbox danger-full-access' said")
+    manifest = repository.manifest({"id": "a", "prompt": "x", "verify": verify}, agent="codex")
+
+    report = cli.json("bench", "run", "--tasks", manifest, "--yes")
+
+    assert report["sides"][0]["verified"] == 1 and "ran in worthit's alone" in " ".join(report["warnings"])
+
+
 def test_claude_out_of_time_is_an_outage_only_while_it_retries():
     retry = json.dumps({"type": "system", "subtype": "api_retry", "error_status": 529, "error": "overloaded"})
     working = f'{retry}\n{{"type": "assistant"}}'

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import worthit
-from support.agents import reporting, task, trial_folders
+from support.agents import order_of_trials, processes_running, reporting, task, trial_folders
 from support.cli import finish, wait_until
 from worthit.runtime.progress import Progress, watched_by
 
@@ -23,19 +23,17 @@ def sides(repository):
     return ["--left", "lean", "--right", "full"]
 
 
-def logging(log, id):
-    return f"echo $(cat AGENTS.md)-{id} >> {log}; {reporting(tokens=10, costUsd=0.25)}"
+SPENDING = reporting(tokens=10, costUsd=0.25)
 
 
 @pytest.mark.slow
-def test_an_arena_alternates_whole_passes_and_every_command_reads_it(cli, repository, sides, home, tmp_path):
-    log = tmp_path / "log"
-    manifest = repository.manifest(task("a", logging(log, "a")), task("b", logging(log, "b"), "grep full AGENTS.md"))
+def test_an_arena_alternates_whole_passes_and_every_command_reads_it(cli, repository, sides, home):
+    manifest = repository.manifest(task("a", SPENDING), task("b", SPENDING, "grep full AGENTS.md"))
 
     report = cli.json("bench", "arena", "--task", manifest, *sides, "--yes", *LENIENT)
 
     order = ["lean", "full", "full", "lean", "lean", "full"]
-    assert log.read_text().split() == [f"{name}-{id}" for name in order for id in "ab"]
+    assert order_of_trials(cli) == [f"{name}-{id}" for name in order for id in "ab"]
     assert (report["name"], report["kind"], report["winner"]) == ("lean-vs-full", "arena", "right")
     assert [(it["id"], it["status"]) for it in report["checklist"]["checks"][:5]] == [
         ("repetitions", "pass"),
@@ -110,9 +108,8 @@ def test_a_profile_that_picks_another_model_is_refused_but_may_meet_itself(cli, 
 
 
 @pytest.mark.slow
-def test_the_ceiling_stops_a_run_and_resume_repeats_no_trial(cli, repository, sides, home, tmp_path):
-    log = tmp_path / "log"
-    manifest = repository.manifest(task("a", logging(log, "a")), task("b", logging(log, "b")))
+def test_the_ceiling_stops_a_run_and_resume_repeats_no_trial(cli, repository, sides, home):
+    manifest = repository.manifest(task("a", SPENDING), task("b", SPENDING))
     flags = ["--task", manifest, *sides, "--yes", "--runs", "1", "--min-runs", "1"]
 
     stopped = cli.json("bench", "arena", *flags, "--max-cost", "0.9", code=3)
@@ -126,20 +123,26 @@ def test_the_ceiling_stops_a_run_and_resume_repeats_no_trial(cli, repository, si
 
     resumed = cli.json("resume", "latest", "--max-cost", "1")
 
-    assert log.read_text().split() == ["lean-a", "lean-b", "full-a", "full-b"]
+    assert order_of_trials(cli) == ["lean-a", "lean-b", "full-a", "full-b"]
     assert (resumed["status"], resumed["revision"]) == ("complete", stopped["revision"])
     assert json.loads((home / "arena" / "lean-vs-full.json").read_text())["totalCostUsd"] == 1
 
 
-def hanging_once(repository, tmp_path):
+def hanging_once(repository, signals):
     """Its second task spends, and then hangs until the file `go` exists."""
-    hang = f"test -e {tmp_path}/go || {{ sleep 300 & echo $! > {tmp_path}/pid; wait; }}"
+    repository.project(sandbox={"read": [str(signals)]})
+    hang = f"test -e {signals}/go || {{ sleep {duration_of(signals)} & wait; }}"
     return repository.manifest(task("quick"), task("hangs", f"{reporting(costUsd=1)}; {hang}", timeoutMs=400_000))
 
 
-def hung_process(tmp_path):
-    wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
-    return psutil.Process(int((tmp_path / "pid").read_text()))
+def duration_of(signals):
+    """It tells this test's agent from those of others."""
+    return f"300.{signals.stat().st_ino}"
+
+
+def hung_process(signals):
+    wait_until(lambda: processes_running("sleep", duration_of(signals)))
+    return processes_running("sleep", duration_of(signals))[0]
 
 
 def has_ended(process):
@@ -149,7 +152,7 @@ def has_ended(process):
         return True
 
 
-def test_a_cancel_off_the_main_thread_ends_the_agent_and_keeps_its_cost(home, repository, machine, tmp_path):
+def test_a_cancel_off_the_main_thread_ends_the_agent_and_keeps_its_cost(home, repository, machine, signals):
     class Cancelling(Progress):
         is_cancelled = False
 
@@ -158,13 +161,13 @@ def test_a_cancel_off_the_main_thread_ends_the_agent_and_keeps_its_cost(home, re
 
     def run():
         with watched_by(progress):
-            return worthit.bench_run(hanging_once(repository, tmp_path))
+            return worthit.bench_run(hanging_once(repository, signals))
 
     progress = Cancelling()
     with ThreadPoolExecutor() as pool:
         running = pool.submit(run)
         try:
-            agent = hung_process(tmp_path)
+            agent = hung_process(signals)
         finally:
             progress.is_cancelled = True
         report = running.result()
@@ -175,9 +178,9 @@ def test_a_cancel_off_the_main_thread_ends_the_agent_and_keeps_its_cost(home, re
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_signal_leaves_no_agent_and_the_run_resumes(cli, repository, machine, tmp_path, number):
-    process = cli.start("bench", "run", "--tasks", hanging_once(repository, tmp_path), "--name", "cut", "--yes")
-    agent = hung_process(tmp_path)
+def test_a_signal_leaves_no_agent_and_the_run_resumes(cli, repository, machine, signals, number):
+    process = cli.start("bench", "run", "--tasks", hanging_once(repository, signals), "--name", "cut", "--yes")
+    agent = hung_process(signals)
     cli("bench", "run", "--tasks", repository.manifest(task("beside")), "--yes")
     assert len(trial_folders(machine)) == 1 and not has_ended(agent)
 
@@ -188,7 +191,7 @@ def test_a_signal_leaves_no_agent_and_the_run_resumes(cli, repository, machine, 
     is_killed = number == signal.SIGKILL
     assert (ended.code, len(trial_folders(machine))) == ((-9, 1) if is_killed else (3, 0))
     assert is_killed or "passed 1 of 1" in ended.words
-    (tmp_path / "go").touch()
+    (signals / "go").touch()
     assert cli.json("resume", "cut")["sides"][0]["verified"] == 2
     assert not trial_folders(machine)
     assert cli.value("select count(*) from raw.attempts where task_id = 'quick'") == 1

@@ -10,7 +10,7 @@ import pytest
 
 import worthit
 from support import wire
-from support.agents import reporting, sh, task
+from support.agents import order_of_trials, reporting, sh, task
 from support.provider import verdict
 from worthit.api.bench import prepare
 from worthit.spec.agents.configuration import Configuration, File
@@ -88,12 +88,12 @@ def test_a_gate_needs_two_configurations_and_a_rubric_needs_a_judge(cli, reposit
 
 
 @pytest.mark.slow
-def test_configurations_take_turns_and_a_stopped_study_resumes(cli, repository, tmp_path):
+def test_configurations_take_turns_and_a_stopped_study_resumes(cli, repository):
     repository.project(profiles={name: {"env": {"NAME": name}} for name in "abc"})
-    agent = f"echo $NAME >> {tmp_path}/log; {reporting(costUsd=1)}"
+    agent = reporting(costUsd=1)
     flags = ["--tasks", repository.manifest(*(task(id, agent) for id in "123")), *configs(*"abc"), "--runs", 1, "--yes"]
     assert cli.json("bench", "run", *flags, "--max-cost", 6, code=3)["totalCostUsd"] == 6
-    assert "".join((tmp_path / "log").read_text().split()) == "abcbca"
+    assert "".join(name[0] for name in order_of_trials(cli)) == "abcbca"
     report = cli.json("resume", "latest", "--max-cost", 9)
     assert (report["kind"], report["primaryBaseline"], report["totalCostUsd"]) == ("study", "a", 9)
 
@@ -126,9 +126,9 @@ def test_only_a_study_stops_when_it_is_clear_and_then_takes_each_task_once(cli, 
 
 
 @pytest.mark.slow
-def test_a_configuration_stops_when_its_verdict_is_clear_also_after_a_resume(cli, repository, provider, tmp_path):
+def test_a_configuration_stops_when_its_verdict_is_clear_also_after_a_resume(cli, repository, provider):
     repository.project(profiles={name: {"env": {"NAME": name}} for name in ("base", "same", "bad")})
-    agent = f"echo $NAME >> {tmp_path}/log; {reporting(costUsd=1)}"
+    agent = reporting(costUsd=1)
     manifest = repository.manifest(*(task(f"t{n}", agent, "test $NAME != bad", **RUBRIC) for n in range(24)))
     provider.script = lambda request: verdict(True)
     flags = ["--tasks", manifest, *configs("base", "same", "bad"), "--until-clear", "--yes"]
@@ -140,7 +140,7 @@ def test_a_configuration_stops_when_its_verdict_is_clear_also_after_a_resume(cli
     rows = {row["subject"]: row for row in report["rankings"]["overall"]}
     assert (report["status"], report["method"], report["regression"]) == ("complete", "sequential", True)
     assert [rows[name]["verdict"] for name in ("same", "bad")] == ["inconclusive", "worse"]
-    started = Counter((tmp_path / "log").read_text().split())
+    started = Counter(name.partition("-")[0] for name in order_of_trials(cli))
     assert rows["bad"]["tasksUsed"] <= started["bad"] < started["same"] == started["base"] == 24
     assert report["sequential"]["savedUsd"] == 24 - started["bad"]
     assert [(row["mean"], row["verdict"], row["pValue"]) for row in report["rubric"]] == [(1, None, None)] * 3
@@ -205,12 +205,12 @@ def test_the_documented_workflow_passes_actionlint():
 
 
 @pytest.mark.slow
-def test_a_judges_outage_is_resumed_without_running_the_agent_again(cli, repository, provider, tmp_path):
-    manifest = repository.manifest(task("a", f"echo x >> {tmp_path}/log", **RUBRIC))
+def test_a_judges_outage_is_resumed_without_running_the_agent_again(cli, repository, provider):
+    manifest = repository.manifest(task("a", **RUBRIC))
     provider.script = lambda request: wire.Refuse(401, "Incorrect API key provided")
     cli("bench", "run", "--tasks", manifest, "--judge-model", "openai/judge", "--yes", code=3)
     provider.script = lambda request: verdict(False)
     report = cli.json("resume", "latest")
     assert (report["sides"][0]["verified"], report["rubric"][0]["mean"]) == (1, 0)
-    assert (tmp_path / "log").read_text() == "x\n" and "No file was changed" in provider.requests[-1].text
+    assert order_of_trials(cli) == ["current-a"] and "No file was changed" in provider.requests[-1].text
     assert "The rubric on the diff" in cli("rejudge", "latest").words

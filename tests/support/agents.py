@@ -112,6 +112,18 @@ def processes_running(*command):
     return [process for process in psutil.process_iter(["cmdline"]) if process.info["cmdline"] == list(command)]
 
 
+_HOLD = "while [ -e $0 ]; do sleep 0.05; done"
+
+
+def holding(signals):
+    """Waits while the signal `hold` exists, except when it is tried before the run."""
+    return f"[ $WORTHIT_SMOKE_TEST ] || sh -c '{_HOLD}' {signals}/hold"
+
+
+def is_held(signals):
+    return bool(processes_running("sh", "-c", _HOLD, f"{signals}/hold"))
+
+
 def install(machine, name, script):
     (machine / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
     (machine / "bin" / name).chmod(0o755)

@@ -4,7 +4,15 @@ from datetime import UTC, datetime
 import pytest
 
 import worthit
-from support.agents import machine as machine, reporting, repository as repository, task
+from support.agents import (
+    holding,
+    machine as machine,
+    reporting,
+    repository as repository,
+    signals as signals,
+    task,
+    unsandboxed as unsandboxed,
+)
 from support.benchmarks import JUDGE, MODEL, PRICE
 from support.provider import Provider
 from support.scored_runs import scored_run
@@ -63,12 +71,14 @@ def nights(home):
 
 
 @pytest.fixture
-def manifest(repository, tmp_path):
-    """Only the profile "full" solves its task. Each trial adds a line to `started`, and waits while `hold` exists."""
+def manifest(repository, signals):
+    """Only the profile "full" solves its task. Each trial waits while the signal `hold` exists."""
     repository.write({"lean.md": "Be brief.\n", "full.md": "Write answer.txt.\n"})
-    repository.project(profiles={name: {"files": {"AGENTS.md": f"{name}.md"}} for name in ("lean", "full")})
+    profiles = {name: {"files": {"AGENTS.md": f"{name}.md"}} for name in ("lean", "full")}
+    repository.project(profiles=profiles, sandbox={"read": [str(signals)]})
     agent = (
-        f"echo x >> {tmp_path}/started; while [ -e {tmp_path}/hold ]; do sleep 0.05; done; echo '<b>working</b>';"
-        f" grep -q answer AGENTS.md && echo '<i>42</i>' > answer.txt; {reporting(costUsd=0.25, tokens=900)}"
+        f"{holding(signals)};"
+        f" echo '<b>working</b>'; grep -q answer AGENTS.md && echo '<i>42</i>' > answer.txt;"
+        f" {reporting(costUsd=0.25, tokens=900)}"
     )
     return repository.manifest(task("answer", agent, "cat answer.txt"))

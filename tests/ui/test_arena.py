@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import worthit
-from support.agents import task, trial_folders
+from support.agents import is_held, order_of_trials, task, trial_folders
 from support.cli import wait_until
 
 
@@ -42,11 +42,11 @@ def test_a_mistake_is_named_and_the_form_keeps_what_was_typed(preview):
 
 
 @pytest.mark.slow
-def test_what_was_previewed_runs_once_and_only_on_confirming(web, preview, repository, tmp_path, cli):
+def test_what_was_previewed_runs_once_and_only_on_confirming(web, preview, repository, home, cli):
     arena = preview(model="m", effort="high", budget="1", max_cv="10", tags="a, b,")
     assert "4 trials" in arena.text and repository.head in arena.text and "cat answer.txt" in arena.text
     web.get(f"{arena.path}/start", 405)
-    assert "Confirm and start" in web.get(arena.path).text and not (tmp_path / "started").exists()
+    assert "Confirm and start" in web.get(arena.path).text and not home.exists()
 
     repository.commit({"full.md": "Changed after the preview.\n"})
     repository.manifest(task("other"))
@@ -54,7 +54,7 @@ def test_what_was_previewed_runs_once_and_only_on_confirming(web, preview, repos
         list(clicks.map(lambda _: web.post(f"{arena.path}/start"), range(4)))
     report = ended(web, arena)
     assert web.post(f"{arena.path}/start").path == report.path
-    assert (tmp_path / "started").read_text() == "x\n" * 4
+    assert len(order_of_trials(cli)) == 4
     assert {json.loads(it["options"])["effort"] for it in cli.sql("from subjects")} == {"high"}
     assert cli.value("select tags from runs") == ["a", "b"]
 
@@ -70,17 +70,17 @@ def test_what_was_previewed_runs_once_and_only_on_confirming(web, preview, repos
     assert "+<i>42</i>" in web.get(f"{report.path}/report.html").text
 
 
-def test_an_arena_can_be_cancelled_and_holds_others_back_until_then(web, preview, tmp_path, machine):
-    (tmp_path / "hold").touch()
+def test_an_arena_can_be_cancelled_and_holds_others_back_until_then(web, preview, signals, machine, cli):
+    (signals / "hold").touch()
     arena, second = preview(), preview(name="second")
     web.post(f"{arena.path}/start")
-    wait_until((tmp_path / "started").exists)
+    wait_until(lambda: is_held(signals))
     assert all("Cancel the arena" in web.get(it).text for it in (arena.path, "/benchmarks", "/runs/latest"))
     assert "is still running" in web.post(f"{second.path}/start").text
     web.post(f"{arena.path}/cancel")
     report = ended(web, arena)
     assert "Status Stopped" in report.text and "No winner" in report.text
-    assert (tmp_path / "started").read_text() == "x\n" and not trial_folders(machine)
+    assert len(order_of_trials(cli)) == 1 and not trial_folders(machine)
     assert "Confirm and start" in web.get(second.path).text
 
 
@@ -97,6 +97,11 @@ def test_a_preview_with_a_problem_cannot_start(web, preview, repository, home):
     page = web.post(f"{preview().path}/start")
     assert "It can't start" in page.text and "Confirm and start" not in page.text
     assert not home.exists()
+
+
+def test_without_a_sandbox_an_arena_needs_to_be_allowed(preview, unsandboxed):
+    assert "there is no sandbox" in (refused := preview().text) and "Confirm and start" not in refused
+    assert "Confirm and start" in preview(allow_unsandboxed="true").text
 
 
 def test_an_unknown_preview_starts_nothing(web):

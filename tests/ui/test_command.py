@@ -10,7 +10,7 @@ from support.cli import finish, wait_until
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_ending_the_app_stops_its_arena_and_stores_it(cli, manifest, machine, tmp_path, number):
-    (tmp_path / "hold").touch()
+    (signals / "hold").touch()
     process = cli.start("ui", "--port", 0, "--no-open")
     address = process.stdout.readline().strip()
     origin = address.partition("/?token=")[0]
@@ -18,7 +18,7 @@ def test_ending_the_app_stops_its_arena_and_stores_it(cli, manifest, machine, tm
         assert client.get(address).status_code == 200
         preview = client.post("/benchmarks/preview", data={"manifest": str(manifest), "left": "lean", "right": "full"})
         client.post(f"{preview.url}/start")
-    wait_until((tmp_path / "started").exists)
+    wait_until(lambda: is_held(signals))
     process.send_signal(number)
     ended = finish(process)
     assert (ended.code, "Traceback" in ended.err) == (0, False), ended.err

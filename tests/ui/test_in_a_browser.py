@@ -91,7 +91,7 @@ def test_from_a_scorecard_cell_to_a_judges_reason_by_keyboard(page, swept):
 
 
 def test_an_arena_from_its_form_to_its_report(page, manifest, web, tmp_path):
-    (tmp_path / "hold").touch()
+    (signals / "hold").touch()
     page.goto(web.server.address)
     page.get_by_role("link", name="Benchmarks").click()
     page.get_by_label("Manifest").fill(str(manifest))
@@ -115,10 +115,10 @@ def test_an_arena_from_its_form_to_its_report(page, manifest, web, tmp_path):
 
     address, later = page.url, page.context.new_page()
     page.close()
-    wait_until((tmp_path / "started").exists)
+    wait_until(lambda: is_held(signals))
     later.goto(address)
     expect(later.get_by_role("progressbar")).to_be_visible()
-    (tmp_path / "hold").unlink()
+    (signals / "hold").unlink()
     expect(later.get_by_text("Winner: right (full).")).to_be_visible()
     assert (tmp_path / "started").read_text() == "x\n" * 4
     assert_accessible(later)

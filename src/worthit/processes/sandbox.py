@@ -37,6 +37,11 @@ class View:
         has_way = all(link in self._links or self._has(link) for link in _links_to(path))
         return has_way and self._has(path.resolve())
 
+    @property
+    def roots(self) -> list[Path]:
+        """The outermost paths that it shows."""
+        return [path for path, is_shown in sorted(self._is_shown.items()) if is_shown and not self._has(path.parent)]
+
     @functools.cached_property
     def arguments(self) -> list[str]:
         words: list[str | Path] = []

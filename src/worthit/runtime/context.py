@@ -110,8 +110,8 @@ class RunContext:
             event_loop.run(self.proxy.start())
             self.cleanup.callback(lambda: event_loop.run(self.proxy.close()))
 
-    def share(self, one: object) -> None:
-        self._shared[type(one)] = one
+    def share(self, *objects: object) -> None:
+        self._shared |= {type(one): one for one in objects}
 
     def shared(self, kind: Callable[..., T]) -> T:
         """The run's one object of this kind, which is made if need be. It keeps things from one trial to the next."""

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
 from worthit.report.result import Result
@@ -16,10 +17,7 @@ CAUTION = (
     "This runs the commands above on your machine, with your permissions, and may cost money. The clones are"
     " temporary, but they are not a security sandbox."
 )
-SANDBOXED_CAUTION = (
-    "This runs the commands above on your machine, and may cost money. The sandbox hides your files from them,"
-    " but they can use the network and the credentials that are passed in."
-)
+SANDBOXED_CAUTION = "This runs the commands above in a sandbox on your machine, and may cost money."
 _PATHS_SHOWN = 20
 
 
@@ -46,6 +44,7 @@ class PreviewedTask(Part):
     setup: list[str] | None
     solution: list[str] | None
     """If it is a command. It is run in a clone of its own."""
+    suite: list[str] | None
     hidden_files: list[str]
 
 
@@ -53,6 +52,7 @@ class Inherited(Part):
     env: list[str]
     auth_env: list[str]
     auth_files: list[str]
+    registry_settings: list[str]
 
 
 class Preview(Result):
@@ -73,6 +73,8 @@ class Preview(Result):
     jobs: int
     sandbox: bool
     sandbox_reads: list[str]
+    """Beyond the system's own files."""
+    is_offline: bool
     meter: bool
     judge_models: list[str]
     reach: Reach | None
@@ -98,6 +100,7 @@ def _blocks(preview: Preview) -> Iterator[Block]:
         label = f"Task {task.id}, at most {figures.duration(task.timeout_ms)}"
         before = [task.revision and f"revision: {task.revision}", task.setup and f"setup: {shlex.join(task.setup)}"]
         after = [task.hidden_files and f"hidden: {_some(task.hidden_files)}", f"verify: {shlex.join(task.verify)}"]
+        after += [f"suite: {shlex.join(task.suite)}"] if task.suite else []
         after += [f"solution: {shlex.join(task.solution)}"] if task.solution else []
         yield Verbatim("\n".join(str(line) for line in [*before, *lines, *after] if line), label)
     sides = preview.configurations
@@ -115,8 +118,10 @@ def _blocks(preview: Preview) -> Iterator[Block]:
     yield Table(["configuration", *subjects], [[name, *cells] for name, cells in rows.items()], prose=tuple(subjects))
     credentials = ", ".join([*preview.inherited.auth_env, *preview.inherited.auth_files]) or "none"
     yield Paragraph(f"Credentials passed in: {credentials}. Also inherited: {', '.join(preview.inherited.env)}.")
+    if settings := preview.inherited.registry_settings:
+        yield Paragraph(f"Registry settings passed in: {', '.join(settings)}. Only setup gets the logins in them.")
     if preview.sandbox:
-        yield Paragraph(f"Commands run in a sandbox. Extra paths that they can read: {_some(preview.sandbox_reads)}.")
+        yield from _sandbox(preview)
     if preview.meter:
         yield Paragraph("Model calls go through worthit's proxy. The providers' keys and logins are not passed in.")
     if preview.judge_models:
@@ -127,6 +132,23 @@ def _blocks(preview: Preview) -> Iterator[Block]:
     yield from (Paragraph(f"Warning: {warning}") for warning in preview.warnings)
     yield from (Paragraph(f"Can't start: {problem}") for problem in preview.problems)
     yield Paragraph(preview.caution, is_key=True)
+
+
+def _sandbox(preview: Preview) -> Iterator[Block]:
+    names: dict[str, list[str]] = {}
+    for path in map(Path, preview.sandbox_reads):
+        is_in_home = path.parent.is_relative_to(Path.home()) and Path.home() != Path("/")
+        folder = Path("~") / path.parent.relative_to(Path.home()) if is_in_home else path.parent
+        names.setdefault(str(folder).rstrip("/"), []).append(path.name)
+    lines = [f"{folder}/{own[0]}" if len(own) == 1 else f"{folder}/{{{_some(own)}}}" for folder, own in names.items()]
+    yield Verbatim("\n".join(["the system's programs, libraries and certificates", *lines]), "The sandbox can read")
+    network = (
+        "Setup has the network, and the agent reaches only the proxy." if preview.is_offline else "The network is open."
+    )
+    yield Paragraph(
+        "The rest of your home, your repository and the solutions are hidden, and nothing outside a trial can be"
+        f" changed. {network}"
+    )
 
 
 def _size(preview: Preview) -> str:

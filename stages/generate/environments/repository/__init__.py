@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
@@ -18,6 +18,7 @@ from worthit.spec.errors import STOPPED, Incomplete, InputError
 from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.environments.repository.confinement import BrokenSandbox
+from worthit.stages.generate.environments.repository.leaks import Checkout, Solutions
 from worthit.stages.generate.environments.repository.startup import failure_to_start
 from worthit.stages.generate.environments.repository.verification import Verifier
 from worthit.stages.generate.environments.repository.workspace import Entrance, Workspace
@@ -53,13 +54,19 @@ class RepositoryEnvironment:
             return await self._context.in_thread(self._examine, await solve(), meter)
         except BrokenSandbox as error:
             self.give_up(self.kept(str(error)))
+        finally:
+            if not self._bench.settings.sandbox:
+                meter.changed_in_checkout = await self._context.in_thread(self._context.shared(Checkout).changes)
 
-    async def start_agent(self, words: Sequence[str], named: Sequence[Path], is_over: Callable[[], bool]) -> Ended:
-        if not (self.connection and self._bench.is_offline):
-            return await self._context.in_thread(self.workspace.start, words, named, is_over)
-        async with self.connection.channel() as channel:
-            entrance = Entrance(self.connection.port, channel)
-            return await self._context.in_thread(self.workspace.start, words, named, is_over, None, entrance)
+    @contextlib.asynccontextmanager
+    async def with_the_proxy(self) -> AsyncIterator[None]:
+        """The next command can reach it, though it has no network."""
+        async with contextlib.AsyncExitStack() as stack:
+            if self.connection and self._bench.is_offline:
+                channel = await stack.enter_async_context(self.connection.channel())
+                self.workspace.entrance = Entrance(self.connection.port, channel)
+            yield
+        self.workspace.entrance = None
 
     def close(self) -> None:
         self._context.trial_threads.submit(self._cleanup.close)
@@ -107,7 +114,9 @@ class RepositoryEnvironment:
     def _examine(self, outcome: Outcome, meter: Meter) -> Outcome:
         details, limiter = outcome.details, outcome.limiter
         try:
-            details.diff = self.kept(self.workspace.diff())
+            details.diff = self.kept(diff := self.workspace.diff())
+            solutions = self._context.shared(Solutions)
+            solutions.compare(self._bench.suite, self.task, self.workspace, diff, details, self.kept)
         except GitError as error:
             details.warning = f"{details.warning or ''} No diff could be taken: {error}.".lstrip()
         if outcome.status == "failed" and not limiter:
@@ -126,7 +135,7 @@ class RepositoryEnvironment:
     def _require_start(self, outcome: Outcome, meter: Meter) -> None:
         """An agent that left no trace of work, and says that it could not start, has no score."""
         details = outcome.details
-        if details.diff or details.tokens or meter.totals()["cost_usd"]:
+        if details.diff or details.events or details.tokens or meter.totals()["cost_usd"]:
             return
         if cause := failure_to_start(Ended(details.exit_code, outcome.output or "", details.stderr or "")):
             raise Rejected(f"The agent of {self._side.subject} did not start: {cause[-300:].rstrip('.')}.", _START_HINT)

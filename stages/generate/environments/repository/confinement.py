@@ -71,6 +71,10 @@ class Confinement:
             )
         return self._views[key]
 
+    def beyond_the_system(self, programs: Iterable[str]) -> list[Path]:
+        system = sandbox.View(toolchains.system_files())
+        return sorted({path for name in ("", *programs) for path in self.view(name).roots if not system.shows(path)})
+
     def hidden_programs(self, programs: Iterable[str]) -> Iterator[str]:
         """The sandbox has to show the very same file, or its shell would take another one later on the PATH."""
         for program in dict.fromkeys(programs):

@@ -33,7 +33,7 @@ _USUAL_ROOTS = {
     "MISE_DATA_DIR": ".local/share/mise",
     "VOLTA_HOME": ".volta",
 }
-_USUAL_LOGINS = {"claude": ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"), "codex": ("CODEX_API_KEY",)}
+USUAL_LOGINS = {"claude": ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"), "codex": ("CODEX_API_KEY",)}
 _ADDRESSES = {"claude": "ANTHROPIC_BASE_URL", "codex": "OPENAI_BASE_URL"}
 _MODEL_LOGINS = ("auth.json", ".credentials.json")
 _LOGIN_FILES = (*_MODEL_LOGINS, "credentials", ".git-credentials", ".netrc")
@@ -60,7 +60,7 @@ def usual_login(bench: AgentBench, side: AgentSubject) -> list[str]:
     has_login_file = any(Path(path).name in _MODEL_LOGINS for path in own.home)
     if has_login_file or _ADDRESSES[agent] in own.env or in_definition(own.env):
         return []
-    logins = [name for name in _USUAL_LOGINS[agent] if os.getenv(name)]
+    logins = [name for name in USUAL_LOGINS[agent] if os.getenv(name)]
     # A gateway's key has to go to that gateway.
     return [*logins, _ADDRESSES[agent]] if logins and os.getenv(_ADDRESSES[agent]) else logins
 

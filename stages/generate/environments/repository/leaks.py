@@ -13,7 +13,8 @@ from worthit.spec.agents.manifest import AgentTask, Suite
 from worthit.spec.environment import DEFAULT_HOME
 from worthit.spec.errors import InputError
 from worthit.stages.generate.environments.repository.repeated_text import could_be_long, repeated_stretch
-from worthit.stages.generate.environments.repository.workspace import SetupFailed, Workspace
+from worthit.stages.generate.environments.repository.workspace import Workspace
+from worthit.stages.generate.environments.repository.workspaces import SetupFailed
 from worthit.warehouse.details import Details
 
 _MOST_FILES_NAMED = 1000
@@ -46,7 +47,7 @@ class Solutions:
         """Adds to `details` what the agent's whole `diff` repeats. It adds nothing if no solution can be had."""
         if not task.solution:
             return
-        if could_be_long(diff):  # Or else a second set-up would be run for nothing.
+        if could_be_long(diff):  # Or else the solution would be applied for nothing.
             if (solution := self._diff_of(suite, task, workspace)) is None:
                 return
             given = task.prompt or " ".join(task.run.args if task.run else ())
@@ -83,18 +84,20 @@ def _committed(suite: Suite, task: AgentTask, lines: list[str]) -> str:
 
 
 class Checkout:
-    """The user's own checkout as it is now. Sizes and times stand in for content, so no file is read."""
+    """Watches the user's own checkout during a run. Sizes and times stand in for content, so no file is read."""
 
     def __init__(self, repository: Path, home: Path) -> None:
         self._repository, self._home = repository.resolve(), home.resolve()
-        self._before = self._marks()
+        self._before, self._turn = self._marks(), threading.Lock()
 
     def changes(self) -> list[str] | None:
-        """Since it was made. None if git could not list the files then."""
-        if (before := self._before) is None:
-            return None
-        if (after := self._marks()) is None:
-            return [".git"]
+        """Since it was made or last asked. None if git could not list the files at the start."""
+        with self._turn:
+            if (before := self._before) is None:
+                return None
+            if (after := self._marks()) is None:
+                return [".git"]
+            self._before = after
         return sorted(path for path in before | after if before.get(path) != after.get(path))[:_MOST_FILES_NAMED]
 
     def _marks(self) -> _Marks | None:

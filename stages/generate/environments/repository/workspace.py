@@ -15,7 +15,7 @@ from worthit.processes import commands, sandbox
 from worthit.processes.commands import Ended
 from worthit.processes.git import fetch_arguments, git, init_arguments, is_partial, users_environment
 from worthit.readers.manifest import hidden_files
-from worthit.spec.agents.command_words import paths_in_folder, script_of
+from worthit.spec.agents.command_words import paths_in_folder, script_of, without_env
 from worthit.spec.agents.manifest import AgentTask, Command, Suite
 from worthit.spec.agents.project import HOME_VARIABLES, METRICS_VARIABLE, REVISION_VARIABLE
 from worthit.stages.generate.environments.repository.confinement import Confinement, announced
@@ -63,6 +63,7 @@ class Workspace:
     is_stopped: Callable[[], bool]
     fresh: Callable[[], contextlib.AbstractContextManager["Workspace"]]
     """Opens another of this task, in the state in which this one began."""
+    entrance: Entrance | None = None
 
     def __post_init__(self) -> None:
         self.clone, self.home, self.tmp = (self.folder / name for name in ("clone", "home", "tmp"))
@@ -118,11 +119,10 @@ class Workspace:
         named: Sequence[Path] = (),
         is_over: Callable[[], bool] = lambda: False,
         limit_s: float | None = None,
-        entrance: Entrance | None = None,
     ) -> Ended:
         """An agent's command. It is never shown the manifest, which names the solution. Raises BrokenSandbox."""
         allowed = [path for path in named if not self.suite.file.is_relative_to(path.resolve())]
-        return self._start(words, allowed, is_over=is_over, limit_s=limit_s, entrance=entrance)
+        return self._start(words, allowed, is_over=is_over, limit_s=limit_s)
 
     def diff(self) -> str:
         """What has changed since the workspace was opened, new files included."""
@@ -168,14 +168,14 @@ class Workspace:
         is_over: Callable[[], bool] = lambda: False,
         limit_s: float | None = None,
         env: Mapping[str, str] | None = None,
-        entrance: Entrance | None = None,
     ) -> Ended:
-        box, script = self.tools.confinement, script_of(words)
+        box, script, entrance = self.tools.confinement, script_of(words), self.entrance
         command = words = self._with_own_python(words, script)
         if box:
             named = [*named, Path(script)] if script and script.startswith("/") else named
-            program = "" if Path(words[0]).is_relative_to(self.snapshot.work) else words[0]
-            view = box.view(program, named, is_setup=not self.snapshot.tree)
+            program = without_env(words)[0]
+            is_own = Path(program).is_relative_to(self.snapshot.work)
+            view = box.view("" if is_own else program, named, is_setup=not self.snapshot.tree)
             started = announced(words, entrance.port if entrance else None)
             command = self._isolated(started, view, _WRITABLE, network=not self.equipment.is_offline)
         try:

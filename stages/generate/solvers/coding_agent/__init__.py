@@ -36,7 +36,7 @@ class CodingAgentSolver:
         self._context = context
         self._suite, self._side = agent.bench.suite, agent.side
         self._label = f"{agent.name}: " if agent.bench.kind != "bench" else ""
-        self._is_sandbox_probed = False
+        self._is_sandbox_probed = self._lacks_own_sandbox = False
 
     async def solve(self, environment: RepositoryEnvironment, meter: Meter) -> Outcome:
         task, workspace, connection = environment.task, environment.workspace, environment.connection
@@ -44,14 +44,19 @@ class CodingAgentSolver:
         await self._context.in_thread(self._set_up, agent, environment)
         clone = str(workspace.inside(workspace.clone))
         command = command_for(self._suite, task, self._side, clone, connection.url if connection else None)
+        if agent == "codex" and self._lacks_own_sandbox:
+            command = codex.without_own_sandbox(command)
         started_at = now()
         run = functools.partial(self._context.in_thread, self._run, environment, agent, command, meter)
         budget_usd = self._side.setup.budget_usd
-        ended, activity = await (run_metered(run, connection, meter, budget_usd) if connection else run())
+        async with environment.with_the_proxy():
+            ended, activity = await (run_metered(run, connection, meter, budget_usd) if connection else run())
         account = account_of(agent, ended)
         written, warning = read_metrics(workspace.metrics)
         metrics = account.metrics.model_copy(update=written.model_dump(exclude_none=True))
         warnings = [account.warning and self._label + account.warning, warning]
+        if agent == "codex" and self._lacks_own_sandbox:
+            warnings.append(codex.NO_OWN_SANDBOX)
         if meter.calls:
             totals = meter.totals()
             tokens = None if totals["input_tokens"] is None else totals["input_tokens"] + (totals["output_tokens"] or 0)
@@ -149,7 +154,9 @@ class CodingAgentSolver:
                 environment.give_up(f"A trial's home could not be set up: {error}.")
         if agent == "codex" and not self._is_sandbox_probed and (probe := codex.sandbox_probe(configuration)):
             if fault := codex.probe_fault(workspace.start(probe, limit_s=_PROBE_LIMIT_S)):
-                environment.give_up(environment.kept(fault))
+                if not workspace.tools.confinement or codex.chooses_sandbox(configuration):
+                    environment.give_up(environment.kept(fault))
+                self._lacks_own_sandbox = True
             self._is_sandbox_probed = True
 
     def _over_budget(self, metrics: Metrics) -> str | None:

@@ -12,6 +12,8 @@ from worthit.stages.generate.solvers.coding_agent.json_output import Json, mappi
 from worthit.stages.generate.solvers.coding_agent.metrics import Account, metrics_of
 from worthit.stages.generate.solvers.coding_agent.outages import is_outage
 
+NO_OWN_SANDBOX = "Codex's own sandbox can't start inside worthit's on this machine, so it ran in worthit's alone."
+
 _SETTINGS_FILE = ".codex/config.toml"
 _USUAL_SANDBOX = "workspace-write"
 _SANDBOX_FAULT = re.compile(
@@ -28,7 +30,7 @@ _CHARACTERS_QUOTED = 300
 def command(side: AgentSubject, clone: str, proxy: str | None) -> list[str]:
     words = ["codex", "exec", "--json"]
     # The flag would overrule the configuration's own choice.
-    if not _chooses_sandbox(side.configuration):
+    if not chooses_sandbox(side.configuration):
         words += ["--sandbox", _USUAL_SANDBOX]
     # Codex reads a project's .codex/ only if it is trusted, and an empty home trusts nothing.
     words += ["--config", f'projects={{{json.dumps(clone, ensure_ascii=False)}={{trust_level="trusted"}}}}']
@@ -43,6 +45,11 @@ def command(side: AgentSubject, clone: str, proxy: str | None) -> list[str]:
     if side.setup.effort:
         words += ["--config", f"model_reasoning_effort={json.dumps(side.setup.effort)}"]
     return words
+
+
+def without_own_sandbox(words: list[str]) -> list[str]:
+    place = words.index("--sandbox") + 1
+    return [*words[:place], "danger-full-access", *words[place + 1 :]]
 
 
 def sandbox_probe(configuration: Configuration) -> list[str] | None:
@@ -91,7 +98,7 @@ def _sandbox_fault(output: str) -> str | None:
     return _SANDBOX_ADVICE.format(said=found[0][:_CHARACTERS_QUOTED].rstrip(".")) if found else None
 
 
-def _chooses_sandbox(configuration: Configuration) -> bool:
+def chooses_sandbox(configuration: Configuration) -> bool:
     return not _settings(configuration).keys().isdisjoint({"sandbox_mode", "default_permissions"})
 
 
