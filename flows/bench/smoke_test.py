@@ -141,7 +141,7 @@ class _SmokeTest:
         suite, equipment = self._bench.suite, dataclasses.replace(self._equipment[side.subject], is_offline=True)
         with self._workspaces.open(task, equipment, self.is_stopped) as workspace:
             workspace.variables["WORTHIT_SMOKE_TEST"] = "1"
-            limit_s = _VERSION_S if named_agent(suite, task, side) else min(_START_S, task.timeout_ms / 1000)
+            limit_s = min(_VERSION_S if named_agent(suite, task, side) else _START_S, task.timeout_ms / 1000)
             try:
                 ended = workspace.start(words, files_named(suite, task, side), limit_s=limit_s)
             except BrokenSandbox as error:

@@ -72,11 +72,11 @@ def test_a_part_is_loaded_or_used_only_as_far_as_the_events_show(agent, files, e
 
 
 @pytest.mark.slow
-def test_a_program_that_cannot_be_run_is_still_said_not_to_have_started(cli, repository, machine):
+def test_a_program_that_cannot_be_run_is_refused(home, repository, machine):
     install(machine, "claude", "")
     (machine / "bin" / "claude").write_text("#!/no/such/interpreter\n")
-    worthit.bench_run(repository.manifest(TASK, agent="claude"))
-    assert "could not be started: claude: " in cli.value("select error from trials")
+    with pytest.raises(worthit.InputError, match="can't start: claude: "):
+        worthit.bench_run(repository.manifest(TASK, agent="claude"))
 
 
 @pytest.mark.slow
@@ -87,7 +87,7 @@ def test_a_long_stream_that_is_cut_off_keeps_every_call_and_no_login(cli, reposi
     last = call("Bash", {"command": "<b>sleep</b>"}, id="last")
     repository.commit({"stream": lines(INIT, *(event for pair in calls for event in pair), *last)})
     repository.project(auth={"files": ["~/.login"]})
-    install(machine, "claude", "cat stream; sleep 60")
+    install(machine, "claude", "[ $1 = --version ] || { cat stream; sleep 60; }")
 
     cli("bench", "run", "--tasks", repository.manifest(TASK | {"timeoutMs": 1500}, agent="claude"), "--yes")
 

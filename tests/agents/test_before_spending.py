@@ -52,7 +52,7 @@ def test_all_that_is_missing_is_reported_at_once_and_nothing_is_stored(cli, repo
     assert "With the solution of b, verify exited with 1" in said and f"hides {machine}/home/settings." in said
     assert '"bare" can\'t start' in said and "no-such-runtime" in said
     assert "No module named 'helper'" in said and f"hides {tmp_path}/helper.py." in said
-    assert not home.exists() and not trial_folders(machine)
+    assert not list(home.glob("*/*.jsonl*")) and not trial_folders(machine)
 
 
 def test_a_verifier_that_lacks_a_program_is_found_without_a_solution(home, repository):

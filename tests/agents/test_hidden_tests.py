@@ -148,10 +148,11 @@ def test_the_clone_has_neither_the_solution_nor_the_hidden_tests(cli, repository
 
 
 @pytest.mark.slow
-def test_setup_is_neither_the_agents_time_nor_its_diff_nor_its_failure(cli, repository, tmp_path):
+def test_setup_is_neither_the_agents_time_nor_its_diff_nor_its_failure(cli, repository, tmp_path, signals):
+    repository.project(sandbox={"read": [str(signals)]})
     (tmp_path / "check.txt").write_text("hidden")
     slow = task("slow", "! ls check.txt && touch mine", "grep hidden check.txt", setup=sh("sleep 1; touch made"))
-    broken = task("broken", setup=sh(f"test -f {tmp_path}/fixed || {{ echo no network; exit 7; }}"))
+    broken = task("broken", setup=sh(f"test -f {signals}/fixed || {{ echo no network; exit 7; }}"))
     manifest = repository.manifest(broken, slow | {"files": {"check.txt": "check.txt"}, "category": "io"})
 
     report = worthit.bench_run(manifest)
@@ -160,7 +161,7 @@ def test_setup_is_neither_the_agents_time_nor_its_diff_nor_its_failure(cli, repo
     left_out, done = cli.sql("select status, duration_ms, details ->> 'diff' as diff from trials order by task_id")
     assert left_out["status"] == "incomplete" and cli.sql("select score from scores") == [{"score": 1}]
     assert done["duration_ms"] < 1000 and "mine" in done["diff"] and "made" not in done["diff"]
-    (tmp_path / "fixed").touch()
+    (signals / "fixed").touch()
     assert cli.json("resume", "latest")["sides"][0]["verified"] == 2
 
 

@@ -102,7 +102,7 @@ def test_a_test_command_that_never_works_is_pointed_out_early_and_at_the_end(cli
 
 
 @pytest.mark.slow
-def test_a_history_gives_tasks_that_validate_and_says_why_others_do_not(cli, repository, tmp_path):
+def test_a_history_gives_tasks_that_validate_and_says_why_others_do_not(cli, repository, tmp_path, unsandboxed):
     folder = repository.folder
     plain = feature(repository, "plain", "Add plain (#1)\n\nReviewed-by: A Reviewer <r@example.invalid>")
     repository.commit({"plain.sh": "other", "checks/plain.sh": "true"})
@@ -117,25 +117,25 @@ def test_a_history_gives_tasks_that_validate_and_says_why_others_do_not(cli, rep
     before = repository.commit({"README.md": "Only words."})
     git(folder, "merge", "topic", "--message", "Merge pull request #2 from handle/topic\n\nAdd the merged feature")
 
-    mined = cli.json(*MINE, "--repo", folder)
+    mined = cli.json(*MINE, "--repo", folder, unsandboxed)
 
     assert [row["flaw"] for row in mined["dropped"]] == ["flaky", "huge", "fails-after", "revert", "passes-before"]
     merged, squashed = tasks_in(tmp_path)
     assert merged["prompt"] == "Add the merged feature\n\nWrite the code\n\nWrite its check" and "note" not in merged
     assert (merged["revision"], merged["files"]) == (before, ["checks/merged.sh"])
     assert (squashed["prompt"], squashed["solution"], mined["flagged"]) == ("Add plain", plain, [plain[:10]])
-    assert cli.json("bench", "validate")["valid"]
+    assert cli.json("bench", "validate", unsandboxed)["valid"]
     assert 'a "note" on 1 task' in cli("bench", "run", "--dry-run").words
-    assert len(cli.json(*MINE, "--repo", folder, "--since", before, "--output", "late.json")["tasks"]) == 1
+    assert len(cli.json(*MINE, "--repo", folder, unsandboxed, "--since", before, "--output", "late.json")["tasks"]) == 1
 
 
 @pytest.mark.slow
-def test_an_interrupted_mining_continues_and_keeps_edits(cli, repository, tmp_path):
+def test_an_interrupted_mining_continues_and_keeps_edits(cli, repository, tmp_path, unsandboxed):
     wait = f"touch {tmp_path}/reached; test -f {tmp_path}/go || sleep 60; test -f old.sh"
     feature(repository, "old", check=wait)
     feature(repository, "dropped", check=f"echo x >> {tmp_path}/tries")
     feature(repository, "new")
-    process = cli.start(*MINE, "--repo", repository.folder)
+    process = cli.start(*MINE, "--repo", repository.folder, unsandboxed)
     wait_until((tmp_path / "reached").exists, process=process)
     process.send_signal(signal.SIGINT)
     assert (ended := finish(process)).code == 3 and "The same command continues" in ended.words
@@ -143,7 +143,7 @@ def test_an_interrupted_mining_continues_and_keeps_edits(cli, repository, tmp_pa
     file.write_text(file.read_text().replace("Add it", "Edited"))
     (tmp_path / "go").touch()
 
-    cli(*MINE, "--repo", repository.folder)
+    cli(*MINE, "--repo", repository.folder, unsandboxed)
 
     assert [task["prompt"] for task in tasks_in(tmp_path)] == ["Edited", "Add it"]
     assert (tmp_path / "tries").read_text() == "x\n"

@@ -181,7 +181,7 @@ def test_a_broken_sandbox_that_the_probe_missed_is_found_in_the_trial(cli, repos
 def test_codex_runs_in_worthits_sandbox_alone_where_its_own_cannot_start(cli, repository, machine):
     refusal = "echo 'bwrap: setting up uid map: Operation not permitted' >&2; exit 1"
     install(
-        machine, "codex", f'[ "$1" != sandbox ] || {{ {refusal}; }}; echo "$@" > said; echo {shlex.quote(events(DONE))}'
+        machine, "codex", f'[ $1 != sandbox ] || {{ {refusal}; }}; echo "$@" > said; echo {shlex.quote(events(DONE))}'
     )
     verify = sh("grep -e '--sandbox danger-full-access' said")
     manifest = repository.manifest({"id": "a", "prompt": "x", "verify": verify}, agent="codex")

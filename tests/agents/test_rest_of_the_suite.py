@@ -173,7 +173,7 @@ def test_an_agent_is_not_blamed_for_the_suites_own_faults(cli, repository):
 def test_a_stop_during_the_suite_gives_no_score(cli, repository, machine):
     waiting = task("a", "touch done", "test -f done", solution=sh("touch done"), suite=sh("touch reached; sleep 60"))
     process = cli.start("bench", "run", "--tasks", repository.manifest(waiting), "--yes")
-    wait_until(lambda: any((machine / "tmp").glob("*/clone/reached")), process=process)
+    wait_until(lambda: any((machine / "tmp").glob("*/*/clone/reached")), process=process)
     process.send_signal(signal.SIGINT)
     assert finish(process).code == 3
     assert cli.sql("select status from trials") == [{"status": "incomplete"}] and cli.sql("from scores") == []

@@ -3,13 +3,13 @@ import signal
 import httpx
 import pytest
 
-from support.agents import install, trial_folders
+from support.agents import install, is_held, trial_folders
 from support.cli import finish, wait_until
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_ending_the_app_stops_its_arena_and_stores_it(cli, manifest, machine, tmp_path, number):
+def test_ending_the_app_stops_its_arena_and_stores_it(cli, manifest, machine, signals, number):
     (signals / "hold").touch()
     process = cli.start("ui", "--port", 0, "--no-open")
     address = process.stdout.readline().strip()

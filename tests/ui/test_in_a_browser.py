@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import worthit
-from support.agents import task
+from support.agents import is_held, task
 from support.benchmarks import JUDGE, MODEL, PRICE, tasks
 from support.cli import wait_until
 from support.provider import default_script
@@ -90,7 +90,7 @@ def test_from_a_scorecard_cell_to_a_judges_reason_by_keyboard(page, swept):
     assert_accessible(page)
 
 
-def test_an_arena_from_its_form_to_its_report(page, manifest, web, tmp_path):
+def test_an_arena_from_its_form_to_its_report(page, manifest, web, signals):
     (signals / "hold").touch()
     page.goto(web.server.address)
     page.get_by_role("link", name="Benchmarks").click()
@@ -107,7 +107,7 @@ def test_an_arena_from_its_form_to_its_report(page, manifest, web, tmp_path):
     confirm = page.get_by_role("button", name="Confirm and start 4 trials")
     expect(confirm).to_be_visible()
     assert_accessible(page)
-    assert not (tmp_path / "started").exists()
+    assert not is_held(signals)
     confirm.dblclick()
     expect(page.get_by_text("0% of 4 trials")).to_be_visible()
     page.reload()
@@ -120,7 +120,7 @@ def test_an_arena_from_its_form_to_its_report(page, manifest, web, tmp_path):
     expect(later.get_by_role("progressbar")).to_be_visible()
     (signals / "hold").unlink()
     expect(later.get_by_text("Winner: right (full).")).to_be_visible()
-    assert (tmp_path / "started").read_text() == "x\n" * 4
+    assert worthit.query("from raw.attempts").height == 4
     assert_accessible(later)
     later.get_by_role("link", name="answer").click()
     expect(later.get_by_role("group", name="Diff")).to_contain_text("+<i>42</i>")
