@@ -80,7 +80,7 @@ relations:
     error: Why it failed or is incomplete.
     duration_ms: Its latency, without time spent queueing, backing off and on failed requests.
     cost_usd: What the counted attempt cost, without judging. NULL when unknown.
-    details: For an agent, its command, exit_code, verify_exit_code, verify_output, stderr, diff and reported metrics, and for a coding agent also its events and the parts of its configuration that it used. For any trial, its conversation and tool_uses.
+    details: For an agent, its command, exit_code, verify_exit_code, verify_output, stderr, diff and reported metrics, and for a coding agent also its events, setup_output, broken_tests, suite_output and the parts of its configuration that it used. For any trial, its conversation and tool_uses.
     attempt_id: The attempt that counts, which is the first to finish.
     reused_from: The run that paid for it, if it was reused.
   calls:

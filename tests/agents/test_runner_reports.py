@@ -149,6 +149,7 @@ def test_only_plain_files_of_the_trial_are_read_or_removed(tmp_path):
             "thread 'a' panicked at a.rs:6:18: b",
         ),
         ("# ex\n./a_test.go:3:9: undefined: F\nFAIL\tex [build failed]", "./a_test.go:3:9: undefined: F"),
+        ("# ReferenceError: it is not defined\nnot ok 1 - a.js\n  error: 'test failed'", "ReferenceError: it is"),
         ("one\n\ntwo\nthree\nfour\n", "two\nthree\nfour"),
     ],
 )

@@ -36,7 +36,9 @@ _GOING_ON = {
 _STOPPING = {"unittest": ("-f", "--failfast"), "jest": ("-b", "--bail", "--bail=1"), "vitest": ("--bail=1",)}
 _OWN_REPORT = re.compile(r"""--(?:junit-?xml|outputFile(?:\.\w+)?)[=\s"',]+([^\s"',;\]]+)""")
 _ADDOPTS = re.compile(r"""^addopts\s*=.*(?:\n[ \t"'-].*)*""", re.MULTILINE)
-_REFUSED = re.compile(r"(?:unrecognized|unknown) (?:argument|option|CLI).*(?:junitxml|outputFile|reporter)", re.I)
+_REFUSED = re.compile(
+    r"(?:unrecognized|unknown) (?:argument|option|CLI).{0,200}(?:junitxml|outputFile|reporter|--json)", re.I
+)
 
 
 def with_report(command: Command, scripts: Mapping[str, str], report: str, *, goes_on: bool) -> Command:
@@ -74,7 +76,8 @@ def own_reports(commands: Sequence[str], pytest_settings: Sequence[str] = ()) ->
 
 
 def refuses_report(output: str) -> bool:
-    return bool(_REFUSED.search(output[-4000:]))
+    """The runner may lack the option, or a test may read the command line as its own."""
+    return bool(_REFUSED.search(output))
 
 
 def _additions(words: Sequence[str], report: str, goes_on: bool) -> list[str]:

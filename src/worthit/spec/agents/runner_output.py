@@ -23,7 +23,7 @@ _CAUSES = [
     (re.compile(pattern), which)
     for pattern, which in (
         (rf"E +({_EXCEPTION}(?:: .+)?|[\w.]+Warning: .+|assert .+|Failed: .+|fixture .+ not found)", _LAST),  # pytest
-        (rf"({_EXCEPTION}: .+)", _LAST),
+        (rf"(?:# )?({_EXCEPTION}: .+)", _LAST),  # In TAP, it is a comment.
         (r"(error\[E\d+\]: .+|\S+\.go:\d+:\d+: .+|panic: .+|\S+: (?:fatal )?error:? .+)", _FIRST),
         (r"(thread .+ panicked at .+|\S+_test\.go:\d+: .+|Cannot find module .+)", _FIRST),
         (r"(?:npm (?:error|ERR!)|\[ERROR\]) (.+)|((?:ERROR|error|fatal): .+)", _FIRST),
