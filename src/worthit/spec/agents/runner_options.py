@@ -37,7 +37,7 @@ _STOPPING = {"unittest": ("-f", "--failfast"), "jest": ("-b", "--bail", "--bail=
 _OWN_REPORT = re.compile(r"""--(?:junit-?xml|outputFile(?:\.\w+)?)[=\s"',]+([^\s"',;\]]+)""")
 _ADDOPTS = re.compile(r"""^addopts\s*=.*(?:\n[ \t"'-].*)*""", re.MULTILINE)
 _REFUSED = re.compile(
-    r"(?:unrecognized|unknown) (?:argument|option|CLI).{0,200}(?:junitxml|outputFile|reporter|--json)", re.I
+    r"(?:unrecognized|unknown) (?:argument|option|CLI).{0,200}(?:junitxml|outputFile|reporter|--json)", re.IGNORECASE
 )
 
 
