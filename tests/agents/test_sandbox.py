@@ -73,11 +73,14 @@ def test_toolchains_in_the_home_work_and_the_rest_of_it_is_hidden(home, reposito
     script(user / ".local/bin/helper", f"#!{user}/tools/interpreter\n")
     (user / ".local/bin/agent").symlink_to(user / ".local/share/agent/versions/1")
     private = [".cargo/credentials.toml", ".local/share/keyrings/login", ".ssh/id", "notes", "tools/notes"]
+    private += [".pyenv/versions/9/envs/work/etc/conda/activate.d/keys.sh", ".nvm/versions/node/v9/etc/npmrc"]
     private = [script(user / name, "") for name in private]
     bins = [".pyenv/shims", ".cargo/bin", ".sdkman/java/current/bin", ".local/bin", ""]
     on_path(node / "bin", *(user / name for name in bins))
 
-    assert passes(repository, "lang && tool && cargo && java && agent && helper")
+    activate = script(user / ".pyenv/versions/9/bin/activate", "export KEY=PRIVATE")
+
+    assert passes(repository, f"! grep PRIVATE {activate} && lang && tool && cargo && java && agent && helper")
     assert passes(repository, " && ".join(f"! test -e {path}" for path in private) + f" && ! touch {node}/bin/new")
 
 
@@ -126,12 +129,14 @@ def test_registry_settings_reach_every_command_and_their_logins_only_setup(home,
     npmrc = f"registry=https://npm.invalid\ncafile={certificate}\nprefix={user}/global\n//npm.invalid/:_authToken="
     script(user / ".npmrc", npmrc + "hush-npm-1\n//other.invalid/:_authToken=${OTHER}\n")
     script(user / ".config/pip/pip.conf", "[global]\nindex-url = https://me:hush-pip-2@pip.invalid/simple\n")
-    script(user / ".m2/settings.xml", "<server><id>maven.invalid</id><password>hush-maven-3</password></server>")
+    script(user / ".m2/settings.xml", "<server><id>maven.invalid</id><password>hush-maven-3</password></server>\n")
+    script(user / ".bunfig.toml", '"@acme" = { token = "hush-bun-6", url = "${MIRROR}" }')
+    monkeypatch.setenv("MIRROR", "the mirror")
     monkeypatch.setenv("OTHER", "hush-other-4")
     monkeypatch.setenv("UV_INDEX_URL", "https://me:hush-uv-5@uv.invalid")
-    everything = "{ env; cat ~/.npmrc ~/.config/pip/pip.conf ~/.m2/settings.xml; }"
+    everything = "{ env; cat ~/.npmrc ~/.config/pip/pip.conf ~/.m2/settings.xml ~/.bunfig.toml; }"
     verify = f"cat {certificate} && test $({everything} | grep -c '[/>][a-z]*\\.invalid') = 4"
-    verify += f" && ! {everything} | grep -e hush -e prefix && test $(cat seen) = 5"
+    verify += f" && ! {everything} | grep -e hush -e prefix && test $(cat seen) = 6 && env | grep 'the mirror'"
     manifest = repository.manifest(
         task("a", verify=verify, setup=sh(f"{everything} | grep -c hush- > seen")),
         task("b", setup=sh(f"{everything}; false")),

@@ -53,8 +53,8 @@ def part_blocks(parts: Sequence[ConfigurationPart]) -> list[Block]:
 
 def parts_in_brief(parts: Sequence[ConfigurationPart]) -> Iterator[str]:
     known = [part._cells() for part in parts if part.used_unknown < part.trials]
-    if uses := [f"{label} of {subject} in {used}" for subject, label, _, used in known]:
-        yield f"Trials that used a part: {first_few(uses, 3, separator='; ')}."
+    if uses := [f"{used} for {label} of {subject}" for subject, label, _, used in known]:
+        yield f"Trials in which a part was used: {first_few(uses, 3, separator='; ')}."
 
 
 def never_loaded(parts: Sequence[ConfigurationPart]) -> Iterator[str]:

@@ -64,6 +64,7 @@ class Confinement:
             tools = [*toolchains.system_files(), *self._found, *more]
             copies = {*toolchains.installed_copies(self._suite.repository, [*sandbox.SYSTEM, *tools, *self._asked])}
             hidden = [*self._private, Path.cwd(), self._suite.folder, home_folder(), *copies]
+            hidden += toolchains.activation_files(tools)
             given = [path for path in named if not self._holds_private(path.resolve())]
             given += [Path(program)] * program.startswith("/")
             self._views[key] = sandbox.View(

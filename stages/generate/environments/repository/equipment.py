@@ -37,10 +37,8 @@ class Equipment:
 
     def for_setup(self, setup: Command | None, folder: Path) -> "Equipment":
         """Without what only an agent reads, unless setup names it. Configurations then share one run of setup."""
-        if not setup:
-            return Equipment({"PATH": self.variables.get("PATH", "")}, self.replaces)
-        text = str(setup)
-        for file in setup.named_files(folder):
+        text = str(setup or "")
+        for file in setup.named_files(folder) if setup else ():
             with contextlib.suppress(OSError):
                 text += file.read_text("utf-8", errors="replace")
 
@@ -50,8 +48,9 @@ class Equipment:
             return {path: file for path, file in files.items() if owners[path] not in unnamed}
 
         names = [name for name in self.variables if name in text or not _AGENT_VARIABLE.fullmatch(name)]
-        variables = {name: self.variables[name] for name in names}
-        return Equipment(variables, self.replaces, needed(self.files), needed(self.additions), needed(self.home))
+        variables = {name: self.variables[name] for name in names if setup or name == "PATH"}
+        home = needed(self.home) if setup else {}
+        return Equipment(variables, self.replaces, needed(self.files), needed(self.additions), home)
 
     def without(self, early: "Equipment") -> "Equipment":
         """What is left to put in. Setup may have changed the files that it was given."""

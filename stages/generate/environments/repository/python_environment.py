@@ -50,9 +50,10 @@ class ActivePython:
     @classmethod
     def find(cls, search_path: str, repository: Path) -> Self | None:
         env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        env["PATH"] = search_path
         for program in filter(None, (shutil.which(name, path=search_path) for name in ("python", "python3"))):
             # In the repository, where pyenv and its like read which version to use.
-            ended = commands.run([program, "-c", _DESCRIBE], repository, env | {"PATH": search_path}, _LIMIT_S, bool)
+            ended = commands.run([program, "-c", _DESCRIBE], repository, env, _LIMIT_S, lambda: False)
             with contextlib.suppress(ValueError, IndexError):
                 executable, *folders = json.loads(ended.stdout.splitlines()[-1])
                 sites, scripts, wheels = (list(map(Path, dict.fromkeys(names))) for names in folders)
@@ -70,7 +71,7 @@ class ActivePython:
 
     def create(self, folder: Path, clone: Path) -> None:
         command = [str(self.executable), "-I", "-m", "venv", "--without-pip", str(folder)]
-        if not (ended := commands.run(command, folder.parent, {}, _LIMIT_S, bool)).is_success:
+        if not (ended := commands.run(command, folder.parent, {}, _LIMIT_S, lambda: False)).is_success:
             raise InputError(f"{self.executable} could not make a virtual environment: {ended.output.strip()[-300:]}")
         [site] = folder.glob("lib/*/site-packages")
         # Python reads these files in the order of their names. What setup installs comes between the two.

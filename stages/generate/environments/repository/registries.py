@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from worthit.spec.agents.configuration import File, Files
-from worthit.spec.credentials import VARIABLE, credentials_in
+from worthit.spec.credentials import VARIABLE, credentials_in, spans_in
 from worthit.spec.secrets import in_variable
 
 # By their place in a home, each with the variable that can name another file.
@@ -37,7 +37,7 @@ _PLACES = re.compile(
 )
 _LOGIN = re.compile(
     r"^[^=\n<]*?(?:_auth|auth_?token|authIdent|\btoken|password|secret)\"?[ \t]*[=: ](?P<value>.*)$"
-    r"|<(?P<tag>password|passphrase|value)>(?P<text>[^<]*)</(?P=tag)>|(?<=://)(?P<user>[^/\s]+)@",
+    r"|<(?P<tag>password|passphrase|value)>(?P<text>[^<]*)</(?P=tag)>|(?<=://)[^/\s]+@|/t/[\w-]{20,}",
     re.MULTILINE | re.IGNORECASE,
 )
 _FILE_SETTING = re.compile(
@@ -67,29 +67,39 @@ class Registries:
         return cls(texts, system, variables, {name: os.environ[name] for name in used})
 
     def home(self, *, with_logins: bool) -> Files:
-        texts = {name: text if with_logins else _LOGIN.sub("", text) for name, text in self.texts.items()}
+        texts = {name: text if with_logins else _without_logins(text) for name, text in self.texts.items()}
         return {name: File(text.encode()) for name, text in texts.items()}
 
     def environment(self, *, with_logins: bool) -> dict[str, str]:
         if with_logins:
             return self.referred | self.variables
-        bare = {name: _LOGIN.sub("", value) for name, value in self.variables.items()}
+        used = {name for text in self.texts.values() for name in VARIABLE.findall(_without_logins(text))}
+        variables = {name: value for name, value in self.referred.items() if name in used} | self.variables
+        bare = {name: _without_logins(value) for name, value in variables.items()}
         return {name: value for name, value in bare.items() if not in_variable(name, value)}
 
     def readable(self, *, with_logins: bool) -> Iterator[Path]:
         """The system's settings, and the certificates and local indexes that any settings name."""
-        yield from (path for path, text in self.system.items() if with_logins or not _LOGIN.search(text))
+        yield from (path for path, text in self.system.items() if with_logins or _without_logins(text) == text)
         values = [
             value for text in (*self.texts.values(), *self.system.values()) for value in _FILE_SETTING.findall(text)
         ]
         yield from (Path(path) for value in (*values, *self.variables.values()) for path in _PATH.findall(value))
 
     def secrets(self) -> Iterator[str]:
-        yield from self.referred.values()
+        public = self.environment(with_logins=False)
+        yield from (value for name, value in self.referred.items() if name not in public)
         yield from (secret for variable in self.variables.items() for secret in in_variable(*variable))
         for text in (*self.texts.values(), *self.system.values()):
             yield from credentials_in(text)
             yield from ((login["value"] or login["text"] or "").strip(" =\"'") for login in _LOGIN.finditer(text))
+
+
+def _without_logins(text: str) -> str:
+    text = _LOGIN.sub("", text)
+    for start, end in reversed(spans_in(text)):
+        text = text[:start] + text[end:]
+    return text
 
 
 def _text_of(file: Path) -> str:

@@ -101,6 +101,6 @@ def copy_tree(source: Path, target: Path) -> None:
     target.mkdir(mode=0o700, exist_ok=True)
     program = shutil.which("cp", path=os.defpath) or "cp"
     if not (
-        ended := commands.run([program, "-a", f"{source}/.", str(target)], source, {}, _COPY_LIMIT_S, bool)
+        ended := commands.run([program, "-a", f"{source}/.", str(target)], source, {}, _COPY_LIMIT_S, lambda: False)
     ).is_success:
         raise InputError(ended.stderr.strip()[-300:] or f"{source} could not be copied")

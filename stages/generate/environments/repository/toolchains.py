@@ -21,11 +21,16 @@ _PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
 # A folder with one of these holds nothing but a toolchain: a JDK, Go, Maven, Homebrew, Volta or a version manager.
 _WHOLE = ("lib/modules", "lib/tools.jar", "pkg/tool", "bin/m2.conf", "Cellar", "tools/image", "shims")
 _WITH_DATA = ("pyvenv.cfg", "conda-meta", "include/node", "lib/rustlib", "lib/python3*/os.py", "lib/ruby")
-_DATA = ("share", "etc", "ssl", "conda-meta", "*-conda-*")
+_DATA = ("share", "ssl", "etc/fonts", "etc/jupyter", "*-conda-*")
 _PACKAGE_FOLDERS = tuple(
     f"{prefix}{packages}"
     for prefix in ("", "lib/", "*/lib/", "versions/*/lib/", "versions/*/envs/*/lib/", "installs/*/*/lib/")
     for packages in ("python*/*-packages", "node_modules")
+)
+_ACTIVATION = tuple(
+    f"{prefix}{file}"
+    for prefix in ("", "*/", "*/envs/*/", "versions/*/", "versions/*/envs/*/")
+    for file in ("bin/activate", "bin/activate.*", "bin/postactivate", "etc/conda/activate.d", "conda-meta/state")
 )
 _INTERPRETER = re.compile(rb"#! ?(/\S+)")
 
@@ -68,6 +73,14 @@ def installed_copies(repository: Path, shown: Iterable[Path]) -> Iterator[Path]:
     for place in dict.fromkeys(place for folder in shown for place in _package_folders(folder)):
         names = _npm_names(repository) if place.name == "node_modules" else modules
         yield from (place / name for name in names if os.path.exists(place / name))
+
+
+def activation_files(shown: Iterable[Path]) -> Iterator[Path]:
+    """People keep an environment's keys in them, and a trial activates none but its own."""
+    for folder in dict.fromkeys(path.parent if path.name == "bin" else path for path in shown if os.path.isdir(path)):
+        if folder.name not in ("lib", "lib64", "share", "include") and folder not in (Path("/"), Path("/usr")):
+            with contextlib.suppress(OSError):
+                yield from (path for pattern in _ACTIVATION for path in folder.glob(pattern))
 
 
 def _package_folders(folder: Path) -> Iterator[Path]:
