@@ -7,6 +7,7 @@ from pathlib import Path
 from worthit.flows.bench.plan import plan_bench
 from worthit.flows.bench.problems import problems
 from worthit.flows.bench.winnable import why_no_winner
+from worthit.processes import sandbox
 from worthit.processes.git import git, has_path
 from worthit.report.agents.preview import (
     CAUTION,
@@ -65,9 +66,11 @@ def preview(bench: AgentBench) -> Preview:
         for task in suite.tasks.values()
     ]
     outer = [name for side in bench.subjects for name in side.configuration.outer_variables]
+    has_sandbox = settings.sandbox and not sandbox.problem()
     logins = [*bench.auth.env, *(name for side in bench.subjects for name in inheritance.usual_login(bench, side))]
     plan, workspaces = plan_bench(bench), Workspaces(suite, bench.project, is_sandboxed=settings.sandbox)
     inherited = {*inheritance.basic_variables(), *workspaces.registries.environment(with_logins=True), *outer}
+    box = workspaces.tools(inheritance.environment(bench, bench.subjects[0])).confinement
     groups = len(set(groups_of(list(plan.tasks.values())).values()))
     return Preview(
         name=settings.name,
@@ -84,12 +87,14 @@ def preview(bench: AgentBench) -> Preview:
             auth_files=bench.auth.files,
             registry_settings=[f"~/{path}" for path in workspaces.registries.texts],
         ),
-        **settings.model_dump(include={"until_clear", "max_cost_usd", "min_runs", *RUN_OPTIONS}),
+        **settings.model_dump(include={"until_clear", "max_cost_usd", "min_runs", *RUN_OPTIONS} - {"sandbox"}),
+        sandbox=has_sandbox,
         judge_models=plan.judges,
         reach=reach_of(groups, settings.runs, len(bench.subjects) - 1) if bench.subjects[1:] else None,
         sandbox_reads=sorted({str(path) for side in bench.subjects for path in _readable(bench, side, workspaces)}),
+        exposed=list(map(str, box.exposed())) if box else [],
         is_offline=bench.is_offline,
-        caution=SANDBOXED_CAUTION if settings.sandbox else CAUTION,
+        caution=SANDBOXED_CAUTION if has_sandbox else CAUTION,
         warnings=list(dict.fromkeys(_warnings(bench))),
         problems=[*problems(bench, workspaces), *why_no_winner(bench)],
     )

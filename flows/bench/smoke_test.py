@@ -1,17 +1,17 @@
 """Tries a benchmark's commands once before anything is spent: a task's solution, and the start of each agent."""
 
 import dataclasses
-import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from worthit.models.faults import TASKS_OF_AN_OUTAGE
 from worthit.processes.commands import Ended
+from worthit.processes.git import GitError
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.runtime.stop import Stop
 from worthit.spec.agents.bench import AgentBench, AgentSubject
+from worthit.spec.agents.command_words import paths_in_folder
 from worthit.spec.agents.manifest import AgentTask
 from worthit.spec.agents.project import PROJECT_FILE
 from worthit.spec.agents.runner_output import cause_of
@@ -19,17 +19,14 @@ from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
-from worthit.stages.generate.environments.repository.confinement import ADVICE, BrokenSandbox
-from worthit.stages.generate.environments.repository.startup import failure_to_start
+from worthit.stages.generate.environments.repository.confinement import VERIFY_ADVICE, BrokenSandbox
+from worthit.stages.generate.environments.repository.startup import hidden_needs, hides, why_not_started
 from worthit.stages.generate.environments.repository.verification import Verifier
 from worthit.stages.generate.environments.repository.workspace import Workspace
 from worthit.stages.generate.environments.repository.workspaces import SetupFailed, Workspaces
 from worthit.stages.generate.solvers.coding_agent.adapters import command_for, files_named, named_agent
 
 _START_S, _VERSION_S = 3, 60
-_ABSENT = re.compile(r"No such file|not found|can(?:'t|not) open|Cannot find|FileNotFound|ENOENT", re.IGNORECASE)
-_PATH = re.compile(r"(?<![\w./:-])/[\w@+./-]+")
-_MODULE = re.compile(r"No module named '?(\w+)")
 _NO_PROGRAM = re.compile(r"(?<![\w./+-])([\w.+-]+)\W?: (?:command not found|not found|No such file or directory)$")
 _NO_NETWORK = re.compile(
     r"resolve host|name resolution|Network is unreachable|\bENOTFOUND|EAI_AGAIN|dial tcp|UnknownHost|Unknown host",
@@ -75,6 +72,8 @@ class _SmokeTest:
             self.secrets.add(
                 value for side in bench.subjects for value in inheritance.secret_values(bench, side, task, None)
             )
+            if task.setup or task.solution:  # These can take minutes.
+                self._progress.note(f"Trying the task {task.id} before anything is spent.")
             try:
                 return [*self._of_verify(task), *self._of_agents(task)]
             except SetupFailed as error:
@@ -85,8 +84,6 @@ class _SmokeTest:
     def _of_verify(self, task: AgentTask) -> list[str]:
         if not (task.solution or self._bench.settings.sandbox):
             return []
-        if task.solution:
-            self._progress.note(f"Trying the solution of {task.id} before anything is spent.")
         equipment = self._equipment[self._bench.subjects[0].subject]
         with self._workspaces.open(task, equipment, self.is_stopped) as workspace:
             try:
@@ -146,31 +143,20 @@ class _SmokeTest:
                 ended = workspace.start(words, files_named(suite, task, side), limit_s=limit_s)
             except BrokenSandbox as error:
                 return [str(error)]
-            if _NO_NETWORK.search(ended.output) or not (cause := failure_to_start(ended)):
+            if ended.is_success or ended.cut_by or _NO_NETWORK.search(ended.output) or _has_worked(workspace):
                 return []
-            start = f'The agent of "{side.subject}" can\'t start: {cause[-300:].rstrip(".")}.'
-            return [" ".join([start, *self._causes(workspace, ended, near=files_named(suite, task, side))])]
+            cause = why_not_started(workspace, ended, files_named(suite, task, side))
+            return [f'The agent of "{side.subject}" can\'t start: {cause}'] if cause else []
 
-    def _causes(self, workspace: Workspace, ended: Ended, near: list[Path] | None = None) -> list[str]:
-        """What the sandbox has kept from a command that failed."""
-        if not (box := workspace.tools.confinement):
-            return []
-        output, suite = ended.output[-100_000:], self._bench.suite
-        paths = [Path(path) for line in output.splitlines() if _ABSENT.search(line) for path in _PATH.findall(line)]
-        folders = {suite.folder, *(path.parent for path in near or ())}
-        paths += [
-            folder / f"{name}{ending}"
-            for name in _MODULE.findall(output)
-            for folder in folders
-            for ending in (".py", "/__init__.py")
-        ]
-        named = [*(near or ()), *workspace.task.verify.named_files(suite.folder)]
-        hidden = [
-            path
-            for path in dict.fromkeys(paths)
-            if os.path.isfile(path)
-            and not box.view("", named).shows(path)
-            and not path.is_relative_to(workspace.snapshot.folder)
-        ]
-        causes = [f"The sandbox hides {', '.join(map(str, hidden))}. {ADVICE}"] if hidden else []
-        return causes + [_OPEN_THE_NETWORK] * bool(self._bench.is_offline and _NO_NETWORK.search(output))
+    def _causes(self, workspace: Workspace, ended: Ended) -> list[str]:
+        """What the sandbox has kept from a task's command that failed."""
+        hidden = hidden_needs(workspace, ended, paths_in_folder(workspace.task.verify, self._bench.suite.folder))
+        causes = [hides(hidden, VERIFY_ADVICE)] if hidden else []
+        return [*causes, _OPEN_THE_NETWORK] if self._bench.is_offline and _NO_NETWORK.search(ended.output) else causes
+
+
+def _has_worked(workspace: Workspace) -> bool:
+    try:
+        return bool(workspace.diff())
+    except GitError:
+        return True

@@ -51,13 +51,42 @@ def test_all_that_is_missing_is_reported_at_once_and_nothing_is_stored(cli, repo
 
     assert "With the solution of b, verify exited with 1" in said and f"hides {machine}/home/settings." in said
     assert '"bare" can\'t start' in said and "no-such-runtime" in said
-    assert "No module named 'helper'" in said and f"hides {tmp_path}/helper.py." in said
+    assert f"start: The sandbox hides {tmp_path}/helper.py." in said
     assert not list(home.glob("*/*.jsonl*")) and not trial_folders(machine)
 
 
 def test_a_verifier_that_lacks_a_program_is_found_without_a_solution(home, repository):
     with pytest.raises(worthit.InputError, match='The command "pytset" is not on the PATH'):
         worthit.bench_run(repository.manifest(task("a", verify="pytset")))
+
+
+def test_an_agent_that_misses_its_own_file_is_refused_and_one_that_misses_the_solution_is_not(cli, repository):
+    repository.write({"bench/settings": "", "bench/fix.patch": "", "bench/agent.sh": 'echo Hi; cat "${0%/*}/$WANTED"'})
+    own = {"solution": sh("cat {manifestDir}/fix.patch")}
+    manifest = repository.manifest(PROMPTED | own, repo="..", **agent("sh", "{manifestDir}/agent.sh"))
+    wanted = ["settings", "fix.patch", "tasks.json", "../README.md"]
+    repository.project(profiles={f"p{n}": {"env": {"WANTED": name}} for n, name in enumerate(wanted)})
+
+    with pytest.raises(worthit.InputError) as refusal:
+        worthit.bench_run(manifest.rename(repository.folder / "bench/tasks.json"), config=["p0", "p1", "p2", "p3"])
+
+    _, problem = str(refusal.value).splitlines()
+    assert problem.startswith(f'The agent of "p0" can\'t start: The sandbox hides {repository.folder}/bench/settings.')
+
+
+@pytest.mark.slow
+def test_a_verifier_sees_the_files_beside_it_or_else_stops_the_run(cli, repository, tmp_path):
+    files = {"expected": "42", "check.sh": 'test -f out && ! cat "${0%/*}/tasks.json" && cat "${0%/*}/expected"'}
+    repository.write({f"{folder}/{name}": text for name, text in files.items() for folder in ("bench", "..")})
+    own = task("a", f"! cat {repository.folder}/bench/expected && touch out") | {
+        "verify": sh("sh {manifestDir}/check.sh")
+    }
+
+    stopped = cli("bench", "run", "--tasks", repository.manifest(own), "--yes", code=3)
+    assert f"hides {tmp_path}/expected." in stopped.words and not cli.sql("from scores")
+
+    manifest = repository.manifest(own, repo="..").rename(repository.folder / "bench/tasks.json")
+    assert worthit.bench_run(manifest).sides[0].verified == 1
 
 
 def test_a_named_agent_gets_its_usual_login_unless_the_project_passes_one(cli, repository, machine, monkeypatch):
@@ -97,7 +126,7 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "agent.py", line 1\n    
         (1, "", f"{TRACEBACK}ValueError: the model gave up\n", None),
         (1, "", f"Running the tests\n{TRACEBACK}ModuleNotFoundError: No module named 'sdk'\n", None),
         (1, "", "cat: answer: No such file or directory\n", None),
-        (127, "Working", "sh: 1: tool: not found\n", None),
+        (127, "Starting", "sh: 1: tool: not found\n", "tool: not found"),
     ],
 )
 def test_a_failure_to_start_is_told_from_a_failure_at_work(code, stdout, stderr, cause):

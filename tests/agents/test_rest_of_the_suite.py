@@ -170,6 +170,13 @@ def test_an_agent_is_not_blamed_for_the_suites_own_faults(cli, repository):
 
 
 @pytest.mark.slow
+def test_a_test_that_is_named_after_the_trials_directory_is_not_broken(home, repository, unsandboxed):
+    suite = sh('echo "test $HOME ... ok"; echo "test result: ok. 1 passed"')
+    own = task("a", "touch done", "test -f done", solution=sh("touch done"), suite=suite)
+    assert worthit.bench_run(repository.manifest(own), allow_unsandboxed=True).sides[0].verified == 1
+
+
+@pytest.mark.slow
 def test_a_stop_during_the_suite_gives_no_score(cli, repository, machine):
     waiting = task("a", "touch done", "test -f done", solution=sh("touch done"), suite=sh("touch reached; sleep 60"))
     process = cli.start("bench", "run", "--tasks", repository.manifest(waiting), "--yes")

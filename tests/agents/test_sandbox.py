@@ -41,7 +41,7 @@ def test_without_a_sandbox_every_command_is_refused_unless_it_is_allowed(cli, re
         ["mine", "--repo", repository.folder, "--test", "true"],
     ):
         said = cli("bench", *command, code=2).words
-        assert "apt install bubblewrap" in said and "--allow-unsandboxed" in said
+        assert "The sandbox can read" not in said and "apt install bubblewrap" in said and "--allow-unsandboxed" in said
     assert not (tmp_path / "ran").exists()
     cli("bench", "validate", *manifest, unsandboxed)
     assert (tmp_path / "ran").exists()
@@ -85,12 +85,18 @@ def test_toolchains_in_the_home_work_and_the_rest_of_it_is_hidden(home, reposito
 
 
 def test_the_checkout_stays_hidden_though_it_is_on_the_path_or_installed(home, repository, machine, on_path, tmp_path):
-    repository.commit({"src/shop/__init__.py": "", "package.json": '{"name": "@acme/shop"}'})
+    described = {"package.json": '{"name": "@acme/shop"}', "pyproject.toml": '[project]\nname = "Acme.Shop"'}
+    repository.commit({"src/shop/__init__.py": "", "src/other.py": "", **described})
     script(repository.folder / "bin/shop", "#!/bin/sh\n")
     git(repository.folder, "worktree", "add", "--quiet", machine / "bin" / "other-tree")
     prefix = machine / "home" / "prefix"
     copies = [prefix / "lib/python3.9/site-packages/shop/__init__.py", prefix / "lib/node_modules/@acme/shop/index.js"]
     others = [prefix / "lib/python3.9/site-packages/other/__init__.py", prefix / "bin/tool"]
+    site = prefix / "lib/python3.9/site-packages"
+    modules = ["shop/__init__.py", "acme/cart/__init__.py", "till.py"]
+    script(site / "acme_shop-1.dist-info/RECORD", "".join(f"{name},,\n" for name in modules))
+    copies += [site / name for name in (*modules[1:], "__pycache__/till.cpython-39.pyc")]
+    others += [site / "acme/theirs/__init__.py", site / "other.py"]
     for path in (*copies, *others):
         script(path, "")
     (prefix / "lib64").symlink_to("lib")
@@ -98,7 +104,9 @@ def test_the_checkout_stays_hidden_though_it_is_on_the_path_or_installed(home, r
     hidden = [*copies, prefix / "lib64/python3.9/site-packages/shop/__init__.py", machine / "bin/other-tree/README.md"]
     hidden += [repository.folder / name for name in ("bin/shop", ".git", "src")]
 
-    assert passes(repository, " && ".join([*(f"! test -e {it}" for it in hidden), *(f"cat {it}" for it in others)]))
+    assert passes(
+        repository, " && ".join([*(f"! test -f {it} -o -d {it}" for it in hidden), *(f"cat {it}" for it in others)])
+    )
     manifest = repository.manifest(task("a") | {"verify": {"command": "shop"}})
     with pytest.raises(worthit.InputError, match='which is the command "shop"'):
         worthit.bench_validate(manifest)
@@ -129,7 +137,10 @@ def test_registry_settings_reach_every_command_and_their_logins_only_setup(home,
     npmrc = f"registry=https://npm.invalid\ncafile={certificate}\nprefix={user}/global\n//npm.invalid/:_authToken="
     script(user / ".npmrc", npmrc + "hush-npm-1\n//other.invalid/:_authToken=${OTHER}\n")
     script(user / ".config/pip/pip.conf", "[global]\nindex-url = https://me:hush-pip-2@pip.invalid/simple\n")
-    script(user / ".m2/settings.xml", "<server><id>maven.invalid</id><password>hush-maven-3</password></server>\n")
+    script(
+        user / ".m2/settings.xml",
+        "<server><id>maven.invalid</id><password>hush-maven-3</password><sonar.token>hush-7</sonar.token></server>\n",
+    )
     script(user / ".bunfig.toml", '"@acme" = { token = "hush-bun-6", url = "${MIRROR}" }')
     monkeypatch.setenv("MIRROR", "the mirror")
     monkeypatch.setenv("OTHER", "hush-other-4")
@@ -156,6 +167,8 @@ def test_the_preview_says_what_is_shown_and_hidden(cli, repository, machine, on_
 
     assert str(machine / "home/.pyenv") in cli.json(*flags)["sandboxReads"]
     assert "~/.pyenv" in (said := cli(*flags).words) and "The rest of your home" in said
+    repository.project(sandbox={"read": ["."]})
+    assert "where an agent can find the solutions" in (said := cli(*flags).words) and "are hidden" not in said
 
 
 @pytest.mark.slow

@@ -1,12 +1,13 @@
 """Setup runs once for each revision, in a Python environment of the trial's own, and each trial gets a copy."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 
 import worthit
-from support.agents import sh, task, trial_folders
+from support.agents import Repository, git, sh, task, trial_folders
 
 # Enough of a build backend for `pip install -e .`, which then needs no network.
 BACKEND = """
@@ -72,6 +73,28 @@ def test_tests_import_the_clones_code_and_the_active_environments_packages(home,
     validation = worthit.bench_validate(repository.manifest(*tasks, **active), **options)
 
     assert validation.valid, str(validation)
+
+
+def test_a_copy_that_setup_installs_does_not_take_the_place_of_the_clones_code(home, repository, active):
+    site = "$(ls -d $VIRTUAL_ENV/lib/*/site-packages)"
+    repository.write({"setup.cfg": "[metadata]\nname = shop"})
+    git(repository.folder, "add", "setup.cfg")
+    later = "mkdir shop shop-2.dist-info; echo ANSWER = 42 > shop/__init__.py; ls shop/* > shop-2.dist-info/RECORD"
+    own = task("a", verify="check", setup=sh(f"cd {site}; {later}"), solution=sh(FIX))
+
+    assert worthit.bench_validate(repository.manifest(own, **active)).valid
+
+
+def test_another_clone_from_which_the_project_is_installed_is_hidden(home, repository, active, tmp_path):
+    other = Repository(tmp_path / "other", {"lib/shop/__init__.py": "ANSWER = 42"}).folder
+    repository.commit({"setup.py": "setup(name='shop', version='1')"})
+    [site] = (repository.folder / ".venv").glob("lib/*/site-packages")
+    (site / "_shop.pth").write_text(f"{other}/lib")
+    (site / "shop-1.dist-info").mkdir()
+    (site / "shop-1.dist-info/direct_url.json").write_text(json.dumps({"url": other.as_uri(), "dir_info": {}}))
+    own = task("a", verify=f"check && ! cat {other}/lib/shop/__init__.py", solution=sh(FIX))
+
+    assert worthit.bench_validate(repository.manifest(own, **active)).valid
 
 
 @pytest.mark.slow

@@ -74,6 +74,8 @@ class Preview(Result):
     sandbox: bool
     sandbox_reads: list[str]
     """Beyond the system's own files."""
+    exposed: list[str]
+    """Where `sandbox.read` lets an agent find a solution."""
     is_offline: bool
     meter: bool
     judge_models: list[str]
@@ -145,10 +147,10 @@ def _sandbox(preview: Preview) -> Iterator[Block]:
     network = (
         "Setup has the network, and the agent reaches only the proxy." if preview.is_offline else "The network is open."
     )
-    yield Paragraph(
-        "The rest of your home, your repository and the solutions are hidden, and nothing outside a trial can be"
-        f" changed. {network}"
-    )
+    hidden = "The rest of your home, your repository and the solutions are hidden."
+    if preview.exposed:
+        hidden = f"Warning: `sandbox.read` shows {_some(preview.exposed)}, where an agent can find the solutions."
+    yield Paragraph(f"{hidden} Nothing outside a trial can be changed. {network}")
 
 
 def _size(preview: Preview) -> str:

@@ -1,10 +1,10 @@
 """Reads from a command's words which program, script and files it needs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from worthit.spec.agents.manifest import MANIFEST_DIR, Command
+from worthit.spec.agents.manifest import MANIFEST_DIR, Command, Suite, expanded
 
 _INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|ruby|perl")
 _PLAIN_OPTIONS = ("-u", "-B", "-I", "-x", "-eu")
@@ -29,6 +29,15 @@ def script_of(words: Sequence[str]) -> str | None:
 
 def is_in_clone(program: str) -> bool:
     return "/" in program and not program.startswith("/")
+
+
+def answer_files(suite: Suite) -> Iterator[Path]:
+    """The files beside the manifest that hold solutions or hidden tests."""
+    for task in suite.tasks.values():
+        if isinstance(task.solution, Command):
+            yield from paths_in_folder(task.solution, suite.folder)
+        if isinstance(task.files, dict):
+            yield from (suite.folder / expanded(path) for path in task.files.values())
 
 
 def paths_in_folder(command: Command, folder: Path) -> list[Path]:

@@ -13,13 +13,15 @@ from worthit.processes.git import GitError
 from worthit.readers.manifest import verifier_problem
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import CodingAgent
+from worthit.spec.agents.command_words import paths_in_folder
+from worthit.spec.agents.manifest import Command
 from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.errors import STOPPED, Incomplete, InputError
 from worthit.spec.secrets import Secrets
 from worthit.stages.generate.environments.repository import inheritance
-from worthit.stages.generate.environments.repository.confinement import BrokenSandbox
+from worthit.stages.generate.environments.repository.confinement import VERIFY_ADVICE, BrokenSandbox
 from worthit.stages.generate.environments.repository.leaks import Checkout, Solutions
-from worthit.stages.generate.environments.repository.startup import failure_to_start
+from worthit.stages.generate.environments.repository.startup import hidden_needs, hides, why_not_started
 from worthit.stages.generate.environments.repository.verification import Verifier
 from worthit.stages.generate.environments.repository.workspace import Entrance, Workspace
 from worthit.stages.generate.environments.repository.workspaces import SetupFailed, Workspaces
@@ -32,7 +34,7 @@ KEPT_CHARACTERS = 64_000
 ERROR_CHARACTERS = 1000
 _LOG_CHARACTERS = 10_000_000
 _SETUP_HINT = "The `bench validate` command tries each task without an agent."
-_START_HINT = "Check the agent's command, and that what it needs is in the commit or can be read in the sandbox."
+_START_HINT = "Check the agent's command."
 
 
 class RepositoryEnvironment:
@@ -125,6 +127,7 @@ class RepositoryEnvironment:
             ended = self._verify(details)
             if ended.cut_by == "stop":
                 raise Incomplete(STOPPED)
+            self._require_sight(ended)
             limiter = limiter or ended.cut_by
         self._require_verifier()
         details.warning = self.kept(details.warning or "")
@@ -137,14 +140,24 @@ class RepositoryEnvironment:
         details = outcome.details
         if details.diff or details.events or details.tokens or meter.totals()["cost_usd"]:
             return
-        if cause := failure_to_start(Ended(details.exit_code, outcome.output or "", details.stderr or "")):
-            raise Rejected(f"The agent of {self._side.subject} did not start: {cause[-300:].rstrip('.')}.", _START_HINT)
+        ended = Ended(details.exit_code, outcome.output or "", details.stderr or "")
+        agent, folder = self._side.agent_for(self._bench.suite, self.task), self._bench.suite.folder
+        named = agent.named_files(folder) if isinstance(agent, Command) else []
+        if cause := why_not_started(self.workspace, ended, named):
+            raise Rejected(f"The agent of {self._side.subject} did not start: {cause}", _START_HINT)
 
     def _verify(self, details: Details) -> Ended:
         try:
             return self._context.shared(Verifier).verify(self.workspace, self.task, details, self.kept)
         except (OSError, InputError) as error:
             self.give_up(f"The tests of {self.task.id} could not be put in place: {str(error).rstrip('.')}.")
+
+    def _require_sight(self, verified: Ended) -> None:
+        """Only of the verifier's own files, since the agent's code may look for others."""
+        named = paths_in_folder(self.task.verify, self._bench.suite.folder)
+        missed = hidden_needs(self.workspace, verified, named)
+        if own := [path for path in missed if any(path.is_relative_to(file.parent) for file in named)]:
+            self.give_up(f"The verify command of {self.task.id} can't work. {hides(own, VERIFY_ADVICE)}")
 
     def _require_verifier(self) -> None:
         """It is read from the user's disk for each trial, where a switch of branches can take it away."""

@@ -11,15 +11,21 @@ from pathlib import Path
 from worthit.processes import sandbox
 from worthit.processes.commands import Ended
 from worthit.processes.git import places_of
+from worthit.spec.agents.command_words import answer_files
 from worthit.spec.agents.manifest import Suite, expanded
 from worthit.spec.agents.project import PROJECT_FILE, Project
 from worthit.spec.environment import home_folder
 from worthit.stages.generate.environments.repository import toolchains
+from worthit.stages.generate.environments.repository.own_packages import OwnPackages
 from worthit.stages.generate.environments.repository.python_environment import ActivePython
 from worthit.stages.generate.environments.repository.registries import Registries
 from worthit.stages.generate.environments.repository.scratch import scratch_base
 
 ADVICE = f"List what it needs under `sandbox.read` in {PROJECT_FILE}."
+VERIFY_ADVICE = (
+    "Name each in verify's arguments, as {manifestDir}/FILE. Or list it under `sandbox.read` in"
+    f" {PROJECT_FILE}, where the agent can read it too."
+)
 
 _SHELL_NAME, _STARTED = "worthit-sandbox", "worthit-sandbox started\n"
 _NOT_STARTED = (126, 127)
@@ -43,16 +49,21 @@ class Confinement:
         variables: Mapping[str, str],
         python: ActivePython | None,
         registries: Registries,
+        own: OwnPackages,
     ) -> None:
-        self._suite, self._registries = suite, registries
+        self._suite, self._registries, self._own = suite, registries, own
         self._search_path = variables.get("PATH", os.defpath)
-        self._checkouts = [path.resolve() for path in places_of(suite.repository)]
+        self._checkouts = [
+            path.resolve() for path in (*places_of(suite.repository), *(python.checkouts if python else ()))
+        ]
         self._private = [*self._checkouts, Path.home().resolve(), scratch_base(suite.repository)]
         self._asked = [Path(os.path.normpath(suite.repository / expanded(path))) for path in project.sandbox.read]
         worthits = [*sandbox.python_files(), *toolchains.installation_of(Path(sys.executable))]
         self._found = self._allowed(
             [*toolchains.installations(variables), *(python.files() if python else ()), *worthits]
         )
+        self.copies: set[Path] = set()
+        """The installed copies of the project that its views hide."""
         self._views: dict[tuple[object, ...], sandbox.View] = {}
 
     def view(self, program: str = "", named: Sequence[Path] = (), *, is_setup: bool = False) -> sandbox.View:
@@ -62,15 +73,29 @@ class Confinement:
             own = toolchains.installation_of(Path(program)) if program.startswith("/") else ()
             more = self._allowed([*own, *self._registries.readable(with_logins=is_setup)])
             tools = [*toolchains.system_files(), *self._found, *more]
-            copies = {*toolchains.installed_copies(self._suite.repository, [*sandbox.SYSTEM, *tools, *self._asked])}
+            places = dict.fromkeys(toolchains.package_folders([*sandbox.SYSTEM, *tools, *self._asked]))
+            copies = {path for place in places for path in self._own.copies_in(place)}
+            self.copies = self.copies | copies
             hidden = [*self._private, Path.cwd(), self._suite.folder, home_folder(), *copies]
-            hidden += toolchains.activation_files(tools)
+            hidden += [self._suite.file, *answer_files(self._suite), *toolchains.activation_files(tools)]
             given = [path for path in named if not self._holds_private(path.resolve())]
             given += [Path(program)] * program.startswith("/")
             self._views[key] = sandbox.View(
                 [*(path for path in tools if path not in copies), *given, *self._asked], hidden
             )
         return self._views[key]
+
+    def is_projects(self, path: Path, besides: Iterable[Path] = ()) -> bool:
+        """Whether it is in a checkout. `besides` are folders in there that hold no code of the project."""
+        own = [folder for folder in besides if not self._holds_private(folder.resolve())]
+        roots = [root for root in self._checkouts if path.resolve().is_relative_to(root)]
+        is_own = any(map(path.is_relative_to, own))
+        return not is_own and any(not toolchains.is_installed(path.resolve(), root) for root in roots)
+
+    def exposed(self) -> list[Path]:
+        """Where `sandbox.read` lets an agent find a solution."""
+        places = [*self._checkouts, self._suite.file, *answer_files(self._suite)]
+        return [path for path in dict.fromkeys(places) if os.path.exists(path) and self.view().shows(path)]
 
     def beyond_the_system(self, programs: Iterable[str]) -> list[Path]:
         system = sandbox.View(toolchains.system_files())
@@ -98,9 +123,7 @@ class Confinement:
         """A program on the PATH must not bring in the home, or the checkout, which has the solution."""
 
         def is_allowed(path: Path) -> bool:
-            homes = [root for root in self._checkouts if path.is_relative_to(root)]
-            is_projects = any(not toolchains.is_installed(path, root) for root in homes)
-            return not (is_projects or self._holds_private(path) or path == self._suite.folder)
+            return not (self.is_projects(path) or self._holds_private(path) or path == self._suite.folder)
 
         return [path for path in dict.fromkeys(paths) if os.path.exists(path) and is_allowed(path.resolve())]
 

@@ -14,6 +14,8 @@ from typing import Self
 
 from worthit.processes import commands
 from worthit.spec.errors import InputError
+from worthit.stages.generate.environments.repository.files import delete
+from worthit.stages.generate.environments.repository.own_packages import OwnPackages
 from worthit.stages.generate.environments.repository.toolchains import installation_of, is_installed
 
 _LIMIT_S = 120
@@ -46,9 +48,10 @@ class ActivePython:
     script_folders: list[Path]
     pip_wheels: list[Path]
     repository: Path
+    own: OwnPackages
 
     @classmethod
-    def find(cls, search_path: str, repository: Path) -> Self | None:
+    def find(cls, search_path: str, repository: Path, own: OwnPackages) -> Self | None:
         env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         env["PATH"] = search_path
         for program in filter(None, (shutil.which(name, path=search_path) for name in ("python", "python3"))):
@@ -57,7 +60,7 @@ class ActivePython:
             with contextlib.suppress(ValueError, IndexError):
                 executable, *folders = json.loads(ended.stdout.splitlines()[-1])
                 sites, scripts, wheels = (list(map(Path, dict.fromkeys(names))) for names in folders)
-                return cls(Path(executable), sites, scripts, wheels, repository)
+                return cls(Path(executable), sites, scripts, wheels, repository, own)
         return None
 
     def files(self) -> Iterator[Path]:
@@ -74,7 +77,7 @@ class ActivePython:
         if not (ended := commands.run(command, folder.parent, {}, _LIMIT_S, lambda: False)).is_success:
             raise InputError(f"{self.executable} could not make a virtual environment: {ended.output.strip()[-300:]}")
         [site] = folder.glob("lib/*/site-packages")
-        # Python reads these files in the order of their names. What setup installs comes between the two.
+        # Python reads these files in the order of their names. What setup installs in place comes between the two.
         (site / "0-clone.pth").write_text("".join(f"{root}\n" for root in self._roots_in(clone)), "utf-8")
         (site / "~active.pth").write_text("".join(f"{line}\n" for line in self._path_lines()), "utf-8")
         # Or one that an agent puts in the clone would run in every Python program, the verifier included.
@@ -91,18 +94,36 @@ class ActivePython:
         """Those that the trial's environment has, whatever is on the PATH."""
         return {"python", "python3", "pip", "pip3", *self._scripts}
 
+    def uninstall_copies(self, folder: Path, clone: Path) -> None:
+        """One that setup installed would be imported before the clone's code. One with compiled code is needed."""
+        for site in (site for site in folder.glob("lib/*/site-packages") if site.resolve().is_relative_to(folder)):
+            for copy in self.own.copies_in(site):
+                root = self.own.root_of(copy, site)
+                if (root or copy.suffix == ".pyc") and not any(copy.rglob("*.so")):
+                    delete(copy)
+                    with (site / "0-clone.pth").open("a", encoding="utf-8") as file:
+                        file.write(f"{clone / (root or '')}\n")
+
+    @cached_property
+    def checkouts(self) -> list[Path]:
+        """The repository, and any other clone from which the project is installed."""
+        return [self.repository, *(path for site in self.sites for path in self.own.other_checkouts(site))]
+
     def owns(self, program: str) -> bool:
         """Whether a full path names its interpreter or one of its scripts, which the trial's environment has too."""
         return self._is_interpreter(Path(program)) or Path(program) in self._scripts.values()
 
     def _roots_in(self, clone: Path) -> Iterator[Path]:
-        """The usual two, and the places from which the active environment imports the user's checkout."""
+        """The usual two, and the places from which the active environment imports the project."""
         if not (clone / "src" / "__init__.py").exists():
             yield clone / "src"
         for path in filter(self._is_projects, (path for paths in self._additions.values() for path in paths)):
             root = path.parent if os.path.isfile(path / "__init__.py") or path.suffix == ".py" else path
-            if root.resolve().is_relative_to(self.repository):
-                yield clone / root.resolve().relative_to(self.repository)
+            yield from (
+                clone / root.resolve().relative_to(it) for it in self.checkouts if root.resolve().is_relative_to(it)
+            )
+        roots = (self.own.root_of(copy, site) for site in self.sites for copy in self.own.copies_in(site))
+        yield from (clone / root for root in roots if root)
         yield clone
 
     def _path_lines(self) -> Iterator[str]:
@@ -112,7 +133,8 @@ class ActivePython:
                 yield f"import site; site.addpackage({str(file.parent)!a}, {file.name!a}, None)"
 
     def _is_projects(self, path: Path) -> bool:
-        return path.resolve().is_relative_to(self.repository) and not is_installed(path.resolve(), self.repository)
+        real = path.resolve()
+        return any(real.is_relative_to(root) and not is_installed(real, root) for root in self.checkouts)
 
     @cached_property
     def _additions(self) -> dict[Path, list[Path]]:

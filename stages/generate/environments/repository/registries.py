@@ -37,7 +37,8 @@ _PLACES = re.compile(
 )
 _LOGIN = re.compile(
     r"^[^=\n<]*?(?:_auth|auth_?token|authIdent|\btoken|password|secret)\"?[ \t]*[=: ](?P<value>.*)$"
-    r"|<(?P<tag>password|passphrase|value)>(?P<text>[^<]*)</(?P=tag)>|(?<=://)[^/\s]+@|/t/[\w-]{20,}",
+    r"|<(?P<tag>[\w.-]*(?:password|passphrase|token|secret|key)|value)>(?P<text>[^<]*)</(?P=tag)>"
+    r"|(?<=://)[^/\s]+@|/t/(?P<conda>[\w-]{8,})(?=/)",
     re.MULTILINE | re.IGNORECASE,
 )
 _FILE_SETTING = re.compile(
@@ -92,7 +93,10 @@ class Registries:
         yield from (secret for variable in self.variables.items() for secret in in_variable(*variable))
         for text in (*self.texts.values(), *self.system.values()):
             yield from credentials_in(text)
-            yield from ((login["value"] or login["text"] or "").strip(" =\"'") for login in _LOGIN.finditer(text))
+            yield from (
+                (login["value"] or login["text"] or login["conda"] or "").strip(" =\"'")
+                for login in _LOGIN.finditer(text)
+            )
 
 
 def _without_logins(text: str) -> str:

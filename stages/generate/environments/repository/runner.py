@@ -51,10 +51,11 @@ def run_with_report(workspace: Workspace, command: Command, *, goes_on: bool = F
 def _result(workspace: Workspace, ended: Ended, reports: list[bytes]) -> RunnerResult:
     readable = [names for names in map(passed_in_file, reports) if names is not None]
     names = [name for part in readable for name in part] if readable else passed_in_output(ended.stdout, ended.stderr)
-    clone = f"{workspace.inside(workspace.clone)}/"
+    # Without a sandbox, each run has a folder of another name, and a test's name may contain a path.
+    clone, folder = f"{workspace.inside(workspace.clone)}/", workspace.snapshot.folder.name
     # A command that starts its runner twice leaves only the last report, so the summaries can count more.
     count = max(count_of(names, ended.stdout), count_passed(ended.output))
-    return RunnerResult(ended, Counter(name.replace(clone, "") for name in names), count)
+    return RunnerResult(ended, Counter(name.replace(clone, "").replace(folder, "trial") for name in names), count)
 
 
 def _on_the_host(workspace: Workspace, path: str) -> Path:

@@ -1,7 +1,6 @@
 """Finds the installations behind the programs on a PATH, so that a sandbox can show them and little else."""
 
 import contextlib
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -65,16 +64,6 @@ def is_installed(path: Path, repository: Path) -> bool:
     return any(place.name == "node_modules" or _has(place, ("pyvenv.cfg", "conda-meta")) for place in places)
 
 
-def installed_copies(repository: Path, shown: Iterable[Path]) -> Iterator[Path]:
-    """The repository's own packages, where they are installed. They may be of a version that has the solution."""
-    sources = [repository, repository / "src"]
-    modules = [path.name for root in sources for path in root.glob("*.py")]
-    modules += [path.parent.name for root in (*sources, repository / "lib") for path in root.glob("*/__init__.py")]
-    for place in dict.fromkeys(place for folder in shown for place in _package_folders(folder)):
-        names = _npm_names(repository) if place.name == "node_modules" else modules
-        yield from (place / name for name in names if os.path.exists(place / name))
-
-
 def activation_files(shown: Iterable[Path]) -> Iterator[Path]:
     """People keep an environment's keys in them, and a trial activates none but its own."""
     for folder in dict.fromkeys(path.parent if path.name == "bin" else path for path in shown if os.path.isdir(path)):
@@ -83,18 +72,14 @@ def activation_files(shown: Iterable[Path]) -> Iterator[Path]:
                 yield from (path for pattern in _ACTIVATION for path in folder.glob(pattern))
 
 
-def _package_folders(folder: Path) -> Iterator[Path]:
-    if folder.name.endswith("-packages") or folder.name == "node_modules":
-        yield folder
-    elif os.path.isdir(folder):
-        yield from (place for pattern in _PACKAGE_FOLDERS for place in folder.glob(pattern))
-
-
-def _npm_names(repository: Path) -> list[str]:
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-        name = json.loads((repository / "package.json").read_bytes())["name"]
-        return [name] if re.fullmatch(r"(@[\w.-]+/)?\w[\w.-]*", name) else []
-    return []
+def package_folders(shown: Iterable[Path]) -> Iterator[Path]:
+    """Each site-packages and node_modules among these."""
+    for folder in filter(os.path.isdir, dict.fromkeys(shown)):
+        if folder.name.endswith("-packages") or folder.name == "node_modules":
+            yield folder
+        else:
+            with contextlib.suppress(OSError):
+                yield from (place for pattern in _PACKAGE_FOLDERS for place in folder.glob(pattern))
 
 
 def _folders(search_path: str) -> list[Path]:

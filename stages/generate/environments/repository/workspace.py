@@ -110,8 +110,13 @@ class Workspace:
 
     def run(self, command: Command, env: Mapping[str, str] | None = None, limit_s: float | None = None) -> Ended:
         """One of the task's own commands. `env` is added to the trial's variables."""
-        folder = self.suite.folder
-        return self._start(command.filled(folder), paths_in_folder(command, folder), limit_s=limit_s, env=env)
+        folder, named = self.suite.folder, paths_in_folder(command, self.suite.folder)
+        solutions = [task.solution for task in self.suite.tasks.values() if isinstance(task.solution, Command)]
+        has_solutions = any(paths_in_folder(solution, folder) for solution in solutions)
+        # A script in the repository's `bench` directory may need what is beside it.
+        if named and self.suite.repository in folder.parents and (command in solutions or not has_solutions):
+            named.append(folder)
+        return self._start(command.filled(folder), named, limit_s=limit_s, env=env)
 
     def start(
         self,

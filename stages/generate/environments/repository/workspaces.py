@@ -14,6 +14,7 @@ from worthit.spec.digest import digest
 from worthit.stages.generate.environments.repository.confinement import Confinement
 from worthit.stages.generate.environments.repository.equipment import Equipment
 from worthit.stages.generate.environments.repository.files import place
+from worthit.stages.generate.environments.repository.own_packages import OwnPackages
 from worthit.stages.generate.environments.repository.python_environment import ActivePython
 from worthit.stages.generate.environments.repository.registries import Registries
 from worthit.stages.generate.environments.repository.scratch import METRICS, remove_tree, scratch_base
@@ -36,6 +37,7 @@ class Workspaces:
         self.registries = Registries.read()
         self._suite, self._project, self._is_sandboxed = suite, project, is_sandboxed
         self._snapshots = Snapshots(scratch_base(suite.repository), is_sandboxed=is_sandboxed)
+        self._own = OwnPackages(suite.repository)
         self._tools: dict[str, Tools] = {}
         self._lock = threading.Lock()
 
@@ -44,9 +46,9 @@ class Workspaces:
         search_path = variables.get("PATH") or os.defpath
         with self._lock:
             if search_path not in self._tools:
-                python, box = ActivePython.find(search_path, self._suite.repository), None
+                python, box = ActivePython.find(search_path, self._suite.repository, self._own), None
                 if self._is_sandboxed:
-                    box = Confinement(self._suite, self._project, variables, python, self.registries)
+                    box = Confinement(self._suite, self._project, variables, python, self.registries, self._own)
                 self._tools[search_path] = Tools(python, box)
             return self._tools[search_path]
 
@@ -86,6 +88,8 @@ class Workspaces:
                 cause = "" if ended.code is None else cause_of(ended.output)
                 raise SetupFailed(f"Setup {workspace.ending(ended)}. {cause}".strip(), ended.output)
             workspace.tracker.restart()
+            if python := workspace.tools.python:
+                python.uninstall_copies(workspace.folder / "python", workspace.clone)
             snapshot.log = ended.output.strip()
         given = self.registries.home(with_logins=True)
         public = self.registries.home(with_logins=False).items()
