@@ -171,7 +171,7 @@ def test_an_agent_is_not_blamed_for_the_suites_own_faults(cli, repository):
 
 @pytest.mark.slow
 def test_a_test_that_is_named_after_the_trials_directory_is_not_broken(home, repository, unsandboxed):
-    suite = sh('echo "test $HOME ... ok"; echo "test result: ok. 1 passed"')
+    suite = sh('echo "running 1 test"; echo "test $HOME ... ok"; echo "test result: ok. 1 passed"')
     own = task("a", "touch done", "test -f done", solution=sh("touch done"), suite=suite)
     assert worthit.bench_run(repository.manifest(own), allow_unsandboxed=True).sides[0].verified == 1
 

@@ -85,6 +85,12 @@ def test_a_copy_that_setup_installs_does_not_take_the_place_of_the_clones_code(h
     assert worthit.bench_validate(repository.manifest(own, **active)).valid
 
 
+def test_a_src_that_is_a_package_does_not_shadow_a_library(home, repository, active):
+    repository.commit({"src/__init__.py": "", "src/dependency.py": "raise SystemExit(1)"})
+    manifest = repository.manifest(task("a", verify="python -c 'import dependency, src.shop'"))
+    assert worthit.bench_validate(manifest).tasks[0].flaw == "passes-before"
+
+
 def test_another_clone_from_which_the_project_is_installed_is_hidden(home, repository, active, tmp_path):
     other = Repository(tmp_path / "other", {"lib/shop/__init__.py": "ANSWER = 42"}).folder
     repository.commit({"setup.py": "setup(name='shop', version='1')"})

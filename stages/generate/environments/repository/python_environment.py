@@ -77,8 +77,10 @@ class ActivePython:
         if not (ended := commands.run(command, folder.parent, {}, _LIMIT_S, lambda: False)).is_success:
             raise InputError(f"{self.executable} could not make a virtual environment: {ended.output.strip()[-300:]}")
         [site] = folder.glob("lib/*/site-packages")
+        # The modules of a package, such as src/redis.py, must not take the place of libraries.
+        roots = [root for root in self._roots_in(clone) if not (root / "__init__.py").exists()]
         # Python reads these files in the order of their names. What setup installs in place comes between the two.
-        (site / "0-clone.pth").write_text("".join(f"{root}\n" for root in self._roots_in(clone)), "utf-8")
+        (site / "0-clone.pth").write_text("".join(f"{root}\n" for root in roots), "utf-8")
         (site / "~active.pth").write_text("".join(f"{line}\n" for line in self._path_lines()), "utf-8")
         # Or one that an agent puts in the clone would run in every Python program, the verifier included.
         own = [file.read_bytes() for place in self.sites if (file := place / "sitecustomize.py").is_file()]
@@ -115,8 +117,7 @@ class ActivePython:
 
     def _roots_in(self, clone: Path) -> Iterator[Path]:
         """The usual two, and the places from which the active environment imports the project."""
-        if not (clone / "src" / "__init__.py").exists():
-            yield clone / "src"
+        yield clone / "src"
         for path in filter(self._is_projects, (path for paths in self._additions.values() for path in paths)):
             root = path.parent if os.path.isfile(path / "__init__.py") or path.suffix == ".py" else path
             yield from (
