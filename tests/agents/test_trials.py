@@ -61,8 +61,17 @@ def test_a_trial_has_a_fresh_clone_and_home_and_leaves_nothing(cli, repository, 
     settings = {"PREFLIGHT_BENCH_MODEL": "m", "ANTHROPIC_MODEL": "m", "PREFLIGHT_BENCH_EFFORT": "high"}
     assert env.items() >= (settings | {"PREFLIGHT_BENCH_BUDGET_USD": "2", "MODE": "a-b"}).items()
     assert env.keys().isdisjoint({"OUTER", "UNLISTED", "CLAUDE_CONFIG_DIR", "GIT_DIR"})
-    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "PWD"):
+    for name in (
+        "HOME",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+        "XDG_CACHE_HOME",
+        "XDG_STATE_HOME",
+        "PWD",
+        "GRADLE_USER_HOME",
+    ):
         assert env[name].startswith(f"{machine}/tmp/worthit-trial-")
+    assert env["MAVEN_OPTS"] == f"-Duser.home={env['HOME']}"
     assert not (trial_folders(machine) or contents(tmp_path / "outside") or contents(machine / "home"))
     assert contents(repository.folder) == before
 

@@ -77,6 +77,7 @@ class Workspace:
         self._homes = {name: str(seen / path) for name, path in HOME_VARIABLES.items()}
         own = {METRICS_VARIABLE: str(seen / METRICS), "PWD": str(seen / "clone"), REVISION_VARIABLE: self._commit}
         self.variables = self.equipment.variables | self._homes | own
+        self.variables |= _java_homes(seen / "home", self.variables.get("MAVEN_OPTS", ""))
         if self.tools.python:
             self.variables = activated(self.variables, seen / "python")
         self._python_state = _state_of(self.folder / "python") if self.task.protected else None
@@ -233,6 +234,12 @@ class Workspace:
     def _git_variables(self) -> dict[str, str]:
         own = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
         return self._homes | own | {"PATH": os.environ.get("PATH", os.defpath)}
+
+
+def _java_homes(home: Path, maven_options: str) -> dict[str, str]:
+    """Java ignores HOME, and would use the user's real one. Maven splits its options at every space."""
+    maven = {} if " " in str(home) else {"MAVEN_OPTS": f"-Duser.home={home} {maven_options}".strip()}
+    return maven | {"GRADLE_USER_HOME": str(home / ".gradle")}
 
 
 def _state_of(folder: Path) -> set[tuple[str, int]]:
