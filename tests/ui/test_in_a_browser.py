@@ -315,12 +315,14 @@ def test_small_runs_and_an_import_claim_no_more_than_they_know(page, web, home):
     assert_accessible(page)
 
 
-def test_a_small_arena_has_a_possible_interval_and_opens_a_task_at_its_failure(page, web, home, manifest, repository):
+def test_a_small_arena_has_a_possible_interval_and_opens_a_task_at_its_failure(
+    page, web, home, manifest, repository, unsandboxed
+):
     # Only the profile "full" solves the first task. Only the last of the four trials of the second one fails.
     count = manifest.with_name("count")
     flaky = task("flaky", f"echo >> {count}", f"test $(wc -l < {count}) -lt 4")
     manifest = repository.manifest(task("answer", "true", "grep answer AGENTS.md"), flaky)
-    report = worthit.bench_arena(manifest, left="lean", right="full", runs=2, home=home)
+    report = worthit.bench_arena(manifest, left="lean", right="full", runs=2, allow_unsandboxed=True, home=home)
     assert -1 < report.paired.ci_low < 0 < report.paired.ci_high < 1
     words = f"95% interval {report.paired.ci_low:+.2f} to {report.paired.ci_high:+.2f}"
     page.goto(web.server.address.replace("/?", "/runs/latest?"))
