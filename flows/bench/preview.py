@@ -111,14 +111,14 @@ def _warnings(bench: AgentBench) -> Iterator[str]:
     suite, configurations = bench.suite, [side.configuration for side in bench.subjects]
     agents = {named_agent(suite, task, side) or "" for task in suite.tasks.values() for side in bench.subjects} - {""}
     without_login = [side for side in bench.subjects if not inheritance.usual_login(bench, side)]
-    agent = " and ".join(sorted(agents & {str(side.agent_for(suite)) for side in without_login}))
+    lacking = sorted(agents & {str(side.agent_for(suite)) for side in without_login})
     has_own_login = any(own.home or own.env for own in configurations)
     is_metered = bench.settings.meter
-    if agent and not (is_metered or bench.auth.env or bench.auth.files or has_own_login):
-        variables = " and ".join(inheritance.USUAL_LOGINS[name][0] for name in agent.split(" and "))
+    if lacking and not (is_metered or bench.auth.env or bench.auth.files or has_own_login):
+        variables = " and ".join(inheritance.USUAL_LOGINS[name][0] for name in lacking)
         yield (
-            f"{agent} will find no login in its empty home. Set {variables}, or pass a login in with `auth` in"
-            f" {PROJECT_FILE}."
+            f"{' and '.join(lacking)} will find no login in its empty home. Set {variables}, or pass a login in with"
+            f" `auth` in {PROJECT_FILE}."
         )
     if (
         "codex" in agents

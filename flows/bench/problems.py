@@ -1,11 +1,9 @@
 """What would keep an agent benchmark from running, as far as that shows without running any of its commands."""
 
-import contextlib
 import os
 import posixpath
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 
 from worthit.flows.bench.plan import plan_bench
 from worthit.processes import sandbox
@@ -18,6 +16,7 @@ from worthit.spec.agents.project import PROJECT_FILE
 from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
 from worthit.stages.generate.environments.repository import inheritance
+from worthit.stages.generate.environments.repository.files import with_scripts
 from worthit.stages.generate.environments.repository.workspaces import Workspaces
 from worthit.stages.generate.solvers.coding_agent.adapters import command_for
 
@@ -103,11 +102,7 @@ def _will_exist(given: str, suite: Suite, task: AgentTask, side: AgentSubject) -
     if not task.setup:
         return False
     # What setup builds or installs is ignored by git, or else setup names it.
-    texts = [str(task.setup)]
-    for file in task.setup.named_files(suite.folder):
-        with contextlib.suppress(OSError):
-            texts.append(Path(file).read_text("utf-8", errors="replace"))
-    return is_ignored(suite.repository, path) or any(path.split("/")[0] in text for text in texts)
+    return is_ignored(suite.repository, path) or path.split("/")[0] in with_scripts(task.setup, suite.folder)
 
 
 def _missing_credentials(bench: AgentBench) -> Iterator[str]:

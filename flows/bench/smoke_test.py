@@ -24,7 +24,7 @@ from worthit.stages.generate.environments.repository.startup import hidden_needs
 from worthit.stages.generate.environments.repository.verification import Verifier
 from worthit.stages.generate.environments.repository.workspace import Workspace
 from worthit.stages.generate.environments.repository.workspaces import SetupFailed, Workspaces
-from worthit.stages.generate.solvers.coding_agent.adapters import command_for, files_named, named_agent
+from worthit.stages.generate.solvers.coding_agent.adapters import command_for, named_agent
 
 _START_S, _VERSION_S = 3, 60
 _NO_PROGRAM = re.compile(r"(?<![\w./+-])([\w.+-]+)\W?: (?:command not found|not found|No such file or directory)$")
@@ -113,9 +113,8 @@ class _SmokeTest:
             return
         causes = self._causes(workspace, ended)
         absent = _NO_PROGRAM.search(ended.stderr.strip()) if ended.code in (None, 127) else None
-        if absent and absent[1] not in str(
-            workspace.task.prompt or workspace.task.run
-        ):  # The task may be to install it.
+        asked = str(workspace.task.prompt or workspace.task.run)
+        if absent and absent[1] not in asked:  # The task may be to install it.
             causes.append(f'The command "{absent[1]}" is not on the PATH.')
         yield from (f"The verify command of {workspace.task.id} can't work. {cause}" for cause in causes)
 
@@ -140,12 +139,12 @@ class _SmokeTest:
             workspace.variables["WORTHIT_SMOKE_TEST"] = "1"
             limit_s = min(_VERSION_S if named_agent(suite, task, side) else _START_S, task.timeout_ms / 1000)
             try:
-                ended = workspace.start(words, files_named(suite, task, side), limit_s=limit_s)
+                ended = workspace.start(words, side.files_named(suite, task), limit_s=limit_s)
             except BrokenSandbox as error:
                 return [str(error)]
             if ended.is_success or ended.cut_by or _NO_NETWORK.search(ended.output) or _has_worked(workspace):
                 return []
-            cause = why_not_started(workspace, ended, files_named(suite, task, side))
+            cause = why_not_started(workspace, ended, side.files_named(suite, task))
             return [f'The agent of "{side.subject}" can\'t start: {cause}'] if cause else []
 
     def _causes(self, workspace: Workspace, ended: Ended) -> list[str]:

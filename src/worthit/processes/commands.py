@@ -17,6 +17,8 @@ from typing import Literal
 from worthit.processes.watchdog import Watchdog, signal_group
 
 HEAD_BYTES, TAIL_BYTES = 1_000_000, 8_000_000
+NOT_STARTED = (126, 127)
+"""A shell's codes for a command that it could not start."""
 _POLL_S = 0.02
 _GRACE_S = 1.0
 _DRAIN_S = 0.2

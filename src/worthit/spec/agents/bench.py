@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from worthit.spec.agents.configuration import Configuration
-from worthit.spec.agents.manifest import Agent, AgentTask, Suite
+from worthit.spec.agents.manifest import Agent, AgentTask, Command, Suite
 from worthit.spec.agents.project import Auth, Project
 from worthit.spec.benchmark import Settings
 from worthit.spec.validation import PASSABLE, Definition, Name, validate
@@ -82,6 +83,10 @@ class AgentSubject:
 
     def agent_for(self, suite: Suite, task: AgentTask | None = None) -> Agent | None:
         return (task and task.run) or self.configuration.agent or suite.agent
+
+    def files_named(self, suite: Suite, task: AgentTask) -> list[Path]:
+        """What the agent's command names in the manifest's folder."""
+        return agent.named_files(suite.folder) if isinstance(agent := self.agent_for(suite, task), Command) else []
 
 
 @dataclass(frozen=True)

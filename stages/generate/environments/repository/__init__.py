@@ -14,7 +14,6 @@ from worthit.readers.manifest import verifier_problem
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import CodingAgent
 from worthit.spec.agents.command_words import paths_in_folder
-from worthit.spec.agents.manifest import Command
 from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.errors import STOPPED, Incomplete, InputError
 from worthit.spec.secrets import Secrets
@@ -141,8 +140,7 @@ class RepositoryEnvironment:
         if details.diff or details.events or details.tokens or meter.totals()["cost_usd"]:
             return
         ended = Ended(details.exit_code, outcome.output or "", details.stderr or "")
-        agent, folder = self._side.agent_for(self._bench.suite, self.task), self._bench.suite.folder
-        named = agent.named_files(folder) if isinstance(agent, Command) else []
+        named = self._side.files_named(self._bench.suite, self.task)
         if cause := why_not_started(self.workspace, ended, named):
             raise Rejected(f"The agent of {self._side.subject} did not start: {cause}", _START_HINT)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from worthit.processes import sandbox
-from worthit.processes.commands import Ended
+from worthit.processes.commands import NOT_STARTED, Ended
 from worthit.processes.git import places_of
 from worthit.spec.agents.command_words import answer_files
 from worthit.spec.agents.manifest import Suite, expanded
@@ -28,7 +28,6 @@ VERIFY_ADVICE = (
 )
 
 _SHELL_NAME, _STARTED = "worthit-sandbox", "worthit-sandbox started\n"
-_NOT_STARTED = (126, 127)
 _NOT_FOUND = re.compile(r"(?<![\w./+-])([\w.+-]+)\W?: (?:command not found|not found|No such file)")
 # Only a socket that is made inside the sandbox can be reached from there. It is sent out through stdin.
 _LISTEN = (
@@ -88,9 +87,7 @@ class Confinement:
     def is_projects(self, path: Path, besides: Iterable[Path] = ()) -> bool:
         """Whether it is in a checkout. `besides` are folders in there that hold no code of the project."""
         own = [folder for folder in besides if not self._holds_private(folder.resolve())]
-        roots = [root for root in self._checkouts if path.resolve().is_relative_to(root)]
-        is_own = any(map(path.is_relative_to, own))
-        return not is_own and any(not toolchains.is_installed(path.resolve(), root) for root in roots)
+        return not any(map(path.is_relative_to, own)) and toolchains.is_checked_out(path, self._checkouts)
 
     def exposed(self) -> list[Path]:
         """Where `sandbox.read` lets an agent find a solution."""
@@ -112,7 +109,7 @@ class Confinement:
         _, has_started, said = ended.stderr.partition(_STARTED)
         if not has_started and not ended.cut_by:
             raise BrokenSandbox(f"The sandbox could not start: {ended.stderr.strip()[-300:] or 'no reason was given'}.")
-        if ended.code in _NOT_STARTED:
+        if ended.code in NOT_STARTED:
             if problem := next(self.hidden_programs(_NOT_FOUND.findall(said[-1000:])), None):
                 raise BrokenSandbox(problem)
             if said.startswith(f"{_SHELL_NAME}: "):

@@ -1,6 +1,5 @@
 """What a workspace gets beyond its commit, and the part of that which its setup needs."""
 
-import contextlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Self
 from worthit.spec.agents.configuration import AGENT_FILES, Configuration, Files
 from worthit.spec.agents.manifest import Command
 from worthit.spec.digest import digest
+from worthit.stages.generate.environments.repository.files import with_scripts
 
 _AGENTS_OWN = (*AGENT_FILES, ".claude.json")
 _AGENT_VARIABLE = re.compile(
@@ -37,10 +37,7 @@ class Equipment:
 
     def for_setup(self, setup: Command | None, folder: Path) -> "Equipment":
         """Without what only an agent reads, unless setup names it. Configurations then share one run of setup."""
-        text = str(setup or "")
-        for file in setup.named_files(folder) if setup else ():
-            with contextlib.suppress(OSError):
-                text += file.read_text("utf-8", errors="replace")
+        text = with_scripts(setup, folder) if setup else ""
 
         def needed(files: Files) -> Files:
             owners = {path: path if path in self.imported else path.split("/")[0] for path in files}

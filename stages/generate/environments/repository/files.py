@@ -1,9 +1,11 @@
-"""Puts files into a folder whose content can't be trusted."""
+"""Puts files into a folder whose content can't be trusted, and reads files that may not be there."""
 
+import contextlib
 import shutil
 from pathlib import Path, PurePosixPath
 
 from worthit.spec.agents.configuration import Files
+from worthit.spec.agents.manifest import Command
 
 
 def place(files: Files, root: Path, mode: int = 0o755) -> None:
@@ -30,6 +32,17 @@ def delete(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def text_of(file: Path, limit: int = -1) -> str:
+    with contextlib.suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as opened:
+        return opened.read(limit)
+    return ""
+
+
+def with_scripts(command: Command, folder: Path) -> str:
+    """The command, and the text of the files that it names in the manifest's folder."""
+    return "\n".join([str(command), *map(text_of, command.named_files(folder))])
 
 
 def _is_within(folder: Path, root: Path) -> bool:

@@ -10,7 +10,8 @@ from urllib.parse import unquote, urlparse
 
 from worthit.processes.git import git
 from worthit.spec.agents.layouts import is_test
-from worthit.stages.generate.environments.repository.toolchains import is_installed
+from worthit.stages.generate.environments.repository.files import text_of
+from worthit.stages.generate.environments.repository.toolchains import is_checked_out
 
 _PYTHON_NAME = re.compile(r"""(?:^|setup\()\s*name\s*=\s*["']?([\w.-]+)["']?,?(?:\s*$|(?<=["'],))""", re.I | re.M)
 _PROJECT_TABLES = re.compile(r"^\[(?:project|tool\.poetry|metadata)\]\s*$(.*?)(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
@@ -64,7 +65,7 @@ class OwnPackages:
         ]
         for file in folder.glob("*.dist-info/direct_url.json"):
             source = _source_of(distribution := importlib.metadata.Distribution.at(file.parent))
-            if source and source.is_relative_to(self._repository) and not is_installed(source, self._repository):
+            if source and is_checked_out(source, [self._repository]):
                 found.append(distribution)
         return found
 
@@ -88,10 +89,8 @@ def _source_of(distribution: importlib.metadata.Distribution) -> Path | None:
 
 
 def _python_names(file: Path) -> list[str]:
-    with contextlib.suppress(OSError):
-        text = file.read_text("utf-8-sig", errors="replace")
-        return _PYTHON_NAME.findall(text if file.suffix == ".py" else "\n".join(_PROJECT_TABLES.findall(text)))[:1]
-    return []
+    text = text_of(file)
+    return _PYTHON_NAME.findall(text if file.suffix == ".py" else "\n".join(_PROJECT_TABLES.findall(text)))[:1]
 
 
 def _npm_names(file: Path) -> list[str]:

@@ -14,9 +14,9 @@ from typing import Self
 
 from worthit.processes import commands
 from worthit.spec.errors import InputError
-from worthit.stages.generate.environments.repository.files import delete
+from worthit.stages.generate.environments.repository.files import delete, text_of
 from worthit.stages.generate.environments.repository.own_packages import OwnPackages
-from worthit.stages.generate.environments.repository.toolchains import installation_of, is_installed
+from worthit.stages.generate.environments.repository.toolchains import installation_of, is_checked_out
 
 _LIMIT_S = 120
 # An environment of uv has no pip, so the copy that comes with Python stands in.
@@ -134,16 +134,15 @@ class ActivePython:
                 yield f"import site; site.addpackage({str(file.parent)!a}, {file.name!a}, None)"
 
     def _is_projects(self, path: Path) -> bool:
-        real = path.resolve()
-        return any(real.is_relative_to(root) and not is_installed(real, root) for root in self.checkouts)
+        return is_checked_out(path, self.checkouts)
 
     @cached_property
     def _additions(self) -> dict[Path, list[Path]]:
         """Its .pth files, each with the paths that it adds, directly or through an import hook."""
         found = {}
         for file in (file for site in self.sites for file in sorted(site.glob("[!.]*.pth"))):
-            text = _text_of(file)
-            hooks = [_text_of(file.with_name(f"{name}.py")) for name in _IMPORTED.findall(text) if "editable" in name]
+            text = text_of(file)
+            hooks = [text_of(file.with_name(f"{name}.py")) for name in _IMPORTED.findall(text) if "editable" in name]
             lines = [line for line in text.splitlines() if line.strip() and not line.startswith(("#", "import"))]
             paths = [file.parent / name.rstrip() for name in (*lines, *_QUOTED_PATH.findall("\n".join([text, *hooks])))]
             found[file] = [path for name in paths for path in (name, Path(f"{name}.py")) if os.path.exists(path)]
@@ -154,7 +153,7 @@ class ActivePython:
         """Such as `pytest`. They name the active interpreter, so they would miss the trial's packages."""
         found: dict[str, Path] = {}
         for script in (script for folder in self.script_folders for script in folder.glob("*")):
-            named = _SHEBANG.match(_text_of(script, 1000)) if os.path.isfile(script) else None
+            named = _SHEBANG.match(text_of(script, 1000)) if os.path.isfile(script) else None
             if named and self._is_interpreter(Path(named[1] or named[2])):
                 found.setdefault(script.name, script)
         return found
@@ -167,9 +166,3 @@ class ActivePython:
 def activated(variables: Mapping[str, str], folder: Path) -> dict[str, str]:
     search_path = os.pathsep.join([str(folder / "bin"), variables.get("PATH", os.defpath)])
     return {**variables, "PATH": search_path, "VIRTUAL_ENV": str(folder)}
-
-
-def _text_of(file: Path, limit: int = -1) -> str:
-    with contextlib.suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as opened:
-        return opened.read(limit)
-    return ""

@@ -1,6 +1,5 @@
 """The user's settings for package registries and certificates. Only setup gets the logins in them."""
 
-import contextlib
 import os
 import re
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Self
 from worthit.spec.agents.configuration import File, Files
 from worthit.spec.credentials import VARIABLE, credentials_in, spans_in
 from worthit.spec.secrets import in_variable
+from worthit.stages.generate.environments.repository.files import text_of
 
 # By their place in a home, each with the variable that can name another file.
 _IN_THE_HOME = {
@@ -61,8 +61,8 @@ class Registries:
     @classmethod
     def read(cls) -> Self:
         files = {name: os.getenv(variable) or Path.home() / name for name, variable in _IN_THE_HOME.items()}
-        texts = {name: _PLACES.sub("", text) for name, file in files.items() if (text := _text_of(Path(file)))}
-        system = {Path(name): text for name in _OF_THE_SYSTEM if (text := _text_of(Path(name)))}
+        texts = {name: _PLACES.sub("", text) for name, file in files.items() if (text := text_of(Path(file)))}
+        system = {Path(name): text for name in _OF_THE_SYSTEM if (text := text_of(Path(name)))}
         variables = {name: value for name, value in os.environ.items() if _VARIABLES.fullmatch(name)}
         used = {name for text in texts.values() for name in VARIABLE.findall(text)} & os.environ.keys()
         return cls(texts, system, variables, {name: os.environ[name] for name in used})
@@ -104,9 +104,3 @@ def _without_logins(text: str) -> str:
     for start, end in reversed(spans_in(text)):
         text = text[:start] + text[end:]
     return text
-
-
-def _text_of(file: Path) -> str:
-    with contextlib.suppress(OSError):
-        return file.read_text("utf-8-sig", errors="replace")
-    return ""

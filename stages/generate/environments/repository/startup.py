@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from worthit.processes.commands import Ended
+from worthit.processes.commands import NOT_STARTED, Ended
 from worthit.spec.agents.command_words import answer_files
 from worthit.spec.listing import first_few
 from worthit.stages.generate.environments.repository.confinement import ADVICE
@@ -32,7 +32,7 @@ def failure_to_start(ended: Ended) -> str | None:
     if ended.is_success or ended.cut_by:
         return None
     said = ended.stderr.strip()
-    if ended.code in (126, 127) and said:  # A shell's codes for a command that it could not start.
+    if ended.code in NOT_STARTED and said:
         return said.rpartition("\n")[2]
     found = None if ended.stdout.strip() else _NEVER_STARTED.fullmatch(said)
     return found[found.lastgroup or 0] if found else None

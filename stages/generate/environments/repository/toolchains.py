@@ -58,9 +58,14 @@ def installation_of(program: Path) -> Iterator[Path]:
         yield from (path, *_installation_around(path.parent), *_installation_around(path.resolve().parent))
 
 
-def is_installed(path: Path, repository: Path) -> bool:
-    """Whether a path in the repository belongs to an environment that was installed there, such as .venv."""
-    places = [place for place in (path, *path.parents) if repository in place.parents]
+def is_checked_out(path: Path, checkouts: Iterable[Path]) -> bool:
+    """Whether it is in one of these, and not in an environment that was installed there, such as .venv."""
+    real = path.resolve()
+    return any(real.is_relative_to(root) and not _is_installed(real, root) for root in checkouts)
+
+
+def _is_installed(path: Path, checkout: Path) -> bool:
+    places = [place for place in (path, *path.parents) if checkout in place.parents]
     return any(place.name == "node_modules" or _has(place, ("pyvenv.cfg", "conda-meta")) for place in places)
 
 

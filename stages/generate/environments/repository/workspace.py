@@ -69,11 +69,8 @@ class Workspace:
         self.clone, self.home, self.tmp = (self.folder / name for name in ("clone", "home", "tmp"))
         self.metrics = self.folder / METRICS
         self.tracker = Tracker(self.clone, self._git_inside, self.snapshot.tree or "HEAD")
-        self._commit, self._limit_s, seen = (
-            self.suite.commit_for(self.task),
-            self.task.timeout_ms / 1000,
-            self.snapshot.work,
-        )
+        self._commit, self._limit_s = self.suite.commit_for(self.task), self.task.timeout_ms / 1000
+        seen = self.snapshot.work
         self._homes = {name: str(seen / path) for name, path in HOME_VARIABLES.items()}
         own = {METRICS_VARIABLE: str(seen / METRICS), "PWD": str(seen / "clone"), REVISION_VARIABLE: self._commit}
         self.variables = self.equipment.variables | self._homes | own

@@ -16,7 +16,7 @@ from worthit.stages.generate.meter import BudgetLimit, Meter
 from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers.coding_agent import claude, codex
 from worthit.stages.generate.solvers.coding_agent.activity import READERS, STREAM_CHARACTERS, part_uses
-from worthit.stages.generate.solvers.coding_agent.adapters import account_of, command_for, files_named, named_agent
+from worthit.stages.generate.solvers.coding_agent.adapters import account_of, command_for, named_agent
 from worthit.stages.generate.solvers.coding_agent.metered import run_metered
 from worthit.stages.generate.solvers.coding_agent.metrics import Account, Metrics, read_metrics
 from worthit.stages.generate.solvers.coding_agent.outages import is_about_login
@@ -99,7 +99,7 @@ class CodingAgentSolver:
     ) -> tuple[Ended, Activity]:
         if agent:
             return run_streamed(environment.workspace, command, meter.fault.done, READERS[agent])
-        named = files_named(self._suite, environment.task, self._side)
+        named = self._side.files_named(self._suite, environment.task)
         return environment.workspace.start(command, named, meter.fault.done), Activity()
 
     def _keep_activity(

@@ -1,7 +1,5 @@
 """The command that a task starts, and what its ending means, for a named agent or any other."""
 
-from pathlib import Path
-
 from worthit.processes.commands import Ended
 from worthit.spec.agents.bench import AgentSubject
 from worthit.spec.agents.manifest import AgentTask, Command, KnownAgent, Suite
@@ -26,11 +24,6 @@ def command_for(
         return agent.filled(suite.folder, task.prompt)
     words = claude.command(side) if agent == "claude" else codex.command(side, clone, proxy)
     return [*words, "--", str(task.prompt)]
-
-
-def files_named(suite: Suite, task: AgentTask, side: AgentSubject) -> list[Path]:
-    """What the agent's command names in the manifest's folder."""
-    return agent.named_files(suite.folder) if isinstance(agent := side.agent_for(suite, task), Command) else []
 
 
 def account_of(agent: KnownAgent | None, ended: Ended) -> Account:

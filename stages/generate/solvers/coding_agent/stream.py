@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from worthit.processes.commands import HEAD_BYTES, TAIL_BYTES, Ended
+from worthit.processes.commands import HEAD_BYTES, NOT_STARTED, TAIL_BYTES, Ended
 from worthit.stages.generate.environments.repository.workspace import Workspace
 from worthit.stages.generate.solvers.coding_agent.json_output import Json, mapping, messages_in
 from worthit.warehouse.records import to_json
 
 _REDIRECTED = 'file=$1; shift; exec "$@" > "$file"'
 _SHELL_NAME = "worthit-stream"
-_NOT_STARTED = (126, 127)
 _RESULT_CHARACTERS = 64_000
 """More than is stored, since a result also shows which files were read."""
 
@@ -60,7 +59,7 @@ def run_streamed(
     with os.fdopen(descriptor, "rb") as file:
         words = ["/bin/sh", "-c", _REDIRECTED, _SHELL_NAME, str(workspace.inside(Path(path))), *command]
         ended = workspace.start(words, is_over=is_over)
-        if ended.code in _NOT_STARTED and ended.stderr.startswith(f"{_SHELL_NAME}: "):
+        if ended.code in NOT_STARTED and ended.stderr.startswith(f"{_SHELL_NAME}: "):
             return Ended(None, stderr=ended.stderr.partition("exec: ")[2].strip() or ended.stderr), Activity()
         activity = read(event for line in file for event in messages_in(line.decode(errors="replace").strip()))
         return dataclasses.replace(ended, stdout=_beginning_and_end(file)), activity
