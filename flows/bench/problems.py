@@ -43,17 +43,18 @@ def program_problems(
     if tools.confinement and (refusal := sandbox.refusal("Setup, the agent and verify run code that you haven't read")):
         yield refusal
     programs = [without_env(words)[0] for words in agents]
+    setups = [task.setup.filled(suite.folder) for task in suite.tasks.values() if task.setup]
+    needed_anyway = {*programs, *(without_env(words)[0] for words in setups)}
     for task in suite.tasks.values():
         commands = [task.setup, task.verify, task.suite]
         programs += [without_env(command.filled(suite.folder))[0] for command in commands if command]
-    # A relative path is in the clone. Setup may install a program into the trial's Python environment.
+    # A relative path is in the clone. Setup may install a test runner into the trial's Python environment.
     has_setup = all(task.setup for task in suite.tasks.values())
-    first = {without_env(task.setup.filled(suite.folder))[0] for task in suite.tasks.values() if task.setup}
     outside = [program for program in dict.fromkeys(programs) if not is_in_clone(program)]
     for program in (program for program in outside if not shutil.which(program, path=search_path)):
         if program.startswith("/"):
             yield f'"{program}" is not an executable file.'
-        elif not (tools.python and (program in tools.python.programs or (has_setup and program not in first))):
+        elif not (tools.python and (program in tools.python.programs or (has_setup and program not in needed_anyway))):
             hint = ' Commands run without a shell, so arguments go in "args".' * (" " in program)
             yield f'The command "{program}" is not on the PATH.{hint}'
     if tools.confinement:

@@ -1,5 +1,7 @@
 """What can't work is refused before the first trial, and an agent that never started has no score."""
 
+import sys
+
 import pytest
 
 import worthit
@@ -36,6 +38,15 @@ def test_the_preview_refuses_an_agent_whose_script_will_be_missing(cli, reposito
     problems = cli.json("bench", "run", "--tasks", manifest, "--config", "p", "--dry-run")["problems"]
 
     assert [problem in said for said in problems] == [True] * bool(problem), problems
+
+
+def test_setup_may_bring_the_test_runner_but_excuses_no_missing_agent(cli, repository, machine):
+    (machine / "bin" / "python").symlink_to(sys.executable)
+    own = PROMPTED | {"setup": sh("true"), "verify": {"command": "installed-by-setup"}}
+
+    preview = cli.json("bench", "run", "--tasks", repository.manifest(own, **agent("agnet")), "--dry-run")
+
+    assert preview["problems"] == ['The command "agnet" is not on the PATH.']
 
 
 def test_all_that_is_missing_is_reported_at_once_and_nothing_is_stored(cli, repository, machine, tmp_path, home):
