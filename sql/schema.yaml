@@ -188,6 +188,16 @@ relations:
     tasks_needed: How many tasks would show whether a lead on these tasks holds for others.
     choice: The first sentence of the answer.
     headline: The rest of the answer.
+  acceptances:
+    about: One row for each time that a run was accepted as the reference for its name.
+    is_automatic: Whether it was accepted as the first complete night, and not by `worthit accept`.
+    is_current: Whether this is the reference now. That is the newest `worthit accept`, or else the first automatic one.
+  gates:
+    about: One row for each judging of a nightly run, or of a run with --against, that had a reference.
+    reference_run_id: The run that it was held against.
+    outcome: passed, regression, or incomparable if the comparison could not be made.
+    headline: The gate's answer.
+    is_unchanged: Whether the run has the same set-up and tasks as the reference.
   effects:
     about: One row for each level of a grid's factors except the first, from the latest execution of the rank stage.
     method: fixed. It is t-test for an effect that an earlier release stored, until `worthit rerank`.

@@ -218,6 +218,13 @@ class PromotionRecord(Record):
 
 
 @dataclass(kw_only=True)
+class AcceptanceRecord(Record):
+    TABLE = "raw.acceptances"
+    is_automatic: bool = False
+    recorded_at: AwareDatetime = field(default_factory=now)
+
+
+@dataclass(kw_only=True)
 class CriterionRecord(Record):
     TABLE = "criteria"
     judging_id: str
@@ -254,7 +261,9 @@ class GradingRecord(Record):
 class ConclusionRecord(Record):
     TABLE = "raw.conclusions"
     judging_id: str
-    kind: Literal["verdicts", "effects", "checks", "validations", "audits", "explanations", "headline", "decision"]
+    kind: Literal[
+        "verdicts", "effects", "checks", "validations", "audits", "explanations", "headline", "decision", "gate"
+    ]
     rows: Json
     recorded_at: AwareDatetime = field(default_factory=now)
 
