@@ -42,7 +42,8 @@ def test_a_deleted_run_leaves_nothing_and_comes_back_only_by_an_import(cli, home
     cli("delete", "gone", "--yes")
 
     assert stored_rows(home) == without
-    assert [path for path in home.rglob("gone*") if path.suffix != ".lock"] == []
+    assert [path for path in home.rglob("gone*") if path.suffix != ".lock"] == [home / "deleted" / "gone"]
+    assert (home / "deleted" / "gone").read_bytes() == b""
     cli("repair")
     assert stored_rows(home) == without
     with pytest.raises(worthit.InputError, match="has been deleted"):

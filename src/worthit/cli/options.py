@@ -14,6 +14,14 @@ Home = Annotated[
     Path | None,
     Option(metavar="DIR", help="Where runs are stored. By default, WORTHIT_HOME, or ./.worthit if that is not set."),
 ]
+Remote = Annotated[
+    str | None,
+    Option(
+        metavar="URL",
+        help="The team's history: a URL such as s3://bucket/worthit, a directory, or none. By default, WORTHIT_REMOTE,"
+        " or `remote` in the benchmark file.",
+    ),
+]
 Format = Annotated[
     Literal["table", "markdown", "json"] | None,
     Option(help="By default, based on the extension of --output, or table."),

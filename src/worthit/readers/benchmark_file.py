@@ -38,6 +38,15 @@ def load_benchmark(file: str | Path) -> Benchmark:
     return benchmark if "name" in benchmark.model_fields_set else benchmark.changed(str(path), name=path.stem)
 
 
+def read_remote_key(path: Path) -> str | None:
+    """Without reading the tasks, where that is possible."""
+    if path.suffix.lower() in (".yaml", ".yml", ".json") and isinstance(data := read_document(path), dict):
+        remote = data.get("remote")
+        if remote is None or isinstance(remote, str):
+            return remote
+    return load_benchmark(path).remote
+
+
 def is_benchmark_file(path: Path) -> bool:
     """As against a task file, which may also be a mapping with a list of `tasks`."""
     if path.suffix.lower() not in (".yaml", ".yml", ".json"):

@@ -96,6 +96,7 @@ class Benchmark(Settings):
     grid: Grid | None = None
     baseline: Annotated[bool | Name, Field(union_mode="left_to_right")] = True
     baseline_models: Names = Field(default_factory=list)
+    remote: Annotated[str | None, Field(exclude=True, repr=False)] = None  # Never stored: it may have a credential.
     registry: SkipJsonSchema[Registry | None] = None
 
     _file: Path | None = None

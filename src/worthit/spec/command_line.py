@@ -9,13 +9,16 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from worthit.spec.environment import DEFAULT_HOME, home_folder
+from worthit.spec.errors import InputError
 
 _IS_FOR_ANY_DIRECTORY = ContextVar("is_for_any_directory", default=False)
 
 
 def command_line(*words: str | Path, home: Path | None = None) -> str:
     """Names the home unless it is the default, both with and without WORTHIT_HOME, which may not be set next time."""
-    is_default = home == home_folder() == home_folder(DEFAULT_HOME) and not _IS_FOR_ANY_DIRECTORY.get()
+    is_default = False
+    with contextlib.suppress(InputError):  # WORTHIT_HOME is a URL, which --home overrides.
+        is_default = home == home_folder() == home_folder(DEFAULT_HOME) and not _IS_FOR_ANY_DIRECTORY.get()
     return shlex.join([_program(), *map(str, words), *(["--home", str(home)] if home and not is_default else [])])
 
 

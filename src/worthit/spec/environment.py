@@ -1,10 +1,15 @@
 """The home folder, and the variables that keep our libraries quiet and offline."""
 
 import os
+import re
 from pathlib import Path
+
+from worthit.spec.errors import InputError
 
 Home = str | Path | None
 DEFAULT_HOME = ".worthit"
+
+_URL = re.compile(r"[A-Za-z][\w+.-]+(::\w+)*:/")  # As a Path, it has lost its second slash.
 
 LIBRARY_DEFAULTS = {
     "DO_NOT_TRACK": "1",
@@ -31,4 +36,10 @@ def quiet_libraries() -> None:
 
 
 def home_folder(home: Home = None) -> Path:
-    return Path(home or os.environ.get("WORTHIT_HOME") or DEFAULT_HOME).expanduser().absolute()
+    given = home or os.environ.get("WORTHIT_HOME") or DEFAULT_HOME
+    if _URL.match(str(given)):
+        raise InputError(
+            f"{'--home' if home else 'WORTHIT_HOME'} is a URL, but the home has to be a local directory. To share runs,"
+            " give the URL as --remote or WORTHIT_REMOTE, and use `worthit push` and `worthit pull`. See docs/team.md."
+        )
+    return Path(given).expanduser().absolute()

@@ -36,6 +36,15 @@ def waiting_journals(home: Path) -> set[str]:
     return {path.name for path in (home / "journals").glob("*.jsonl")}
 
 
+def arrivals_folder(home: Path) -> Path:
+    """It has a folder for each run that was pulled, whose files move to the archive as they are loaded."""
+    return home / "arrivals"
+
+
+def arrived_files(home: Path) -> list[Path]:
+    return sorted(arrivals_folder(home).glob("*/*.jsonl.gz"))
+
+
 def run_of(file_name: str) -> str:
     return file_name.partition(".")[0]
 
@@ -52,6 +61,15 @@ def deletion_mark(home: Path, run_id: str) -> Path:
 
 def marked_runs(home: Path) -> list[str]:
     return [path.stem for path in archive_folder(home).glob("*.deleted")]
+
+
+def deleted_folder(home: Path) -> Path:
+    """It keeps an empty file for each run that was deleted, so that no pull brings it back."""
+    return home / "deleted"
+
+
+def deleted_runs(home: Path) -> set[str]:
+    return {path.name for path in deleted_folder(home).glob("*")}
 
 
 def archive_journals(home: Path) -> None:

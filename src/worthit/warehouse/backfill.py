@@ -15,6 +15,7 @@ from worthit.warehouse.archive import (
     archive_file,
     archived_journals,
     archiving,
+    arrived_files,
     marked_runs,
     run_of,
     waiting_journals,
@@ -27,7 +28,7 @@ def backfill_name(run_id: str) -> str:
 
 
 def unarchived_runs(connection: duckdb.DuckDBPyConnection, home: Path, only: str | None = None) -> list[str]:
-    kept = waiting_journals(home) | archived_journals(home)
+    kept = waiting_journals(home) | archived_journals(home) | {path.stem for path in arrived_files(home)}
     gone: dict[str, dict[str, int]] = {}
     for journal, size in _loaded_bytes(connection, only).items():
         if journal not in kept:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from worthit.warehouse.archive import archive_folder, deletion_mark, marked_runs, run_of, sync_folder
+from worthit.warehouse.archive import archive_folder, deleted_folder, deletion_mark, marked_runs, run_of, sync_folder
 from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.journal import executions, is_claimed
 from worthit.warehouse.records import RECORDS
@@ -33,6 +33,9 @@ def obstacles(connection: duckdb.DuckDBPyConnection, home: Path, run_ids: Collec
 
 def mark_deleted(home: Path, run_id: str) -> None:
     """The caller holds the locks of the archive and of the warehouse."""
+    deleted_folder(home).mkdir(exist_ok=True)
+    (deleted_folder(home) / run_id).touch()
+    sync_folder(deleted_folder(home))
     archive_folder(home).mkdir(exist_ok=True)
     deletion_mark(home, run_id).touch()
     sync_folder(archive_folder(home))

@@ -1,6 +1,7 @@
 """Makes the home, which holds every prompt and output, and keeps it from git and from other users."""
 
 import contextlib
+import os
 import stat
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from worthit.spec.environment import DEFAULT_HOME
 from worthit.spec.errors import InputError, unwritable
 
 _IGNORE_ALL = "# worthit made this file. This directory holds every prompt and output, so git should leave it out.\n*\n"
+_SHARED_BY = "shared-by"
 
 
 def make_home(home: Path) -> None:
@@ -27,3 +29,18 @@ def protect_home(home: Path) -> None:
                 home.chmod(mode & stat.S_IRWXU)
             with (home / ".gitignore").open("x", encoding="utf-8") as file:
                 file.write(_IGNORE_ALL)
+
+
+def remember_benchmark(home: Path, file: Path | None) -> None:
+    """The file that names the home's remote. The remote itself is never stored, since it may have a credential."""
+    if file and file != remembered_benchmark(home):
+        with contextlib.suppress(OSError):
+            (home / _SHARED_BY).write_bytes(os.fsencode(file))
+
+
+def remembered_benchmark(home: Path) -> Path | None:
+    """None too if the file is gone."""
+    with contextlib.suppress(OSError):
+        if (file := Path(os.fsdecode((home / _SHARED_BY).read_bytes()))).is_file():
+            return file
+    return None

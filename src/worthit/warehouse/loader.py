@@ -18,8 +18,10 @@ from worthit.warehouse.archive import (
     archive_journals,
     archived_journals,
     archiving,
+    arrived_files,
     marked_runs,
     run_of,
+    sync_folder,
 )
 from worthit.warehouse.backfill import backfill, unarchived_runs
 from worthit.warehouse.connection import PATIENCE_S, Damaged, Unavailable, connect, warehouse_file
@@ -96,7 +98,11 @@ def _readable_lines(file: Iterable[bytes]) -> list[bytes]:
 
 
 def load_archived(connection: duckdb.DuckDBPyConnection, home: Path, journal: str) -> None:
-    path, start = archive_file(home, journal), _offset(connection, journal)
+    _load_compressed(connection, home, archive_file(home, journal))
+
+
+def _load_compressed(connection: duckdb.DuckDBPyConnection, home: Path, path: Path) -> None:
+    journal, start = path.stem, _offset(connection, path.stem)
     with gzip.open(path) as file:
         file.seek(start)
         while lines := _readable_lines(file):
@@ -139,9 +145,9 @@ def _survey(home: Path, patience_s: float) -> tuple[bool, list[str]]:
     """Whether there is anything to write to the warehouse, and if not, which runs the archive lacks."""
     waiting = executions(home)
     if not warehouse_file(home).exists():
-        return bool(waiting or archived_journals(home)), []
+        return bool(waiting or archived_journals(home) or arrived_files(home)), []
     with connect(home, patience_s=patience_s) as connection:
-        if not is_current(connection) or marked_runs(home):
+        if not is_current(connection) or marked_runs(home) or arrived_files(home):
             return True, []
         if any(waiting_executions(connection, home)) or not all(execution.is_alive() for execution in waiting):
             return True, []
@@ -157,6 +163,11 @@ def _take_turn(
         connection.commit()
     finish_deletions(connection, home)
     loaded_bytes = 0
+    for path in arrived_files(home):
+        if loaded_bytes >= BATCHES_IN_A_TURN * BATCH_BYTES:
+            return False
+        _settle(connection, home, path)
+        loaded_bytes += _offset(connection, path.stem)
     for execution in waiting:
         has_ended = not execution.is_alive()
         for journal in execution.files("*.jsonl"):
@@ -175,6 +186,17 @@ def _take_turn(
             if all(archive_file(home, journal.name).exists() for journal in execution.files("*.jsonl")):
                 execution.remove()
     return True
+
+
+def _settle(connection: duckdb.DuckDBPyConnection, home: Path, arrived: Path) -> None:
+    """A pulled file enters the archive only once it is loaded, since only a repair loads from there."""
+    _load_compressed(connection, home, arrived)
+    target = archive_file(home, arrived.stem)
+    target.parent.mkdir(exist_ok=True)
+    arrived.replace(target)
+    sync_folder(target.parent)
+    with contextlib.suppress(OSError):  # It has more files.
+        arrived.parent.rmdir()
 
 
 def _commit(connection: duckdb.DuckDBPyConnection, home: Path, journal: str, batch: Batch) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from worthit.warehouse.archive import marked_runs
+from worthit.warehouse.archive import arrived_files, marked_runs, run_of
 from worthit.warehouse.connection import Unavailable, connect, in_memory, warehouse_file
 from worthit.warehouse.journal import Execution
 from worthit.warehouse.lines import insert
@@ -63,6 +63,7 @@ def open_history(home: Path) -> Iterator[Store]:
             yield Store(connection, home)
         elif is_current(connection):
             waiting = frozenset(execution.run_id for execution in waiting_executions(connection, home))
+            waiting |= {run_of(path.name) for path in arrived_files(home)}
             notes = [f"Newer rows have not been loaded yet. {blocked}"]
             yield Store(connection, home, notes, waiting.union(marked_runs(home)))
         else:
