@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from worthit.runtime.definition import plan_briefs
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.spec.errors import InputError
@@ -20,7 +21,7 @@ def earlier_scores(plan: RunPlan, earlier: Setup) -> dict[str, Any]:
             f"Run {run_id} was judged by {earlier.judge}, but this benchmark uses {judge}, so their scores can't be"
             " compared. Re-judge it with --promote, or name another run."
         )
-    shared = shared_tasks(earlier.briefs, {id: task.brief_hash() for id, task in plan.tasks.items()})
+    shared = shared_tasks(earlier.briefs, plan_briefs(plan))
     found = {subject.name: earlier.facts.task_means(subject.name, shared) for subject in plan.subjects}
     if not (scores := {subject: means for subject, means in found.items() if means}):
         raise Incomparable(f"Run {run_id} has no score for any of these subjects on these tasks. Name another run.")

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -17,6 +18,7 @@ from support.benchmarks import JUDGE, MODEL, PRICE
 from support.provider import Provider
 from support.scored_runs import scored_run
 from support.web import HOSTILE, record, serving
+from worthit.warehouse.records import TaskRecord
 
 
 @pytest.fixture
@@ -66,6 +68,7 @@ def nights(home):
     ):
         scores = {"base": [[0.5, 0.5]] * 8, "mine": [[score, score - n / 100] for n in range(8)]}
         run = scored_run(scores, run=f"night{day}", categories=("x", "y"), costs={"base": 0.01, "mine": 0.01 * day})
+        run = [replace(it, expected=suite) if isinstance(it, TaskRecord) and not it.position else it for it in run]
         started_at = datetime(2026, 3, day, 12, tzinfo=UTC)
         record(home, run, judges=[judge], name="nightly", model=model, suite_hash=suite, started_at=started_at)
 

@@ -45,7 +45,7 @@ def test_history_follows_a_run_that_goes_on_and_a_promotion(web, home):
 def test_changes_of_model_judge_and_suite_are_marked(web, nights):
     page = web.get("/history")
     changes = [row[1] for row in page.table("Changes of set-up")]
-    assert changes == ["Judge: j1 → j2 Suite: its tasks changed", "Model: old → new"]
+    assert changes == ["Judge: j1 → j2 Suite: 1 task graded differently: t0", "Model: old → new"]
     scores, costs = page.texts("div[@class='chart']")
     assert "M JS" in scores and "M JS" in costs
 

@@ -6,8 +6,9 @@ from datetime import datetime
 
 import numpy as np
 import polars as pl
+from pydantic import model_validator
 
-from worthit.report.document import Block, Heading, Paragraph, Table
+from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
 from worthit.report.result import Result
 from worthit.report.run.answer import regression_headline
 from worthit.report.run.data import PairedTest
@@ -44,6 +45,14 @@ class SubjectDiff(PairedTest):
 class SetupChange(Part):
     what: str
     how: str
+    diff: str | None = None
+    """The changed lines of a long prompt."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _diff_apart(cls, data: dict[str, str]) -> dict[str, str | None]:
+        how, _, diff = data["how"].partition("\n")
+        return {"diff": diff or None, **data, "how": how}
 
 
 class MovedTask(Part):
@@ -222,6 +231,9 @@ def _blocks(diff: Diff) -> Iterator[Block]:
     yield Heading("Set-up")
     changes = [[change.what, change.how] for change in diff.changes]
     yield Table(["changed", "how"], changes, prose=("how",)) if changes else Paragraph("Nothing changed.")
+    for change in diff.changes:
+        if change.diff:
+            yield Verbatim(change.diff, f"The {change.what} prompt of {change.how.partition(': ')[0]}, from A to B")
     if diff.moved_tasks:
         rows = [
             [move.task_id, move.subject, *map(figures.score, (move.score_a, move.score_b)), figures.signed(move.delta)]

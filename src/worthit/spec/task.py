@@ -1,6 +1,6 @@
 """A task, and the criteria that it is graded by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -27,6 +27,8 @@ REACHES_THE_GOAL = "By the end of the conversation, the user's goal is met"
 
 # Runs are compared by hashes of these. A new field has to leave the hash of a task that doesn't use it unchanged.
 _BRIEF_FIELDS = ("prompt", "system", "tools", "documents", "records")
+_CONVERSATION_FIELDS = ("history", "turns", "user")
+_ASKED_FIELDS = {*_BRIEF_FIELDS, *_CONVERSATION_FIELDS, "images", "shuffle_choices"}
 GRADING_FIELDS = ("expected", "rubric", "checks")
 
 BuiltinTool = Literal["calculator", "search", "read", "lookup"]
@@ -109,6 +111,13 @@ Category = Annotated[Name, AfterValidator(_not_overall)]
 Rubric = Annotated[list[RubricItem], BeforeValidator(_one_a_line)]
 Checks = Annotated[list[Check], BeforeValidator(as_list)]
 Tools = Annotated[list[Annotated[BuiltinTool | Function, BeforeValidator(_tool)]], BeforeValidator(as_list)]
+
+
+def brief_hash_of(stored: Mapping[str, Any]) -> str:
+    """Takes a task as it is stored, which is far quicker than making a `Task` of it."""
+    images = [image.get("sha256") for image in stored.get("images", ())]
+    later = [stored.get("shuffle_choices") and "shuffled", *map(stored.get, _CONVERSATION_FIELDS), images]
+    return digest([*map(stored.get, _BRIEF_FIELDS), *filter(None, later)])
 
 
 class Task(Definition):
@@ -282,10 +291,7 @@ class Task(Definition):
 
     def brief_hash(self) -> str:
         """Of all that a subject sees."""
-        later = [*self._stored_fields(("history", "turns", "user")), [image.sha256 for image in self.images]]
-        return digest(
-            [*self._stored_fields(_BRIEF_FIELDS), *filter(None, [self.shuffle_choices and "shuffled", *later])]
-        )
+        return brief_hash_of(self.model_dump(mode="json", include=_ASKED_FIELDS, exclude_defaults=True))
 
     def grading(self) -> list[Any]:
         return self._stored_fields(GRADING_FIELDS) + self.choices

@@ -70,12 +70,15 @@ _SPEND = """
     where $run is null or run_id = $run
     group by all
 """
+# Runs with the same `suite_key` have the same tasks and rubrics. A re-judging may have changed some of those.
 _SERIES = """
-    select runs.run_id, runs.started_at, judgings.status, runs.kind, model, git_sha, repetitions, suite_hash, baseline,
-        (settings ->> 'until_clear') is not distinct from 'true' as is_sequential,
+    select runs.run_id, runs.started_at, judgings.status, runs.kind, model, git_sha, repetitions, baseline, settings,
+        (settings ->> 'until_clear') is not distinct from 'true' as is_sequential, judgings.judging_id,
+        md5(to_json([suite_hash, settings ->> 'system', changed_tasks::varchar])) as suite_key,
         {kind: judgings.kind, judge_models: judge_models} as judging, coalesce(subjects, []) as subjects
     from raw.runs
     inner join judgings on runs.run_id = judgings.run_id and is_default
+    inner join (select judging_id, changed_tasks from raw.judgings) using (judging_id)
     left join (
         select run_id, any_value(subject) filter (where is_primary_baseline) as baseline,
             list(struct_pack(subject, model, options, definition) order by position) as subjects

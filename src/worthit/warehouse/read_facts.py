@@ -1,6 +1,5 @@
 """Reads what the analysis needs to know of one judging."""
 
-from collections import defaultdict
 from typing import Any
 
 import polars as pl
@@ -12,6 +11,7 @@ from worthit.warehouse.lookup import require_known
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store
+from worthit.warehouse.suites import read_suites
 from worthit.warehouse.tasks import read_tasks
 
 # DuckDB sums in parallel, so the last digits would differ from one reading to the next.
@@ -31,10 +31,6 @@ _TIMINGS = """
     select stage, started_at, duration_ms
     from stage_timings
     where run_id = $run and (judging_id = $judging or stage = 'generate')
-"""
-_BRIEFS = """
-    select task_id, case when prompt is not null or $is_of_agents then brief_hash end, expected
-    from tasks where run_id = $run order by position
 """
 _UNPRICED = """
     select distinct coalesce(model, 'a function or agent') as source
@@ -211,12 +207,8 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
 
 def read_setup(store: Store, run_id: str, judging_id: str) -> Setup:
     facts = read_facts(store, run_id, judging_id)
-    tasks = store.frame(_BRIEFS, run=run_id, is_of_agents=facts.is_of_agents).rows()
-    query = "select task_id, text, weight from criteria where run_id = $run and judging_id = $judging order by all"
-    rubrics: dict[str, list[Any]] = defaultdict(list, {task: [expected] for task, _, expected in tasks})
-    for task, *criterion in store.frame(query, run=run_id, judging=judging_id).iter_rows():
-        rubrics[task].append(criterion)
-    return Setup(facts, {task: brief for task, brief, _ in tasks}, rubrics)
+    suite = read_suites(store, [judging_id])[judging_id]
+    return Setup.of(facts.run, facts.judging, facts.subjects.to_dicts(), suite, facts=facts)
 
 
 def count_graded(store: Store, run_id: str, judging_id: str) -> int:

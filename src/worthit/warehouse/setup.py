@@ -1,99 +1,179 @@
 """What a run was set up with, as far as that can move its scores, and how two set-ups differ."""
 
-import itertools
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
+from worthit.spec.subject import SINGLE_GENERATOR
+from worthit.spec.text_changes import in_one_line, line_diff
 from worthit.warehouse.facts import Facts
+from worthit.warehouse.suites import Suite, is_same_brief
 
-SUBJECT_SETTINGS = ("system", "template", "params", "tools", "roles", "command", "env", "url", "body", "output")
-_CHARACTERS_SHOWN = 60
+PROMPTS = ("system", "template")
+INCIDENTAL = ("commit", "runs")
+"""Runs that differ only in these count as the same set-up."""
+_SUBJECT_SETTINGS = (
+    *PROMPTS,
+    "params",
+    "tools",
+    "roles",
+    "function",
+    "command",
+    "env",
+    "url",
+    "headers",
+    "body",
+    "output",
+)
 
 Row = dict[str, Any]
 Briefs = Mapping[str, str | None]
+Difference = tuple[str, str]
+"""What changed, and how. The first line of `how` stands alone. Any further ones are a prompt's line diff."""
 Settings = dict[tuple[str, str], Any]
 """By what kind of setting each is, and the words that say whose."""
 
 
 @dataclass(frozen=True)
-class Setup:
+class Outline:
+    """A set-up without the run's results, so that a year of them is quick to read."""
+
+    settings: Settings
+    subjects: dict[str, Row]
+    """Each one's settings, and whether it `has_runs_model`."""
+    models: dict[str, Row]
+    """The settings of those that it calls."""
+    suite: Suite
+
+    @classmethod
+    def of(cls, run: Row, judging: Row, subjects: list[Row], suite: Suite, **more: Any) -> Self:
+        stored = json.loads(run["settings"])
+        settings = {("model", ""): run["model"], ("judge", ""): _judge(judging), ("commit", ""): run["git_sha"]}
+        settings["runs", ""] = run["repetitions"]
+        settings |= {("limits", f"{key} "): stored.get(key) for key in ("max_calls", "trial_timeout_s")}
+        settings["judge", "what it sees: "] = stored.get("judge_sees", "output")
+        settings["system", "the benchmark: "] = suite.system
+        used = [*(model for row in subjects for model in models_of(row)), *judging["judge_models"]]
+        models = {model: _model_settings(stored.get("models", {}).get(model, {})) for model in used}
+        return cls(settings, {row["subject"]: _subject_settings(row, run) for row in subjects}, models, suite, **more)
+
+
+@dataclass(frozen=True)
+class Setup(Outline):
     facts: Facts
-    briefs: dict[str, str | None]
-    """By task. None where an import gave no prompt."""
-    rubrics: dict[str, list[Any]]
+
+    @property
+    def briefs(self) -> dict[str, str | None]:
+        """By task, for `shared_tasks`. None where an import gave no prompt."""
+        return self.suite.briefs
 
     @property
     def judge(self) -> str:
         return _judge(self.facts.judging)
 
-    @property
-    def settings(self) -> Settings:
-        return settings_of(self.facts.run, self.facts.judging, self.facts.subjects.to_dicts(), self.facts.settings)
-
 
 def shared_tasks(a: Briefs, b: Briefs) -> list[str]:
-    """A task whose prompt has changed is another task, whatever its id."""
-    both = ((task, brief, b[task]) for task, brief in a.items() if task in b)
-    return [task for task, before, after in both if before == after or None in (before, after)]
+    """A task whose own prompt has changed is another task, whatever its id. The top-level `system` is no part of it."""
+    return [task for task, brief in a.items() if task in b and is_same_brief(brief, b[task])]
 
 
-def differences(a: Setup, b: Setup) -> Iterator[tuple[str, str]]:
-    """What changed, and how."""
-    shared = shared_tasks(a.briefs, b.briefs)
-    yield from changed_settings(a.settings, b.settings)
-    groups = [
-        ("rubrics", "task", "graded differently", [task for task in shared if a.rubrics[task] != b.rubrics[task]]),
-        ("tasks", "task", "asked differently, and left out", sorted((a.briefs.keys() & b.briefs.keys()) - {*shared})),
-        ("tasks", "task", "removed", [task for task in a.briefs if task not in b.briefs]),
-        ("tasks", "task", "added", [task for task in b.briefs if task not in a.briefs]),
-        ("subjects", "subject", "removed", [subject for subject in a.facts.kinds if subject not in b.facts.kinds]),
-        ("subjects", "subject", "added", [subject for subject in b.facts.kinds if subject not in a.facts.kinds]),
-    ]
-    for what, noun, how, names in groups:
-        if names:
-            yield what, f"{counted(len(names), noun)} {how}: {first_few(names)}"
+def differences(
+    a: Outline, b: Outline, renamed: Mapping[str, str] | None = None, earlier: Outline | None = None
+) -> Iterator[Difference]:
+    """`renamed` has a subject's name in A by its name in B.
+
+    `earlier` has the subjects and models of runs before A, for those of B that A lacks.
+    """
+    renamed = renamed or {}
+    old_names = {name: name for name in b.subjects if name not in renamed.values()} | dict(renamed)
+    subjects = (earlier.subjects if earlier else {}) | a.subjects
+    models = (earlier.models if earlier else {}) | a.models
+    for (what, whose), before in a.settings.items():
+        yield from _changed(whose, {what: before}, {what: b.settings[what, whose]})
+    for name, after in b.subjects.items():
+        if before := subjects.get(old_names.get(name, "")):
+            yield from _changed(f"{name}: ", _comparable(before, after), after)
+            # Two models have no line of their own below, so what differs in their settings is told here.
+            if old_names[name] != name and before["model"] != after["model"]:
+                old, new = models.get(before["model"], {}), b.models.get(after["model"], {})
+                yield from _changed(f"the model of {name}: ", old, new)
+    for model, after in b.models.items():
+        yield from _changed(f"{model}: ", models.get(model, {}), after)
+    if a.suite is not b.suite:
+        yield from _changed_tasks(a.suite, b.suite)
+    yield from (("subjects", f"{old} is now {new}") for new, old in renamed.items() if old != new)
+    yield from _listed("subjects", "subject", "removed", [it for it in a.subjects if it not in old_names.values()])
+    yield from _listed("subjects", "subject", "added", [it for it in b.subjects if old_names.get(it) not in a.subjects])
 
 
-def changed_settings(before: Settings, after: Settings) -> Iterator[tuple[str, str]]:
-    for (what, whose), old in before.items():
-        if old != (new := after.get((what, whose), old)):
-            yield what, whose + " → ".join(_where_they_differ(_shown(old), _shown(new)))
-
-
-def _where_they_differ(*texts: str) -> list[str]:
-    """Of long texts, such as prompts, the part around their first difference."""
-    if max(map(len, texts)) <= 2 * _CHARACTERS_SHOWN:
-        return list(texts)
-    alike = len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False))))
-    start = max(0, alike - _CHARACTERS_SHOWN // 3)
-    end = start + _CHARACTERS_SHOWN
-    return ["…" * bool(start) + text[start:end] + "…" * (len(text) > end) for text in texts]
-
-
-def settings_of(run: Row, judging: Row, subjects: list[Row], stored: Row) -> Settings:
-    """It takes plain rows, so that one query can serve a year of runs."""
-    found = {("model", ""): run["model"], ("judge", ""): _judge(judging), ("commit", ""): run["git_sha"]}
-    found["runs", ""] = run["repetitions"]
-    found |= {("limits", f"{key} "): stored.get(key) for key in ("max_calls", "trial_timeout_s")}
-    found["judge", "what it sees: "] = stored.get("judge_sees", "output")
-    for row in subjects:
-        found["options", f"{row['subject']}: "] = json.loads(row["options"])
-        found["model", f"{row['subject']}: "] = "the run's" if row["model"] == run["model"] else row["model"]
-        definition = json.loads(row["definition"])
-        found |= {(key, f"{row['subject']}: "): definition.get(key) for key in SUBJECT_SETTINGS}
-    for model in [*(model for row in subjects for model in models_of(row)), *judging["judge_models"]]:
-        found["params", f"{model}: "] = stored.get("models", {}).get(model, {}).get("params", {})
-    return found
+def is_unchanged(earlier: Setup, later: Setup) -> bool:
+    """Whether they differ in nothing that can move a score, apart from the commit and the number of repetitions."""
+    return all(what in INCIDENTAL for what, _ in differences(_without_controls(earlier), _without_controls(later)))
 
 
 def models_of(subject: Row) -> list[str]:
     """A stored subject's own model, and those of its roles."""
     roles = json.loads(subject["definition"]).get("roles", {}).values()
     return list(filter(None, [subject["model"], *(role.get("model") for role in roles)]))
+
+
+def _without_controls(setup: Setup) -> Setup:
+    """Each run sizes its own from what it measured, and a run with `--against` has none."""
+    kinds = setup.facts.kinds
+    return replace(setup, subjects={name: own for name, own in setup.subjects.items() if kinds[name] != "control"})
+
+
+def _subject_settings(subject: Row, run: Row) -> Row:
+    definition = json.loads(subject["definition"])
+    is_agent = any(key in definition for key in ("function", "command", "url"))
+    return {
+        "options": json.loads(subject["options"]),
+        "model": subject["model"],
+        "has_runs_model": subject["model"] == run["model"],
+        "pattern": None if is_agent else definition.get("pattern", SINGLE_GENERATOR),
+        **{key: definition.get(key) for key in _SUBJECT_SETTINGS},
+    }
+
+
+def _model_settings(stored: Row) -> Row:
+    return {"params": stored.get("params", {}), "api_base": stored.get("api_base")}
+
+
+def _comparable(before: Row, after: Row) -> Row:
+    """A change of the run's model is listed once, and not again for each subject that follows it."""
+    follows = before["has_runs_model"] and after["has_runs_model"]
+    left_out = ("has_runs_model", "model") if follows else ("has_runs_model",)
+    return {key: value for key, value in before.items() if key not in left_out}
+
+
+def _changed(whose: str, before: Row, after: Row) -> Iterator[Difference]:
+    for what, old in before.items():
+        if old != (new := after.get(what, old)):
+            lines = line_diff(old or "", new or "") if what in PROMPTS else []
+            yield what, "\n".join([whose + in_one_line(_shown(old), _shown(new)), *lines])
+
+
+def _changed_tasks(a: Suite, b: Suite) -> Iterator[Difference]:
+    shared = shared_tasks(a.briefs, b.briefs)
+
+    def differing(before: Briefs, after: Briefs) -> list[str]:
+        return [task for task in shared if before[task] != after[task]]
+
+    reworded = sorted((a.briefs.keys() & b.briefs.keys()) - {*shared})
+    yield from _listed("rubrics", "task", "graded differently", differing(a.rubrics, b.rubrics))
+    yield from _listed("tasks", "task", "asked differently, and left out", reworded)
+    yield from _listed("tasks", "task", "in another category", differing(a.categories, b.categories))
+    yield from _listed("tasks", "task", "edited in the manifest", differing(a.manifest_entries, b.manifest_entries))
+    yield from _listed("tasks", "task", "removed", (task for task in a.briefs if task not in b.briefs))
+    yield from _listed("tasks", "task", "added", (task for task in b.briefs if task not in a.briefs))
+
+
+def _listed(what: str, noun: str, how: str, names: Iterable[str]) -> Iterator[Difference]:
+    if found := list(names):
+        yield what, f"{counted(len(found), noun)} {how}: {first_few(found)}"
 
 
 def _judge(judging: Row) -> str:

@@ -1,14 +1,23 @@
 """The runs of one name over time, and where their set-up changed."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from worthit.spec.task import OVERALL
 from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.history import history_points, run_series, run_versions, series_labels
-from worthit.warehouse.setup import SUBJECT_SETTINGS, Row, changed_settings, settings_of
+from worthit.warehouse.setup import INCIDENTAL, PROMPTS, Difference, Outline, Row, differences
 from worthit.warehouse.store import Store
+from worthit.warehouse.suites import Suite, read_suites
+
+MARKS = ("model", "judge", "prompt", "configuration", "suite")
+"""The kinds of change. A chart shows each by its first letter."""
+_MARK_OF = {"model": "model", "judge": "judge", "rubrics": "suite", "tasks": "suite"} | dict.fromkeys(PROMPTS, "prompt")
+_TELLING = ("model", "judge", "limits", "rubrics", "tasks", "subjects")
+"""Their words say what changed without this name."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,7 @@ class Night:
     means: dict[str, float | None]
     costs_usd: dict[str, float | None]
     changes: dict[str, str]
-    """How the model, the judge or the suite differs from the run before."""
+    """By each of `MARKS`, how the set-up differs from that of the run before."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,7 @@ class Points:
     def __init__(self) -> None:
         self._versions: dict[str, str | None] = {}
         self._rows: dict[str, list[dict[str, Any]]] = {}
+        self._suites: dict[str, Suite] = {}
 
     def refresh(self, store: Store) -> None:
         versions = run_versions(store)
@@ -49,6 +59,14 @@ class Points:
         for row in history_points(store, list(fresh)) if fresh else ():
             fresh[row["run_id"]].append(row)
         self._rows, self._versions = self._rows | fresh, versions
+
+    def suites(self, store: Store, runs: list[Row]) -> dict[str, Suite]:
+        """By `suite_key`. Each is read once, however many runs have it."""
+        known = self._suites
+        if wanted := {run["suite_key"]: run["judging_id"] for run in runs if run["suite_key"] not in known}:
+            found = read_suites(store, list(wanted.values()))
+            self._suites = known = known | {key: found[judging_id] for key, judging_id in wanted.items()}
+        return known
 
     def of(self, run_id: str, bucket: str, column: str) -> dict[str, float | None]:
         return {row["subject"]: row[column] for row in self._rows[run_id] if row["bucket"] == bucket}
@@ -65,21 +83,30 @@ def read_trend(store: Store, points: Points, name: str, bucket: str) -> Trend:
             **{key: run[key] for key in ("run_id", "started_at", "status", "baseline", "is_sequential")},
             means=points.of(run["run_id"], bucket, "mean"),
             costs_usd=points.of(run["run_id"], bucket, "cost_usd"),
-            changes=_marks(before, run),
+            changes=changes,
         )
-        for before, run in zip(runs[:1] + runs, runs, strict=False)
+        for run, changes in zip(runs, _changes(runs, points.suites(store, runs)), strict=True)
     ]
     return Trend(name, bucket, categories, subjects, nights)
 
 
-def _marks(before: Row, after: Row) -> dict[str, str]:
-    """Of the changes that `diff` lists, those that break a line of scores."""
-    old, new = (settings_of(run, run["judging"], run["subjects"], stored={}) for run in (before, after))
-    changes = list(changed_settings(old, new))
-    marks = {mark: "; ".join(how for what, how in changes if what == mark) for mark in ("model", "judge")}
-    marks["configuration"] = "; ".join(f"{what} of {how}" for what, how in changes if what in SUBJECT_SETTINGS)
-    if before["suite_hash"] != after["suite_hash"]:
-        marks["suite"] = "its tasks changed"
-    elif after["kind"] in AGENT_KINDS and "commit" in dict(changes):
-        marks["suite"] = "the repository's revision changed"
-    return {mark: how for mark, how in marks.items() if how}
+def _changes(runs: list[Row], suites: dict[str, Suite]) -> Iterator[dict[str, str]]:
+    """For each run, what `diff` lists since the run before. A subject that skipped it is held against its last."""
+    before = earlier = None
+    for run in runs:
+        outline = Outline.of(run, run["judging"], run["subjects"], suites[run["suite_key"]])
+        yield _marks(differences(before, outline, earlier=earlier), run["kind"]) if before else {}
+        known = earlier or outline
+        earlier = replace(outline, subjects=known.subjects | outline.subjects, models=known.models | outline.models)
+        before = outline
+
+
+def _marks(found: Iterable[Difference], kind: str) -> dict[str, str]:
+    words = defaultdict(list)
+    for what, how in found:
+        summary = how.partition("\n")[0]
+        if what == "commit" and kind in AGENT_KINDS:
+            words["suite"].append("the repository's revision changed")
+        elif what not in INCIDENTAL:
+            words[_MARK_OF.get(what, "configuration")].append(summary if what in _TELLING else f"{what} of {summary}")
+    return {mark: "; ".join(words[mark]) for mark in MARKS if mark in words}
