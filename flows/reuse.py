@@ -40,6 +40,8 @@ def with_reuse(plan: RunPlan, home: Path, run: str) -> tuple[RunPlan, list[Recor
         current_progress().note(
             f'Nothing from "{run}" can be reused: no trial has the same task, subject and settings.'
         )
+    elif reusable.order_seed is not None:  # In another order, it would begin with tasks that that run never reached.
+        plan = plan.with_order(reusable.order_seed)
     return dataclasses.replace(plan, reuse=reusable.take), reused
 
 
@@ -52,6 +54,7 @@ class _Reusable:
         if old.kind != "sweep":
             raise InputError(f"Run {run_id} is not a sweep, and --reuse can only reuse the trials of a sweep.")
         self._plan = plan
+        self.order_seed = (old.settings.order_seed or 0) if old.settings.until_clear else None
         self._on_offer = _identities_on_offer(old, plan.settings)
         self.edited = _edited(store, run_id, plan.fingerprints)
         self._attempts = list(_same_attempts(store, old, plan, self.edited))

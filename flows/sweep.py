@@ -99,6 +99,7 @@ def finished_sweep(
     reused: list[Record] = []
     if reuse:
         plan, reused = with_reuse(plan, home, reuse)
+    plan = plan.with_order()
     definition = itertools.chain(run_records(plan, origin), judging_records(plan), reused)
     with claim(home, plan.run_id), open_context(plan, home) as context, open_workers(context, workers) as pool:
         yield context, run_pipeline(context, definition, pool)

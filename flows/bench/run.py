@@ -51,7 +51,7 @@ _COMMANDS = ("run", "verify", "setup", "solution")
 def start_bench(bench: AgentBench, home: Path) -> Report:
     if refusals := list(why_no_winner(bench)):
         raise InputError("\n".join(refusals))
-    plan, suite = plan_bench(bench), bench.suite
+    plan, suite = plan_bench(bench).with_order(), bench.suite
     models = {side.setup.model for side in bench.subjects}
     origin = {"manifest": suite.manifest(), "manifest_file": suite.file}
     origin |= bench.settings.model_dump(include=set(RUN_OPTIONS))

@@ -15,6 +15,7 @@ from support.provider import verdict
 from worthit.api.bench import prepare
 from worthit.spec.agents.configuration import Configuration, File
 from worthit.spec.agents.sections import ablations
+from worthit.stats.monitor import seeded_order
 
 RUBRIC = {"rubric": ["Stays in scope"]}
 
@@ -134,9 +135,13 @@ def test_a_configuration_stops_when_its_verdict_is_clear_also_after_a_resume(cli
     flags = ["--tasks", manifest, *configs("base", "same", "bad"), "--until-clear", "--yes"]
     flags += ["--judge-model", "openai/judge", "--price", "openai/judge=0,0"]
 
-    cli("bench", "run", *flags, "--max-cost", 9, code=3)
+    stopped = cli.json("bench", "run", *flags, "--max-cost", 9, code=3)
     report = cli.json("resume", "latest", "--max-cost", 1000)
 
+    seed = report["sequential"]["orderSeed"]
+    order = [id for [id] in seeded_order({f"t{n}": f"t{n}" for n in range(24)}, seed)]
+    done = {row["task_id"] for row in cli.sql("select task_id from trials where subject = 'bad'")}
+    assert seed == stopped["sequential"]["orderSeed"] != 0 and done == {*order[: len(done)]}
     rows = {row["subject"]: row for row in report["rankings"]["overall"]}
     assert (report["status"], report["method"], report["regression"]) == ("complete", "sequential", True)
     assert [rows[name]["verdict"] for name in ("same", "bad")] == ["inconclusive", "worse"]

@@ -25,6 +25,7 @@ KEYS = {
     "models": MODELS,
     "margin": 0.15,
     "until_clear": True,
+    "order_seed": 0,
 }
 
 
@@ -79,6 +80,31 @@ def test_each_subject_stops_when_its_verdict_is_clear(cli, provider):
     assert "needs a run of a fixed size" in cli("plan", "latest", code=2).err
 
 
+@pytest.mark.slow
+def test_each_run_draws_an_order_and_reuse_takes_it_over(cli, provider):
+    file = benchmark(subjects=KEYS["subjects"][:1], order_seed=None)
+    first, second = (cli.json("run", file) for _ in range(2))
+
+    assert first["sequential"]["orderSeed"] != second["sequential"]["orderSeed"]
+    for report in (first, second):
+        order = seeded_order({id: id for id in ORDER}, report["sequential"]["orderSeed"])
+        done = {row["task_id"] for row in cli.sql(f"select task_id from trials where run_id = '{report['runId']}'")}
+        assert done == {id for [id] in order[: len(done)]}
+    provider.requests.clear()
+    again = cli.json("run", file, "--reuse", first["runId"])
+    assert again["sequential"]["orderSeed"] == first["sequential"]["orderSeed"]
+    assert verdicts(again) == verdicts(first) and not provider.requests
+    assert verdicts(cli.json("rejudge", second["runId"])) == verdicts(second)
+
+
+def test_only_a_run_that_stops_early_and_names_no_order_draws_one():
+    def seed(**keys):
+        return plan_sweep(worthit.define_benchmark(tasks=tasks(1), **keys)).with_order().settings.order_seed
+
+    assert seed(until_clear=True) != seed(until_clear=True)
+    assert (seed(until_clear=True, order_seed=0), seed()) == (0, None)
+
+
 def test_one_repetition_is_only_the_default():
     keys = {"tasks": tasks(1), "until_clear": True}
     assert worthit.dry_run(**keys).runs == 1
@@ -94,12 +120,12 @@ def test_what_cannot_be_compared_is_refused_before_any_spending(cli, provider):
 
 @pytest.mark.slow
 def test_a_ceiling_a_resume_workers_and_an_export_give_the_same_verdicts(cli, tmp_path):
-    file = benchmark(runs=2, margin=0.3)
+    stopped = cli.json("run", benchmark(runs=2, margin=0.3, order_seed=None), "--max-cost", 0.2, code=3)
+    file = benchmark(runs=2, margin=0.3, order_seed=stopped["sequential"]["orderSeed"])
     plain = cli.json("run", file)
 
-    stopped = cli.json("run", file, "--max-cost", 0.2, code=3)
     assert (stopped["stopReason"], check(stopped, "complete")["status"]) == ("budget", "warn")
-    assert verdicts(cli.json("resume", "latest", "--max-cost", 5)) == verdicts(plain)
+    assert verdicts(cli.json("resume", stopped["runId"], "--max-cost", 5)) == verdicts(plain)
     assert verdicts(cli.json("run", file, "--workers", 2)) == verdicts(plain)
     cli("export", "latest", "--output", "run.jsonl")
     cli("import", "run.jsonl", "--home", tmp_path / "other")

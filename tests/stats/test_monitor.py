@@ -37,7 +37,9 @@ def test_an_interval_that_only_just_leaves_out_zero_is_not_shown_to_touch_it():
 
 
 def test_the_order_never_changes():
-    assert seeded_order({id: id.upper() for id in "abcdef"}) == [[id] for id in "abcedf"]
+    groups = {id: id.upper() for id in "abcdef"}
+    assert seeded_order(groups) == seeded_order(groups, 0) == [[id] for id in "abcedf"]
+    assert Monitor(groups, 1, 0.05, seed=7).without_contests().order == [[id] for id in "ebfdac"]
 
 
 @pytest.mark.parametrize("family_size", [1, 6])

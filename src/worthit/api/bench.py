@@ -39,7 +39,8 @@ def bench_run(
 
     It does not ask for confirmation.
     The options are `name`, `runs`, `model`, `effort`, `budget_usd`, `max_cost_usd`, `min_runs`, `max_cv`, `tags`,
-    `jobs`, `meter`, `judge_model` and `models`. With several configurations, there is also `until_clear`.
+    `jobs`, `meter`, `judge_model` and `models`. With several configurations, there are also `until_clear` and
+    `order_seed`.
     Commands run in a sandbox. Where there is none, the run needs `allow_unsandboxed=True` or `sandbox=False`.
     """
     return prepare(tasks, as_list(config), **options).start(home)
@@ -102,6 +103,7 @@ def prepare(
     name: str | None = None,
     runs: int | None = None,
     until_clear: bool = False,
+    order_seed: int | None = None,
     model: str | None = None,
     effort: str | None = None,
     budget_usd: float | None = None,
@@ -129,6 +131,7 @@ def prepare(
     keys = {"name": name, "runs": runs, "max_cost_usd": max_cost_usd, "min_runs": min_runs, "max_cv": max_cv}
     more = {
         "until_clear": until_clear,
+        "order_seed": order_seed,
         "tags": tags,
         "jobs": jobs,
         "sandbox": is_used(allow_unsandboxed=allow_unsandboxed or not sandbox),

@@ -1,11 +1,12 @@
 """What a command is going to do. Every kind of run differs from the others only in its plan."""
 
 import itertools
+import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from worthit.runtime.subjects import PlannedSubject, PythonSubject
 from worthit.spec.benchmark import Settings
@@ -21,6 +22,7 @@ from worthit.warehouse.records import Block, Record, new_id, to_json
 from worthit.warehouse.stored_run import StoredRun
 
 ID_LENGTH = 12
+_SEEDS = 10**9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,10 +117,20 @@ class RunPlan:
         names = [(subject.name, subject.model) for subject in self.subjects]
         return to_json([[task.stored() for task in self.tasks.values()], prompts, names, self.models])
 
+    def with_order(self, seed: int | None = None) -> Self:
+        """For a new run that stops early, and whose settings name no order. By default it draws one.
+
+        With one order for all runs, the last tasks would never be reached.
+        """
+        if not self.settings.until_clear or self.settings.order_seed is not None:
+            return self
+        chosen = 1 + secrets.randbelow(_SEEDS) if seed is None else seed
+        return replace(self, settings=self.settings.model_copy(update={"order_seed": chosen}))
+
     def blocks(self) -> list[Block]:
         repetitions = range(1, self.settings.runs + 1)
         if self.settings.until_clear:
-            order = itertools.chain(*seeded_order(groups_of(list(self.tasks.values()))))
+            order = itertools.chain(*seeded_order(groups_of(list(self.tasks.values())), self.settings.order_seed))
             return [Block(task_id, repetition) for task_id in order for repetition in repetitions]
         # Repetition by repetition, the categories in turn, so that a run cut short is still balanced.
         by_category: dict[str, list[Task]] = {}

@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationInfo,
@@ -47,6 +48,7 @@ class Settings(Definition):
     judge_model: Names = Field(default_factory=list)
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 3
     until_clear: bool = False
+    order_seed: NonNegativeInt | None = None
     min_runs: PositiveInt = DEFAULT_MIN_RUNS
     concurrency: PositiveInt = 8
     max_cost_usd: PositiveFloat | None = None

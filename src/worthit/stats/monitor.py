@@ -25,15 +25,17 @@ Scores = Mapping[str, Mapping[str, float]]
 _Sides = tuple[list[float], list[float]]
 
 
-def seeded_order(groups: Mapping[str, str]) -> list[list[str]]:
+def seeded_order(groups: Mapping[str, str], seed: int | None = None) -> list[list[str]]:
     """Takes each task's group, and gives the tasks of each group.
 
     Stored runs rest on this recipe, so it never changes. Added tasks leave the others in the same order.
+    A run that was stored without a seed has the order of seed 0.
     """
+    salt = [seed] if seed else []
     members = defaultdict(list)
     for task_id in sorted(groups):
         members[groups[task_id]].append(task_id)
-    return sorted(members.values(), key=lambda task_ids: digest("order", task_ids[0]))
+    return sorted(members.values(), key=lambda task_ids: digest("order", task_ids[0], *salt))
 
 
 def _first_of_each(order: list[list[str]], values: Mapping[str, str | None]) -> Iterator[str]:
@@ -83,10 +85,16 @@ class Contest:
 
 class Monitor:
     def __init__(
-        self, groups: Mapping[str, str], runs: int, margin: float, slices: Sequence[Mapping[str, str | None]] = ()
+        self,
+        groups: Mapping[str, str],
+        runs: int,
+        margin: float,
+        slices: Sequence[Mapping[str, str | None]] = (),
+        seed: int | None = None,
     ) -> None:
         """`groups` has each task's group, and each of `slices` has each task's value in one column."""
-        self.order = seeded_order(groups)
+        self.seed = seed or 0
+        self.order = seeded_order(groups, seed)
         self.largest_group = max(map(len, self.order), default=1)
         self.contests: list[Contest] = []
         self.earlier: Scores = {}
@@ -110,7 +118,7 @@ class Monitor:
 
     def without_contests(self) -> "Monitor":
         """The same scores, to be put to other comparisons."""
-        monitor = Monitor(self._groups, self._runs, self._margin)
+        monitor = Monitor(self._groups, self._runs, self._margin, seed=self.seed)
         monitor._scores = self._scores
         return monitor
 

@@ -38,10 +38,12 @@ def read_monitor(
     if not is_sequential(run):
         return None
     tasks = read_tasks(store, run_id)
-    declared = json.loads(run["settings"]).get("slices", [])
+    settings = json.loads(run["settings"])
+    declared, seed = settings.get("slices", []), settings.get("order_seed")
+    groups = dict(tasks.select("task_id", "group").iter_rows())
     columns = [tasks["category"].to_list(), *(column_values(tasks, name) for name in declared)]
     slices = [dict(zip(tasks["task_id"], values, strict=True)) for values in columns]
-    monitor = Monitor(dict(tasks.select("task_id", "group").iter_rows()), run["repetitions"], run["margin"], slices)
+    monitor = Monitor(groups, run["repetitions"], run["margin"], slices, seed)
     if against := json.loads(run["origin"]).get("against"):
         scores = against["scores"]
         is_comparable = _has_same_judges(store, judging_id, against)

@@ -107,6 +107,8 @@ class SequentialComparison(PairedTest):
 class Sequential(Part):
     trials: int
     planned_trials: int
+    order_seed: int
+    """As `order_seed` in a benchmark, it gives this run's order again."""
     saved_usd: float | None
     against: str | None
     regression: bool

@@ -34,6 +34,7 @@ def sequential_part(ranked: Ranked, monitor: Monitor) -> Sequential:
     return Sequential(
         trials=trials,
         planned_trials=planned,
+        order_seed=monitor.seed,
         saved_usd=saved_usd,
         against=against[0].reference if against else None,
         regression=any(row.verdict == "worse" for row in against),
