@@ -18,7 +18,8 @@ from support.benchmarks import JUDGE, MODEL, PRICE
 from support.provider import Provider
 from support.scored_runs import scored_run
 from support.web import HOSTILE, record, serving
-from worthit.warehouse.records import TaskRecord
+from worthit.warehouse.records import AcceptanceRecord, ConclusionRecord, TaskRecord, to_json
+from worthit.warehouse.transfer import append
 
 
 @pytest.fixture
@@ -71,6 +72,26 @@ def nights(home):
         run = [replace(it, expected=suite) if isinstance(it, TaskRecord) and not it.position else it for it in run]
         started_at = datetime(2026, 3, day, 12, tzinfo=UTC)
         record(home, run, judges=[judge], name="nightly", model=model, suite_hash=suite, started_at=started_at)
+
+
+@pytest.fixture
+def gated_nights(home, nights):
+    """The second is accepted in the place of the first, the next two fail, and a fifth stops. A trial run stops too."""
+
+    def gate(run, outcome, headline, reference="night2", judging=None):
+        rows = to_json([{"reference_run_id": reference, "outcome": outcome, "headline": headline}])
+        return ConclusionRecord(run_id=run, judging_id=judging or run, kind="gate", rows=rows)
+
+    for day, tags in ((5, ["nightly"]), (6, [])):
+        run = scored_run({"base": [[1]], "mine": [[1]]}, run=f"night{day}")
+        record(home, run, "stopped", name="nightly", tags=tags, started_at=datetime(2026, 3, day, 12, tzinfo=UTC))
+    append(home, "night1", [AcceptanceRecord(run_id="night1", is_automatic=True)])
+    not_default = gate("night2", "regression", "Worse.", judging="other")
+    append(
+        home, "night2", [gate("night2", "passed", "Fine.", "night1"), not_default, AcceptanceRecord(run_id="night2")]
+    )
+    append(home, "night3", [gate("night3", "regression", "A regression: mine got worse.")])
+    append(home, "night4", [gate("night4", "incomparable", HOSTILE, "deleted")])
 
 
 @pytest.fixture

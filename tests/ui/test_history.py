@@ -61,6 +61,43 @@ def test_a_change_of_one_subjects_model_or_of_an_agents_revision_is_marked(web, 
     assert changes == ["Suite: the repository's revision changed", "Model: base: x → y"]
 
 
+def test_history_marks_what_a_diff_lists_and_a_subject_that_comes_back_changed(web, home):
+    tuned = {"judge_sees": "transcript", "models": {"m": {"params": {"seed": 1}}}}
+    for day, (rounds, settings) in enumerate([(1, {}), (None, tuned), (2, tuned), (2, tuned | {"system": "A\nB"})], 1):
+        run = scored_run({"base": [[1]]}, run=f"night{day}", **settings)
+        mine = {"subject": "mine", "position": 1, "kind": "pattern", "options": f'{{"rounds": {rounds}}}'}
+        run += [SubjectRecord(run_id=f"night{day}", **mine)] if rounds else []
+        run = [replace(it, model="m") if isinstance(it, SubjectRecord) else it for it in run]
+        record(home, run, name="nightly", git_sha=str(day), started_at=datetime(2026, 3, day, tzinfo=UTC))
+
+    page = web.get("/history")
+
+    assert [row[1] for row in page.table("Changes of set-up")] == [
+        "Prompt: system of the benchmark: none → A↵B",
+        'Configuration: options of mine: {"rounds": 1} → {"rounds": 2}; 1 subject added: mine',
+        'Judge: what it sees: output → transcript'
+        ' Configuration: params of m: {} → {"seed": 1}; 1 subject removed: mine',
+    ]
+    assert "JC C P" in page.texts("div[@class='chart']")[0] and "P for a prompt" in page.text
+
+
+def test_history_and_the_list_of_runs_show_the_reference_and_the_failed_nights(web, cli, gated_nights):
+    page, runs = web.get("/history"), cli.json("runs")
+
+    rows = page.table("Scores and costs by run")
+    failures = ["Failed: stopped", "Failed: incomparable", "Failed: regression"]
+    assert [row[2] for row in rows] == ["–", *failures, "Passed", "–"]
+    accepted = [False] * 4 + [True, False]
+    assert ["accepted reference" in row[0] for row in rows] == [run["isAccepted"] for run in runs] == accepted
+    assert "3 of 6 runs failed." in page.text and page.link("From its reference") == "/diff?a=night2&b=night3"
+    marks = page.all("div[@class='chart']")[0].findall(".//path")
+    assert [sum(it.get("stroke") == f"var(--{ink})" for it in marks) for ink in ("bad", "ink")] == [2 * 3, 2]
+    assert [run["gate"] and run["gate"]["hasFailed"] for run in runs] == [None, True, True, True, False, None]
+    assert runs[3]["gate"]["headline"] == "A regression: mine got worse."
+    table = cli("runs", "--format", "markdown").out
+    assert all(f"| {it} |" in table for it in ("stopped", "failed: stopped", "failed: regression", "passed, accepted"))
+
+
 def test_two_runs_open_as_their_diff(web, nights):
     page = web.get("/history")
     assert [it.get("value") for it in page.all("form[@action='/diff']//option[@selected]")] == ["night3", "night4"]

@@ -130,6 +130,18 @@ def test_an_arena_from_its_form_to_its_report(page, manifest, web, signals):
     assert_accessible(later)
 
 
+def test_history_with_a_reference_failed_nights_and_a_prompts_diff(page, web, home, gated_nights):
+    for day in (7, 8):
+        run = scored_run({"base": [[1]]}, run=f"night{day}", system=f"One.\n{'Long' * 40} {day}\nThree.")
+        record(home, run, name="nightly")
+    page.goto(web.server.address.replace("/?", "/history?"))
+    expect(page.get_by_text("3 of 8 runs failed.")).to_be_visible()
+    assert_accessible(page)
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("pre")).to_contain_text("+ LongLong")
+    assert_accessible(page)
+
+
 def test_history_its_diff_and_the_console(page, web, nights):
     page.goto(web.server.address.replace("/?", "/history?"))
     assert_accessible(page)

@@ -4,11 +4,13 @@ from collections import defaultdict
 from datetime import datetime
 
 from worthit.report.document import Block, Paragraph, Table
+from worthit.report.history.outcome import GateOutcome, gate_outcome
 from worthit.report.result import Listing
 from worthit.report.spend import RunSpend, later_parts, parts_in_words, run_spend
 from worthit.spec import figures
 from worthit.spec.part import Part
 from worthit.warehouse.history import run_summaries, spend_by_purpose
+from worthit.warehouse.outcomes import run_outcomes
 from worthit.warehouse.store import Store
 
 
@@ -31,6 +33,9 @@ class RunSummary(Part):
     headline: str | None
     is_outdated: bool
     """Whether an earlier release stored the headline, so that the report may say otherwise."""
+    is_accepted: bool
+    """Whether it is now the accepted reference of its name."""
+    gate: GateOutcome | None
 
 
 class Runs(Listing[RunSummary]):
@@ -42,7 +47,7 @@ class Runs(Listing[RunSummary]):
                 run.run_id,
                 figures.moment(run.started_at),
                 run.kind,
-                "re-judging" if run.is_being_rejudged else run.status,
+                _status_cell(run),
                 figures.usd(run.run_spend.cost_usd, run.run_spend.is_cost_partial, at_least="≥"),
                 run.name + (f" [{', '.join(run.tags)}]" if run.tags else ""),
             ]
@@ -57,9 +62,27 @@ class Runs(Listing[RunSummary]):
         return [table, Paragraph("\n".join(notes))] if notes else [table]
 
 
+def _status_cell(run: RunSummary) -> str:
+    """A column of its own would split the table at 80 characters."""
+    status = run.status
+    if run.is_being_rejudged:
+        status = "re-judging"
+    elif run.gate and status != "running":
+        status = f"failed:\n{run.gate.outcome}" if run.gate.has_failed else "passed"
+    return f"{status},\naccepted" if run.is_accepted else status
+
+
 def read_runs(store: Store, name: str | None = None, tag: str | None = None, kind: str | None = None) -> Runs:
     spend = defaultdict(list)
     for row in spend_by_purpose(store):
         spend[row["run_id"]].append(row)
-    summaries = run_summaries(store, name, tag, kind)
-    return Runs(RunSummary(**row, run_spend=run_spend(spend[row["run_id"]])) for row in summaries)
+    outcomes = run_outcomes(store, name)
+    return Runs(
+        RunSummary(
+            **row,
+            run_spend=run_spend(spend[row["run_id"]]),
+            is_accepted=outcomes[row["run_id"]]["is_accepted"],
+            gate=gate_outcome(outcomes[row["run_id"]]),
+        )
+        for row in run_summaries(store, name, tag, kind)
+    )

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from worthit.report.history.outcome import GateOutcome, gate_outcome
 from worthit.spec.task import OVERALL
 from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.history import history_points, run_series, run_versions, series_labels
+from worthit.warehouse.outcomes import run_outcomes
 from worthit.warehouse.setup import INCIDENTAL, PROMPTS, Difference, Outline, Row, differences
 from worthit.warehouse.store import Store
 from worthit.warehouse.suites import Suite, read_suites
@@ -31,6 +33,12 @@ class Night:
     costs_usd: dict[str, float | None]
     changes: dict[str, str]
     """By each of `MARKS`, how the set-up differs from that of the run before."""
+    is_accepted: bool
+    gate: GateOutcome | None
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.gate and self.gate.has_failed)
 
 
 @dataclass(frozen=True)
@@ -77,13 +85,15 @@ def read_trend(store: Store, points: Points, name: str, bucket: str) -> Trend:
     points.refresh(store)
     categories, subjects = series_labels(store, name)
     bucket = bucket if bucket in categories else OVERALL
-    runs = run_series(store, name)
+    runs, outcomes = run_series(store, name), run_outcomes(store, name)
     nights = [
         Night(
             **{key: run[key] for key in ("run_id", "started_at", "status", "baseline", "is_sequential")},
             means=points.of(run["run_id"], bucket, "mean"),
             costs_usd=points.of(run["run_id"], bucket, "cost_usd"),
             changes=changes,
+            is_accepted=outcomes[run["run_id"]]["is_accepted"],
+            gate=gate_outcome(outcomes[run["run_id"]]),
         )
         for run, changes in zip(runs, _changes(runs, points.suites(store, runs)), strict=True)
     ]

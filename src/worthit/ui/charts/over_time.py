@@ -8,11 +8,13 @@ import altair as alt
 from markupsafe import Markup
 
 from worthit.report.history.trend import Night, Trend
-from worthit.ui.charts.svg import ACCENT, MUTED, PAPER, WARN, as_svg, distinct_labels
+from worthit.ui.charts.svg import ACCENT, BAD, INK, MUTED, PAPER, WARN, as_svg, distinct_labels
 
-WIDTH, ROW_HEIGHT, ROW_GAP = 480, 80, 36
+WIDTH, ROW_HEIGHT, ROW_GAP = 480, 80, 48
 MOST_MARKED_POINTS = 45
 
+_FLAG_Y = -9
+_CROSS = "M-1,-1L1,1M-1,1L1,-1"
 _DAY_MS = 86_400_000
 _DATE_FORMATS = {150 * _DAY_MS: "%b %Y", 5 * _DAY_MS: "%b %-d", 600_000: "%b %-d %H:%M", -1: "%H:%M:%S"}
 
@@ -31,7 +33,7 @@ def costs_over_time(trend: Trend) -> Markup | None:
 def _rows(
     trend: Trend, values_of: Callable[[Night], dict[str, float | None]], *, with_baseline: bool
 ) -> Iterator[dict[str, Any]]:
-    """For each subject: its points, its name, and the changes of set-up."""
+    """For each subject: its points, its name, the changes of set-up, the failed nights and the accepted one."""
     labels = distinct_labels(trend.subjects, 60)
     times = list(map(_wall_clock_ms, trend.nights))
     for row, subject in enumerate(trend.subjects):
@@ -51,6 +53,10 @@ def _rows(
             for at, night in zip(times, trend.nights, strict=True):
                 if night.changes:
                     yield {"row": row, "changed": at, "letters": "".join(what[0].upper() for what in night.changes)}
+                if night.has_failed:
+                    yield {"row": row, "flagged": at, "is_failure": True}
+                if night.is_accepted:
+                    yield {"row": row, "flagged": at, "is_failure": False}
 
 
 def _chart(trend: Trend, rows: list[dict[str, Any]], what: str, format: str, scale: alt.Scale) -> Markup | None:
@@ -66,6 +72,8 @@ def _chart(trend: Trend, rows: list[dict[str, Any]], what: str, format: str, sca
     chart, is_sparse = alt.Chart(), len(trend.nights) <= MOST_MARKED_POINTS
     points = chart.transform_filter("isValid(datum.value)").encode(x=when, y=value)
     changes = chart.transform_filter("datum.changed").encode(x=alt.X("changed:T", title=None))
+    flags = chart.transform_filter("datum.flagged").encode(x=alt.X("flagged:T", title=None))
+    failed, accepted = flags.transform_filter("datum.is_failure"), flags.transform_filter("!datum.is_failure")
     marked = points if is_sparse else points.transform_filter("!datum.whole")
     layers = alt.layer(
         points.mark_line(color=ACCENT, strokeWidth=2 if is_sparse else 1.2),
@@ -75,12 +83,19 @@ def _chart(trend: Trend, rows: list[dict[str, Any]], what: str, format: str, sca
         ),
         changes.mark_rule(color=WARN, strokeDash=[2, 3]),
         changes.mark_text(color=WARN, y=ROW_HEIGHT + 7, fontSize=10, fontWeight=600).encode(text="letters:N"),
-        chart.transform_filter("datum.name").mark_text(align="left", x=0, y=-13, fontWeight=600).encode(text="name:N"),
+        accepted.mark_rule(color=INK),
+        accepted.mark_point(shape="diamond", y=_FLAG_Y, size=260, filled=False, stroke=INK, strokeWidth=1.2),
+        failed.mark_point(shape=_CROSS, y=_FLAG_Y, size=40, filled=False, stroke=BAD, strokeWidth=1.8),
+        chart.transform_filter("datum.name").mark_text(align="left", x=0, y=-26, fontWeight=600).encode(text="name:N"),
     ).properties(width=WIDTH, height=ROW_HEIGHT)
     facets = layers.facet(
         row=alt.Row("row:O", header=None), data=alt.NamedData("rows"), spacing=ROW_GAP, bounds="flush"
     )
-    return as_svg(facets, f"Each subject's {what} over time. The table of runs has the figures.", rows=rows)
+    return as_svg(
+        facets,
+        f"Each subject's {what} over time. The table of runs has the figures, and says which runs failed.",
+        rows=rows,
+    )
 
 
 def _wall_clock_ms(night: Night) -> int:

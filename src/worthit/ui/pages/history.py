@@ -21,6 +21,7 @@ def history(visit: Visit, name: str = "", category: str = OVERALL, page: int = 1
         "history",
         trend=trend,
         runs=runs,
+        run_ids={run.run_id for run in runs},
         steps=steps,
         shown=Slice.of(steps, page),
         score_chart=charts.scores_over_time(trend),

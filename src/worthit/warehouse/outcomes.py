@@ -1,0 +1,30 @@
+"""Which runs are accepted references, and how each night ended."""
+
+from typing import Any
+
+from worthit.warehouse.store import Store
+
+# A night that did not finish may have no gate's result, so it is known by its tag or by its reference.
+_OUTCOMES = """
+    select
+        run_id,
+        run_id in (select run_id from acceptances where is_current) as is_accepted,
+        case
+            when outcome <> 'passed' then outcome
+            when runs.status in ('stopped', 'crashed')
+                and (outcome is not null or 'nightly' in tags or (origin -> '$.against.run_id') is not null)
+                then runs.status
+            else outcome
+        end as outcome,
+        headline,
+        reference_run_id
+    from runs
+    inner join (select run_id, origin from raw.runs) using (run_id)
+    left join (from gates semi join (from judgings where is_default) using (run_id, judging_id)) using (run_id)
+    where $name is null or name = $name
+"""
+
+
+def run_outcomes(store: Store, name: str | None) -> dict[str, dict[str, Any]]:
+    """By run, under its default judging. `outcome` is None for a run that was neither gated nor an unfinished night."""
+    return {row["run_id"]: row for row in store.rows(_OUTCOMES, name=name)}
