@@ -1,7 +1,7 @@
-"""The levels that all statistics share, and Holm's adjustment for many comparisons."""
+"""The levels that all statistics share, and the adjustments for many comparisons."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,21 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(stepped).clip(max=1)
     return list(map(float, adjusted))
+
+
+class Claim(NamedTuple):
+    p_value: float
+    weight: float
+    least_p: float = 0.0
+    """The smallest p value that its test could have given."""
+
+
+def shown_together(claims: Sequence[Claim], level: float) -> list[bool]:
+    """Bonferroni's rule with weights. As in Tarone's, a test that could not have reached its share takes none."""
+    weights = np.array([claim.weight for claim in claims])
+    reach = np.array([claim.least_p for claim in claims]) / weights
+    shares = [max(claim.p_value, claim.least_p) / claim.weight for claim in claims]
+    return [bool(share * weights[reach <= share * (1 + EQUAL_WITHIN)].sum() <= level) for share in shares]
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -144,6 +144,8 @@ class Monitor:
         return {subject for contest in self.awaited if self._needs(contest, task_id) for subject in contest.sides}
 
     def _spot_checks_for(self, contest: Contest) -> set[str]:
+        if contest.family == AGAINST and contest.bet.verdict in ("equivalent", "better"):
+            return self._spot_checks
         return self._spot_checks if contest.family == "overall" and contest.bet.verdict == "equivalent" else set()
 
     def spot_checked(self, contest: Contest) -> list[str]:
@@ -168,9 +170,9 @@ class Monitor:
         return means
 
     def _needs(self, contest: Contest, task_id: str) -> bool:
-        if not contest.is_open:
-            return task_id in self._spot_checks_for(contest)
-        return contest.family != AGAINST or task_id in self.earlier[contest.subject]
+        if contest.family == AGAINST and task_id not in self.earlier[contest.subject]:
+            return False
+        return contest.is_open or task_id in self._spot_checks_for(contest)
 
     def _advance(self, contest: Contest) -> bool:
         """Reads some further groups, and says whether there may be more."""

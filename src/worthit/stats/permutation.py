@@ -8,9 +8,10 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from worthit.stats.levels import ALPHA, EQUAL_WITHIN, Array, holm
@@ -18,8 +19,8 @@ from worthit.stats.sample import Sample, row_means
 
 SHUFFLES = 20_000
 MOST_SHUFFLED = 100
-"""With more units that vary, the sum over shuffles is as good as normal, and its variance is known exactly."""
-_MOST_SPLITS = 1000
+"""With more units that vary, the sum over shuffles follows a smooth curve, whose moments are known exactly."""
+_LEAST_SKEW = 0.001
 
 Direction = Literal["higher", "lower"]
 
@@ -36,22 +37,61 @@ def on_these_tasks(samples: Sequence[Sample]) -> list[Direction | None]:
 
 def p_higher(sample: Sample) -> float:
     """One-sided, and 1 where the side is not ahead. A missing score counts as whatever speaks against the claim."""
-    mine, theirs = _by_unit(sample, sample.mine.filled(0)), _by_unit(sample, sample.theirs.filled(1))
-    observed = float((row_means(mine) - row_means(theirs)).sum())
+    observed, units = _varying(sample)
     if observed <= EQUAL_WITHIN:
         return 1.0
+    if len(units.scores) > MOST_SHUFFLED:
+        return _from_moments(observed, units)
+    rng, sums = np.random.default_rng(0), np.zeros(SHUFFLES)
+    for values, own, other in zip(units.scores, units.mine.tolist(), units.theirs.tolist(), strict=True):
+        sums += rng.choice(_splits(own, other) @ values[~np.isnan(values)], SHUFFLES)
+    if as_high := int((sums >= observed - EQUAL_WITHIN).sum()):
+        return (1 + as_high) / (1 + SHUFFLES)
+    # Hundreds of comparisons need a smaller p value than the shuffles can show.
+    return min(1 / (1 + SHUFFLES), _from_moments(observed, units))
+
+
+def least_p(sample: Sample) -> float:
+    """What `p_higher` would be if each unit's highest scores were all on the one side."""
+    _, units = _varying(sample)
+    highest_first = -np.sort(-units.scores, axis=1)
+    last_taken = highest_first[np.arange(len(highest_first)), units.mine - 1][:, None]
+    above = (highest_first > last_taken + EQUAL_WITHIN).sum(axis=1)
+    tied = (abs(highest_first - last_taken) <= EQUAL_WITHIN).sum(axis=1)
+    return float(np.prod(special.comb(tied, units.mine - above) / special.comb(units.mine + units.theirs, units.mine)))
+
+
+class _Units(NamedTuple):
+    scores: Array
+    """A row for each unit, with both sides' scores."""
+    mine: NDArray[np.int64]
+    theirs: NDArray[np.int64]
+    """How many of a row's scores each side has."""
+
+
+def _varying(sample: Sample) -> tuple[float, _Units]:
+    """The sum of the differences, and the units in which a shuffle can change it."""
+    mine, theirs = _by_unit(sample, sample.mine.filled(0)), _by_unit(sample, sample.theirs.filled(1))
     pooled = np.hstack([mine, theirs])
     varies = np.nanmax(pooled, axis=1) - np.nanmin(pooled, axis=1) > EQUAL_WITHIN
     my_runs, their_runs = ((~np.isnan(side[varies])).sum(axis=1) for side in (mine, theirs))
-    if varies.sum() > MOST_SHUFFLED:
-        variance = np.nanvar(pooled[varies], axis=1, ddof=1) @ (1 / my_runs + 1 / their_runs)
-        # The sum moves in steps, and half of one is taken off, as in any continuity correction.
-        step = np.median(np.nanmax(pooled[varies], axis=1) - np.nanmin(pooled[varies], axis=1))
-        return float(special.ndtr((step / min(my_runs.max(), their_runs.max()) - observed) / math.sqrt(variance)))
-    rng, sums = np.random.default_rng(0), np.zeros(SHUFFLES)
-    for values, own, other in zip(pooled[varies], my_runs.tolist(), their_runs.tolist(), strict=True):
-        sums += rng.choice(_splits(own, other) @ values[~np.isnan(values)], SHUFFLES)
-    return float((1 + (sums >= observed - EQUAL_WITHIN).sum()) / (1 + SHUFFLES))
+    return float((row_means(mine) - row_means(theirs)).sum()), _Units(pooled[varies], my_runs, their_runs)
+
+
+def _from_moments(observed: float, units: _Units) -> float:
+    """The tail of a curve with the sum's variance and skew. Sides of unequal size make it skewed."""
+    scores, mine, theirs = units
+    both = mine + theirs
+    deviation = math.sqrt(np.nanvar(scores, axis=1, ddof=1) @ (1 / mine + 1 / theirs))
+    cubes = np.nanmean((scores - row_means(scores)[:, None]) ** 3, axis=1)
+    third_moment = cubes @ (both**3 * (theirs - mine) / ((mine * theirs) ** 2 * (both - 1) * np.maximum(1, both - 2)))
+    # The sum moves in steps, and half of one is taken off, as in any continuity correction.
+    step = np.median(np.nanmax(scores, axis=1) - np.nanmin(scores, axis=1))
+    z, skew = (observed - step / min(mine.max(), theirs.max())) / deviation, third_moment / deviation**3
+    if skew < _LEAST_SKEW:
+        return float(special.ndtr(-z))
+    shape = 4 / skew**2
+    return float(special.gammaincc(shape, max(0.0, shape + z * math.sqrt(shape))))
 
 
 def _by_unit(sample: Sample, scores: Array) -> Array:
@@ -66,8 +106,9 @@ def _by_unit(sample: Sample, scores: Array) -> Array:
 def _splits(mine: int, theirs: int) -> Array:
     """A row for each way to deal the scores to the two sides, with the weights that give the difference of means."""
     weights = np.repeat([1 / mine, -1 / theirs], [mine, theirs])
-    if math.comb(mine + theirs, mine) > _MOST_SPLITS:
+    if math.comb(mine + theirs, mine) > SHUFFLES:
         return np.random.default_rng(0).permuted(np.tile(weights, (SHUFFLES, 1)), axis=1)
-    places = np.arange(mine + theirs)
-    chosen = [np.isin(places, own) for own in itertools.combinations(range(mine + theirs), mine)]
-    return np.where(chosen, 1 / mine, -1 / theirs)
+    chosen = np.array(list(itertools.combinations(range(mine + theirs), mine)))
+    splits = np.full((len(chosen), mine + theirs), -1 / theirs)
+    np.put_along_axis(splits, chosen, 1 / mine, axis=1)
+    return splits

@@ -42,9 +42,7 @@ def latency_ratio(sample: Sample) -> Ratio:
 
 def paired_ratio(sample: Sample, my_amounts: Array, their_amounts: Array) -> Ratio:
     """A bill is a sum, so this is not the mean of the tasks' ratios. The interval is a jackknife of the logarithm."""
-    by_task = row_means(my_amounts), row_means(their_amounts)
-    is_known = ~np.isnan(by_task[0] + by_task[1])
-    mine, theirs = (sample.sums(amounts, is_known) for amounts in by_task)
+    mine, theirs = _by_unit(sample, my_amounts, their_amounts)
     if not theirs.sum():
         return Ratio()
     ratio, units = round(float(mine.sum() / theirs.sum()), 9), len(mine)
@@ -59,6 +57,21 @@ def paired_ratio(sample: Sample, my_amounts: Array, their_amounts: Array) -> Rat
     if reach >= _WIDEST:
         return Ratio(ratio, p_value=p_value)
     return Ratio(ratio, round(ratio / math.exp(reach), 9), round(ratio * math.exp(reach), 9), p_value)
+
+
+def p_above(sample: Sample, my_amounts: Array, their_amounts: Array, limit: float) -> float:
+    """One-sided, against a ratio of `limit`."""
+    mine, theirs = _by_unit(sample, my_amounts, their_amounts)
+    if not theirs.sum():  # No ratio to what was free exists, so each unit that now costs something is a sign.
+        return float(0.5 ** np.count_nonzero(mine))
+    found = paired_ratio(sample, my_amounts, limit * their_amounts)
+    return found.p_value / 2 if (found.value or 0) > 1 else 1.0
+
+
+def _by_unit(sample: Sample, my_amounts: Array, their_amounts: Array) -> tuple[Array, Array]:
+    mine, theirs = row_means(my_amounts), row_means(their_amounts)
+    is_known = ~np.isnan(mine + theirs)
+    return sample.sums(mine, is_known), sample.sums(theirs, is_known)
 
 
 def differ_from_one(ratios: Sequence[Ratio]) -> list[bool]:

@@ -67,6 +67,11 @@ class Side:
         """By task: whether it was rejected, or got no valid score, every time."""
         return np.asarray(np.isnan(self.means) & ~self.unjudged.any(axis=1))
 
+    @property
+    def unscored(self) -> Mask:
+        """The trials that were rejected, or that the judge failed on."""
+        return self.tried & ~self.unjudged & np.isnan(self.scores)
+
     @cached_property
     def means(self) -> Array:
         return row_means(self.scores)
@@ -111,6 +116,10 @@ class Sample:
 
     def mirrored(self) -> "Sample":
         return replace(self, mine=self.theirs, theirs=self.mine)
+
+    def scored(self) -> "Sample":
+        """As if the trials without a score had never been tried."""
+        return replace(self, mine=Side.of_scores(self.mine.scores), theirs=Side.of_scores(self.theirs.scores))
 
     @cached_property
     def counted(self) -> Mask:
