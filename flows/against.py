@@ -1,32 +1,123 @@
-"""Takes an earlier run's scores as what each subject of a new run is compared with."""
+"""Finds the runs that a new one is held against, and keeps the accepted reference of each name."""
 
-from typing import Any
+import contextlib
+import itertools
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from worthit.runtime.definition import plan_briefs
+from worthit.flows.sharing import Remote, RemoteUnavailable, fetch_reference
+from worthit.runtime.context import RunContext
+from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
+from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
-from worthit.warehouse.setup import Setup, shared_tasks
+from worthit.stages.rank.reference import Reference, reference_for
+from worthit.warehouse.accepted import accepted_references
+from worthit.warehouse.connection import Unavailable, in_memory
+from worthit.warehouse.facts import Facts
+from worthit.warehouse.history import last_full_sweep
+from worthit.warehouse.lines import insert
+from worthit.warehouse.lookup import find_judging
+from worthit.warehouse.read_facts import read_facts, read_setup
+from worthit.warehouse.records import AcceptanceRecord
+from worthit.warehouse.setup import Setup
+from worthit.warehouse.store import Store, open_history
+from worthit.warehouse.transfer import append
+
+NIGHTLY = "nightly"
 
 
-class Incomparable(InputError):
-    """Nothing has been spent."""
+@dataclass(frozen=True)
+class Against:
+    run: Setup | None = None
+    """None on a first night, and if there is an obstacle."""
+    followers: list[Setup] = field(default_factory=list)
+    is_accepted: bool = True
+    obstacle: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def is_first(self) -> bool:
+        return not (self.run or self.obstacle)
+
+    def reference_for(self, plan: RunPlan) -> Reference | None:
+        if not self.run:
+            return Reference(obstacle=self.obstacle) if self.obstacle else None
+        with contextlib.closing(in_memory()) as connection:
+            insert(connection, itertools.chain(run_records(plan), judging_records(plan)))
+            planned = read_setup(Store(connection), plan.run_id, plan.judging_id)
+        found = reference_for(planned, self.run, self.followers, plan.settings.gate.match)
+        obstacle = found.obstacle_for(planned.facts.judging)
+        if obstacle and not self.is_accepted:
+            raise InputError(f"This benchmark can't be compared with run {found.run_id}: {obstacle}.")
+        return found.model_copy(update={"warnings": [*self.warnings, *found.warnings]})
 
 
-def earlier_scores(plan: RunPlan, earlier: Setup) -> dict[str, Any]:
-    """They are stored with the new run, so that its verdicts outlast the earlier one."""
-    run_id, judges = earlier.facts.run["run_id"], sorted(plan.judges)
-    if earlier.judge != (judge := ", ".join(judges) or "checks"):
-        raise Incomparable(
-            f"Run {run_id} was judged by {earlier.judge}, but this benchmark uses {judge}, so their scores can't be"
-            " compared. Re-judge it with --promote, or name another run."
-        )
-    shared = shared_tasks(earlier.briefs, plan_briefs(plan))
-    found = {subject.name: earlier.facts.task_means(subject.name, shared) for subject in plan.subjects}
-    if not (scores := {subject: means for subject, means in found.items() if means}):
-        raise Incomparable(f"Run {run_id} has no score for any of these subjects on these tasks. Name another run.")
-    if new := [subject for subject in found if subject not in scores]:
-        current_progress().note(
-            f"Run {run_id} has no scores for {', '.join(new)}, so a regression can't be detected for them."
-        )
-    return {"run_id": run_id, "judges": judges, "scores": scores}
+def accepted_reference(store: Store, name: str, before: Facts | None = None) -> Against:
+    """With `before`, only the runs that started before that one are pooled."""
+    warnings = [f"The reference may be out of date. {note}" for note in store.notes]
+    for found in accepted_references(store, name):
+        ids = [found.run_id, *(run_id for run_id, has_passed in found.followers.items() if has_passed)]
+        run, *later = (read_setup(store, *find_judging(store, None, run_id)) for run_id in ids)
+        followers = [setup for setup in later if not before or setup.facts.run["started_at"] < before.run["started_at"]]
+        return Against(run, followers, warnings=warnings)
+    for waiting in store.waiting_runs:  # It may be the accepted one.
+        store.require_all_of(waiting)
+    return Against()
+
+
+def for_a_new_run(home: Path, name: str, remote: Remote | None) -> Against:
+    """The run goes ahead whatever is wrong here, so that the night is not lost. Its gate then fails."""
+    unreachable = None
+    try:
+        if remote:
+            fetch_reference(home, remote, name)
+    except RemoteUnavailable as error:
+        unreachable = str(error)
+    try:
+        with open_history(home) as store:
+            found = accepted_reference(store, name)
+            last_night = last_full_sweep(store, name, NIGHTLY) if found.is_first and not unreachable else None
+        if last_night:  # It was finished by `resume`, or dates from a release that accepted nothing.
+            accept(home, last_night, name, is_automatic=True)
+            with open_history(home) as store:
+                found = accepted_reference(store, name)
+    except Unavailable as error:
+        return Against(obstacle=f"the history can't be read. {str(error).removesuffix('.')}")
+    if not unreachable:
+        return found
+    if found.is_first:  # The team may well have a reference, which this run must not take the place of.
+        return Against(obstacle=f"the reference can't be fetched. {unreachable.removesuffix('.')}")
+    return Against(found.run, found.followers, warnings=[f"The reference may be out of date. {unreachable}"])
+
+
+def unfit_as_reference(facts: Facts) -> str | None:
+    """Later runs are compared only where the reference has scores, so it has to have tried every task."""
+    if facts.judging["status"] != "complete":
+        return f"it is not complete. Finish it with `{command_line('resume', facts.run['run_id'], home=facts.home)}`"
+    if facts.monitor and facts.trials.height < facts.planned_blocks * facts.subjects.height:
+        return "it stopped when its answer was clear, and lacks the other tasks. Run the benchmark with --fixed-size"
+    if unscored := [name for name in facts.kinds if name not in facts.overall]:
+        return f"it has no score for {', '.join(unscored)}"
+    return None
+
+
+def accept_first(context: RunContext) -> None:
+    """Makes the run that has just ended the reference, if it is fit for that."""
+    with context.open_run() as store:
+        facts = read_facts(store, context.run_id, context.judging_id)
+    if problem := unfit_as_reference(facts):
+        current_progress().note(f"There is no reference yet. This run can't be it, since {problem}.")
+    else:
+        context.write(AcceptanceRecord(run_id=context.run_id, is_automatic=True))
+        _announce(context.run_id, facts.run["name"])
+
+
+def accept(home: Path, run_id: str, name: str, *, is_automatic: bool = False) -> None:
+    append(home, run_id, [AcceptanceRecord(run_id=run_id, is_automatic=is_automatic)])
+    _announce(run_id, name)
+
+
+def _announce(run_id: str, name: str) -> None:
+    current_progress().note(f'Run {run_id} is now the accepted reference for "{name}".')

@@ -11,6 +11,8 @@ from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.records import ConclusionRecord, to_json
 from worthit.warehouse.store import Store
 
+_OF_A_GATE = {"reference_run_id", "outcome", "headline", "is_unchanged"}
+
 
 def read_report(
     store: Store, run_id: str, judging_id: str, baseline: str | None = None, by: Sequence[str] = ()
@@ -22,11 +24,13 @@ def conclusions(checked: Checked) -> list[ConclusionRecord]:
     """What the last two stages found, as a snapshot for SQL and for lists of runs."""
     ranked, report = checked.ranked, build_report(checked)
     answer = {"choice": report.choice, "headline": report.headline}
+    is_held = ranked.gate and ranked.gate.reference
     rows: dict[Any, list[dict[str, Any]]] = {
         "verdicts": [comparison.row() for comparison in ranked.comparisons],
         "effects": ranked.effects,
         "checks": [check.model_dump() for check in report.checklist.checks],
         "decision": [ranked.decision.model_dump(by_alias=False) | answer],
+        "gate": [report.gate.model_dump(by_alias=False, include=_OF_A_GATE)] if report.gate and is_held else [],
     }
     return [
         ConclusionRecord(run_id=report.run_id, judging_id=report.judging_id, kind=kind, rows=to_json(found))

@@ -1,21 +1,20 @@
 """A new sweep."""
 
-import contextlib
 import functools
 import itertools
-from collections.abc import Iterator
 from pathlib import Path
 
-from worthit.flows.against import earlier_scores
+from worthit.flows.against import Against, accept_first
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
 from worthit.flows.reuse import with_reuse
+from worthit.flows.sharing import Remote, push_after
 from worthit.flows.workers import open_workers
 from worthit.patterns import default_registry
 from worthit.readers.images import with_image_data
 from worthit.readers.prompt_files import with_prompt_files
 from worthit.report.run.report import Report
-from worthit.runtime.context import RunContext, open_context
+from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan, judges_for
 from worthit.runtime.subjects import PythonSubject, resolve
@@ -25,10 +24,10 @@ from worthit.spec.groups import slice_columns
 from worthit.spec.registry import declared_calls
 from worthit.spec.suite import require_gradable
 from worthit.spec.workers import Workers
+from worthit.stages.rank.reference import Reference
 from worthit.usercode.loading import import_from
 from worthit.warehouse.journal import claim
 from worthit.warehouse.records import Record
-from worthit.warehouse.setup import Setup
 
 
 def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunPlan:
@@ -78,28 +77,44 @@ def _require_enough_calls(subject: PythonSubject, benchmark: Benchmark) -> None:
 
 
 def run_sweep(
-    benchmark: Benchmark, home: Path, workers: Workers, reuse: str | None = None, against: Setup | None = None
+    benchmark: Benchmark,
+    home: Path,
+    workers: Workers,
+    reuse: str | None = None,
+    against: Against | None = None,
+    remote: Remote | None = None,
 ) -> Report:
-    with finished_sweep(benchmark, home, workers, reuse, against) as (context, report):
-        return context.unless_interrupted(report)
-
-
-@contextlib.contextmanager
-def finished_sweep(
-    benchmark: Benchmark, home: Path, workers: Workers, reuse: str | None = None, against: Setup | None = None
-) -> Iterator[tuple[RunContext, Report]]:
-    """Runs it. The context can then read the run, also while someone holds the warehouse."""
-    if against:  # Controls have no part in finding a regression.
-        benchmark = benchmark.changed("The options", until_clear=True).model_copy(update={"equal_cost": None})
-    plan = plan_sweep(benchmark, allow_unsandboxed=workers.allow_unsandboxed)
-    origin = {"against": earlier_scores(plan, against)} if against else None
-    if benchmark.until_clear and len(plan.subjects) < 2 and not against:
+    """With a remote, the run is pushed however it ends."""
+    plan, reference = _plan_against(benchmark, workers, against)
+    if plan.settings.until_clear and len(plan.subjects) < 2 and not reference:
         raise InputError("--until-clear needs something to compare. Add a second subject, or give --against RUN.")
     require_ready(plan)
     reused: list[Record] = []
     if reuse:
         plan, reused = with_reuse(plan, home, reuse)
     plan = plan.with_order()
+    if reference and reused:  # Reused trials tell nothing new, so they are never pooled.
+        reference = reference.model_copy(update={"is_unchanged": False})
+    origin = {"against": reference.model_dump()} if reference else None
     definition = itertools.chain(run_records(plan, origin), judging_records(plan), reused)
-    with claim(home, plan.run_id), open_context(plan, home) as context, open_workers(context, workers) as pool:
-        yield context, run_pipeline(context, definition, pool)
+    try:
+        with claim(home, plan.run_id), open_context(plan, home) as context, open_workers(context, workers) as pool:
+            report = run_pipeline(context, definition, pool)
+            if against and against.is_first:
+                accept_first(context)
+    finally:
+        push_after(home, remote)
+    return context.unless_interrupted(report)
+
+
+def _plan_against(benchmark: Benchmark, workers: Workers, against: Against | None) -> tuple[RunPlan, Reference | None]:
+    if against and benchmark.until_clear:  # Controls have no part in finding a regression.
+        sequential = benchmark.model_copy(update={"equal_cost": None})
+        plan = plan_sweep(sequential, allow_unsandboxed=workers.allow_unsandboxed)
+        reference = against.reference_for(plan)
+        if reference and not reference.obstacle and reference.judges == sorted(plan.judges):
+            return plan, reference
+        # With nothing to stop against, it runs in full, and can then be accepted.
+        benchmark = benchmark.changed("The options", until_clear=False, runs=benchmark.runs)
+    plan = plan_sweep(benchmark, allow_unsandboxed=workers.allow_unsandboxed)
+    return plan, against.reference_for(plan) if against else None

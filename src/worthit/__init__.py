@@ -11,8 +11,8 @@ if TYPE_CHECKING:
         bench_run as bench_run,
     )
     from worthit.api.explain import explain as explain
+    from worthit.api.gate import accept as accept, assert_no_regression as assert_no_regression, diff_runs as diff_runs
     from worthit.api.history import (
-        diff_runs as diff_runs,
         list_runs as list_runs,
         list_trials as list_trials,
         load_report as load_report,
@@ -47,7 +47,8 @@ _EXPORTS = {
     "api.plan_audit": "audit plan",
     "api.bench": "bench_ablate bench_arena bench_compare bench_run",
     "api.explain": "explain",
-    "api.history": "diff_runs list_runs list_trials load_report task_gaps",
+    "api.gate": "accept assert_no_regression diff_runs",
+    "api.history": "list_runs list_trials load_report task_gaps",
     "api.import_export": "export_run import_run snapshot",
     "api.mining": "bench_mine bench_validate",
     "api.rerunning": "promote rejudge rejudge_runs resume",

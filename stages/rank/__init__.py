@@ -8,9 +8,11 @@ from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
 from worthit.stages.rank.costs import Costs, costs_of
 from worthit.stages.rank.decision import Decision, decide
+from worthit.stages.rank.diff import Gated, against_baseline, against_reference, limits_of
 from worthit.stages.rank.effects import factor_effects
 from worthit.stages.rank.families import Design, all_comparisons, in_slices
 from worthit.stages.rank.rankings import Place, ranking
+from worthit.stages.rank.reference import stored_reference
 from worthit.stages.rank.slices import CATEGORY, Slice, category_slices, column_slices, named_columns
 from worthit.stages.rank.table import score_table
 from worthit.warehouse.facts import Facts
@@ -31,6 +33,7 @@ class Ranked:
     effects: list[dict[str, Any]]
     rubric: list[Comparison]
     """Of the figure that the rubrics give a coding agent's diffs, beside its success."""
+    gate: Gated | None
 
     def overall(self, family: str = "overall") -> dict[str, Comparison]:
         """One family's comparisons on all tasks, by subject."""
@@ -60,9 +63,15 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
     if CATEGORY in by:
         slices.setdefault(CATEGORY, categories)
     effects = factor_effects(facts, design.table)
-    return Ranked(
-        facts, costs, design.parts, comparisons, decision, rankings, slices, effects, _rubric(facts, costs, design)
-    )
+    rubric, gate = _rubric(facts, costs, design), _gate(facts, costs, design, family("overall"))
+    return Ranked(facts, costs, design.parts, comparisons, decision, rankings, slices, effects, rubric, gate)
+
+
+def _gate(facts: Facts, costs: Costs, design: Design, overall: list[Comparison]) -> Gated | None:
+    if facts.run["kind"] == "study":
+        return against_baseline(facts, costs, design, overall)
+    reference = stored_reference(facts)
+    return against_reference(facts, reference, limits_of(facts)) if reference else None
 
 
 def _design(facts: Facts, costs: Costs) -> Design:

@@ -52,10 +52,6 @@ class Comparison(Outcome):
     def is_cheaper(self) -> bool:
         return self.cost_differs and (self.cost_ratio or 0) < 1
 
-    @property
-    def is_regression(self) -> bool:
-        return self.verdict == "worse" or self.on_these_tasks == "lower"
-
     def row(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "sample"}
 

@@ -1,12 +1,17 @@
-"""Compares each subject of one run with itself in an earlier run, on the tasks that both have."""
+"""Holds each subject against its earlier self, or each configuration of a study against the first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from worthit.spec import figures
+from worthit.spec.gate import GateSettings
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
-from worthit.stages.rank.costs import costs_of
-from worthit.stages.rank.families import monitored
+from worthit.stages.rank.costs import Costs, Unit, costs_of
+from worthit.stages.rank.families import Design, monitored
+from worthit.stages.rank.gate import GateTest, Held, gate_tests
+from worthit.stages.rank.reference import Reference
+from worthit.stages.rank.slices import category_slices, column_slices
 from worthit.stages.rank.table import ScoreTable, group_numbers, score_table
 from worthit.stats.fixed import fixed_test
 from worthit.stats.monitor import Monitor
@@ -17,54 +22,114 @@ from worthit.warehouse.facts import Facts
 @dataclass(frozen=True)
 class Change:
     comparison: Comparison
-    """Of B, the later run, against A."""
-    task_ids: list[str]
-    """One for each row of its sample."""
-    tasks_needed: int | None
+    """Of the subject against its reference."""
+    tasks_needed: int | None = None
     """If it has no verdict, how many tasks would give one."""
 
 
-def changes(a: Facts, b: Facts, shared: Sequence[str]) -> list[Change]:
-    """One for each subject that has a score on the same task in both."""
-    costs, margin = costs_of(b), b.run["margin"]
-    table = score_table(b, costs, shared)
-    if a.monitor or b.monitor:
-        return _sequential_changes(a, b, table)
-    before = score_table(a, costs_of(a, costs.unit), shared)
-    pairs = [
-        Pair("diff", OVERALL, in_b, in_a, Sample(table.sides[in_b], before.sides[in_a], table.groups))
-        for in_a, in_b in _names(a, b)
-    ]
+@dataclass(frozen=True)
+class Gated:
+    facts: Facts
+    reference: Reference | None
+    """None in a study."""
+    limits: GateSettings
+    cost_unit: Unit
+    samples: dict[str, Sample]
+    """By subject, with a row for each of the run's tasks."""
+    changes: list[Change]
+    tests: list[GateTest]
+    obstacle: str | None
+    """Why the gate can't pass, even if no test fails."""
+
+
+def limits_of(facts: Facts) -> GateSettings:
+    return GateSettings(**facts.settings.get("gate", {}))
+
+
+def against_reference(facts: Facts, reference: Reference, limits: GateSettings) -> Gated:
+    costs = costs_of(facts)
+    table = score_table(facts, costs)
+    samples = {
+        name: Sample(table.sides[name], trials.side(table.task_ids, costs.unit), table.groups)
+        for name, trials in reference.trials.items()
+    }
+    if facts.monitor or reference.is_sequential:
+        changes = _sequential_changes(facts, reference, table)
+    else:
+        changes = _fixed_changes(samples, reference, facts.run["margin"])
+    # A run of version 0.2.0 kept only its reference's means, so it has only the sequential test.
+    unread = {row.subject: row.sample for change in changes if (row := change.comparison).verdict == "worse"}
+    gated = Gated(facts, reference, limits, costs.unit, samples, changes, [], reference.obstacle_for(facts.judging))
+    if not reference.has_the_judge_of(facts.judging):
+        return gated
+    slices = [*category_slices(facts), *column_slices(facts, facts.settings.get("slices", []))]
+    tests = gate_tests(_held(unread | samples, changes), slices, limits, is_pooled=bool(reference.pooled_run_ids))
+    return replace(gated, tests=tests, obstacle=gated.obstacle or _gap(facts, list(reference.scores), changes))
+
+
+def against_baseline(facts: Facts, costs: Costs, design: Design, overall: Sequence[Comparison]) -> Gated:
+    baseline, limits = str(design.baseline), limits_of(facts)
+    samples = {name: design.table.sample(name, baseline) for name in facts.kinds if name != baseline}
+    changes = [Change(row) for row in overall if row.tasks]
+    tests = gate_tests(_held(samples, changes), design.parts, limits)
+    obstacle = _gap(facts, list(samples), changes)
+    if not obstacle and not facts.trials["score"].sum():
+        obstacle = "the verify command did not pass in any trial, so a regression could not be detected"
+    return Gated(facts, None, limits, costs.unit, samples, changes, tests, obstacle)
+
+
+def between_runs(a: Facts, b: Facts, task_ids: Sequence[str]) -> Comparison | None:
+    """For two runs of one configuration each."""
+    costs, [earlier], [later] = costs_of(b), a.kinds, b.kinds
+    table, before = score_table(b, costs, task_ids), score_table(a, costs_of(a, costs.unit), task_ids)
+    pair = Pair("diff", OVERALL, later, earlier, Sample(table.sides[later], before.sides[earlier], table.groups))
+    return next(
+        (row for row in compare(with_tasks([pair]), fixed_test, b.run["margin"], exact=True) if row.tasks), None
+    )
+
+
+def _held(samples: dict[str, Sample], changes: Sequence[Change]) -> list[Held]:
+    rows = [change.comparison for change in changes]
+    worse = {row.subject: row.sample for row in rows if (row.method, row.verdict) == ("sequential", "worse")}
+    return [Held(name, sample, worse.get(name)) for name, sample in samples.items()]
+
+
+def _gap(facts: Facts, subjects: Sequence[str], changes: Sequence[Change]) -> str | None:
+    """What is missing from the run that a pass would need."""
+    is_partial = bool(facts.monitor.unfinished) if facts.monitor else facts.whole_blocks < facts.planned_blocks
+    if is_partial and facts.judging["status"] != "complete":
+        return f"run {facts.run['run_id']} is not complete, and the part that it did shows no regression"
+    compared = {change.comparison.subject for change in changes}
+    if lost := [name for name in subjects if name not in compared]:
+        return f"run {facts.run['run_id']} has no score for {figures.listed(lost)} where the reference has one"
+    return None
+
+
+def _fixed_changes(samples: dict[str, Sample], reference: Reference, margin: float) -> list[Change]:
+    pairs = [Pair("diff", OVERALL, name, reference.trials[name].subject, sample) for name, sample in samples.items()]
     return [
-        Change(row, table.task_ids, row.tasks_for_a_verdict() if row.verdict == "inconclusive" else None)
+        Change(row, row.tasks_for_a_verdict() if row.verdict == "inconclusive" else None)
         for row in compare(with_tasks(pairs), fixed_test, margin, exact=True)
         if row.tasks
     ]
 
 
-def _names(a: Facts, b: Facts) -> list[tuple[str, str]]:
-    """Each subject's name in A and in B."""
-    if a.run["kind"] == b.run["kind"] == "bench":  # Its one subject is named after the configuration.
-        return list(zip(a.kinds, b.kinds, strict=True))
-    return [(name, name) for name in b.kinds if name in a.kinds]
-
-
-def _sequential_changes(a: Facts, b: Facts, table: ScoreTable) -> list[Change]:
-    """By the test that `run --against` makes. The fixed one does not hold for a run that stopped early."""
-    earlier = {in_b: a.task_means(in_a, table.task_ids) for in_a, in_b in _names(a, b)}
-    if b.monitor:
-        monitor = b.monitor.without_contests()
+def _sequential_changes(facts: Facts, reference: Reference, table: ScoreTable) -> list[Change]:
+    """By the test that stops `run --against`. The fixed one does not hold for a run that stopped early."""
+    earlier, margin = reference.scores, facts.run["margin"]
+    if facts.monitor:
+        monitor = facts.monitor.without_contests()
     else:
-        monitor = Monitor({task_id: b.groups[task_id] for task_id in table.task_ids}, 1, b.run["margin"])
-        later = {name: b.task_means(name, means) for name, means in earlier.items()}
+        monitor = Monitor(facts.groups, 1, margin, seed=reference.order_seed)
+        later = {name: facts.task_means(name, means) for name, means in earlier.items()}
         earlier = {name: {task: earlier[name][task] for task in means} for name, means in later.items()}
         monitor.record((name, task, 1, mean) for name, means in later.items() for task, mean in means.items())
         sides = {name: table.side_of(means) for name, means in later.items()}
-        table = replace(table, groups=group_numbers(table.task_ids, b.groups, monitor), sides=sides)
-    monitor.compare_with_earlier(a.run["run_id"], {name: means for name, means in earlier.items() if means})
+        table = replace(table, groups=group_numbers(table.task_ids, facts.groups, monitor), sides=sides)
+    monitor.compare_with_earlier(str(reference.run_id), {name: means for name, means in earlier.items() if means})
     monitor.record([])
     return [
-        Change(row, table.task_ids, (more := contest.more_tasks()) and row.tasks + more)
-        for row, contest in zip(monitored(monitor, table, b.run["margin"]), monitor.contests, strict=True)
+        Change(row, (more := contest.more_tasks()) and row.tasks + more)
+        for row, contest in zip(monitored(monitor, table, margin), monitor.contests, strict=True)
         if row.tasks
     ]

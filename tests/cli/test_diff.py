@@ -25,7 +25,7 @@ def answering(outputs):
 @pytest.mark.slow
 def test_the_ci_recipe_gates_on_a_regression_against_a_committed_file(cli, provider):
     reference, gate = (
-        [shlex.split(line)[1:] for line in it.splitlines()] for it in code_blocks("history.md", "sh", "CI")
+        [shlex.split(line)[1:] for line in it.splitlines()] for it in code_blocks("gate.md", "sh", "committed")
     )
     keys = {"baseline_models": ["openai/steady"], "tasks": tasks(10)}
     provider.script = answering(["MEETS-1 MEETS-2"] * 10)
@@ -64,8 +64,8 @@ def test_runs_with_another_judge_or_no_shared_task_cannot_be_compared(cli, provi
 
 
 @pytest.mark.slow
-def test_the_gate_does_not_pass_a_subject_that_lost_its_scores_or_compare_two_subjects(cli):
-    runs = {"whole": {"base": 1, "mine": 1}, "unscored": {"base": 1, "mine": ""}, "a": {"mine": 1}, "b": {"base": 0}}
+def test_the_gate_does_not_pass_a_subject_that_lost_its_scores(cli):
+    runs = {"whole": {"base": 1, "mine": 1}, "unscored": {"base": 1, "mine": ""}}
     for name, scores in runs.items():
         rows = [f"{subject},t{n},{score}\n" for subject, score in scores.items() for n in range(8)]
         Path("scores.csv").write_text("".join(["subject,task_id,score\n", *rows]))
@@ -73,8 +73,7 @@ def test_the_gate_does_not_pass_a_subject_that_lost_its_scores_or_compare_two_su
 
     ended = cli("diff", "whole", "unscored", "--fail-on-regression", code=2)
 
-    assert "B has no score for mine" in ended.words and "8 trials without a score, of mine" in ended.words
-    assert "no subject has scores" in cli("diff", "a", "b", "--fail-on-regression", code=2).words
+    assert "has no score for mine" in ended.words and "8 trials without a score, of mine" in ended.words
 
 
 @pytest.mark.parametrize(
@@ -95,7 +94,7 @@ def test_a_drop_without_a_verdict_comes_first(cli, home, after, is_sequential, d
     assert found["headline"].startswith(f"mine fell from 1.00 to {drop}, but")
     assert re.search(why, found["advice"])
     words = cli("diff", "before", "after").words
-    assert words.index(found["headline"]) < words.index("subject A before B after change")
+    assert words.index(found["headline"]) < words.index("subject A B change")
 
 
 def test_the_number_of_tasks_that_a_diff_asks_for_settles_it(cli, home):

@@ -7,8 +7,8 @@ from support.scored_runs import MISSING, finished, scored_run, store_of
 from support.web import record
 from worthit.flows.stored_report import read_report
 from worthit.report.document import Paragraph
+from worthit.report.paired import PairedTest
 from worthit.report.render.terminal import to_text
-from worthit.report.run.data import PairedTest
 from worthit.report.run.summary import bar
 
 

@@ -75,7 +75,7 @@ def test_history_marks_what_a_diff_lists_and_a_subject_that_comes_back_changed(w
     assert [row[1] for row in page.table("Changes of set-up")] == [
         "Prompt: system of the benchmark: none → A↵B",
         'Configuration: options of mine: {"rounds": 1} → {"rounds": 2}; 1 subject added: mine',
-        'Judge: what it sees: output → transcript'
+        "Judge: what it sees: output → transcript"
         ' Configuration: params of m: {} → {"seed": 1}; 1 subject removed: mine',
     ]
     assert "JC C P" in page.texts("div[@class='chart']")[0] and "P for a prompt" in page.text

@@ -9,7 +9,7 @@ from support.benchmarks import JUDGE, MODEL, tasks, write_benchmark
 from support.scored_runs import store_of
 from support.web import HOSTILE, serving
 from worthit.flows.sweep import plan_sweep
-from worthit.runtime.definition import judging_records, plan_briefs, run_records
+from worthit.runtime.definition import judging_records, run_records
 from worthit.spec.text_changes import MOST_LINES, line_diff
 from worthit.warehouse.read_facts import read_setup
 from worthit.warehouse.records import SubjectRecord
@@ -38,6 +38,10 @@ def defined(*all_keys):
     return setups(*(definition(plan(**keys)) for keys in all_keys))
 
 
+def briefs(**keys):
+    return defined(keys)[0].briefs
+
+
 def test_the_top_level_system_prompt_is_no_part_of_a_task(home):
     Path("system.md").write_text("From a file.\n")
     first, *others = defined({"system": "Be brief."}, {}, {"system": {"file": "system.md"}})
@@ -47,11 +51,10 @@ def test_the_top_level_system_prompt_is_no_part_of_a_task(home):
         [("system", "the benchmark: Be brief. → none")],
         [("system", "the benchmark: Be brief. → From a file.")],
     ]
-    assert plan_briefs(plan(system="Be brief.")) == first.briefs
-    assert shared_tasks(plan_briefs(plan(system="Own.")), first.briefs) == ALL, "t2 has that text as its own"
+    assert shared_tasks(briefs(system="Own."), first.briefs) == ALL, "t2 has that text as its own"
     edited = [PLAIN | {"prompt": "Another?"}, TASKS[1], OWN | {"system": "Edited."}]
-    assert shared_tasks(first.briefs, plan_briefs(plan(tasks=edited))) == ["t1"]
-    assert shared_tasks(first.briefs, plan_briefs(plan(tasks=[OWN], system="Be brief."))) == []
+    assert shared_tasks(first.briefs, briefs(tasks=edited)) == ["t1"]
+    assert shared_tasks(first.briefs, briefs(tasks=[OWN], system="Be brief.")) == []
 
 
 def test_the_first_release_stored_that_prompt_only_in_the_tasks():
@@ -59,8 +62,8 @@ def test_the_first_release_stored_that_prompt_only_in_the_tasks():
     settings = {key: value for key, value in json.loads(run.settings).items() if key != "system"}
     [old] = setups([dataclasses.replace(run, settings=json.dumps(settings)), *rest])
 
-    assert shared_tasks(old.briefs, plan_briefs(plan(system="Be kind."))) == ALL
-    assert shared_tasks(old.briefs, plan_briefs(plan(tasks=[PLAIN | {"system": "Be brief."}, OWN]))) == ["t0"]
+    assert shared_tasks(old.briefs, briefs(system="Be kind.")) == ALL
+    assert shared_tasks(old.briefs, briefs(tasks=[PLAIN | {"system": "Be brief."}, OWN])) == ["t0"]
 
 
 def test_a_renamed_subject_is_compared_with_what_it_was():
@@ -117,7 +120,7 @@ def test_a_diff_shows_the_changed_lines_of_a_prompt_as_text(cli, home):
     [change] = cli.json("diff", "a", "b")["changes"]
 
     assert change["diff"] == lines and change["how"].startswith("the benchmark: One.↵Be brief.↵Three. → ")
-    assert "the benchmark, from A to B:\n    One.\n  - Be brief.\n" in cli("diff", "a", "b").out
+    assert "prompt of the benchmark:\n    One.\n  - Be brief.\n" in cli("diff", "a", "b").out
     assert f"````\n{lines}\n````" in cli("diff", "a", "b", "--format", "markdown").out
     with serving(home) as web:
         assert [it.text for it in web.get("/diff", a="a", b="b").all("pre")] == [lines]

@@ -39,8 +39,8 @@ def bench_run(
 
     It does not ask for confirmation.
     The options are `name`, `runs`, `model`, `effort`, `budget_usd`, `max_cost_usd`, `min_runs`, `max_cv`, `tags`,
-    `jobs`, `meter`, `judge_model` and `models`. With several configurations, there are also `until_clear` and
-    `order_seed`.
+    `jobs`, `meter`, `judge_model` and `models`. With several configurations, there are also `until_clear`,
+    `order_seed` and `gate`.
     Commands run in a sandbox. Where there is none, the run needs `allow_unsandboxed=True` or `sandbox=False`.
     """
     return prepare(tasks, as_list(config), **options).start(home)
@@ -104,6 +104,7 @@ def prepare(
     runs: int | None = None,
     until_clear: bool = False,
     order_seed: int | None = None,
+    gate: Mapping[str, Any] | None = None,
     model: str | None = None,
     effort: str | None = None,
     budget_usd: float | None = None,
@@ -132,6 +133,7 @@ def prepare(
     more = {
         "until_clear": until_clear,
         "order_seed": order_seed,
+        "gate": gate,
         "tags": tags,
         "jobs": jobs,
         "sandbox": is_used(allow_unsandboxed=allow_unsandboxed or not sandbox),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from worthit.api.history import reading
 from worthit.flows.stored_report import read_report
-from worthit.report.diff import Diff, diff
+from worthit.report.gate.diff import Diff, diff
 from worthit.report.history.runs import Runs, read_runs
 from worthit.report.history.trend import Points, Trend, read_trend
 from worthit.report.judgings import Judging, read_judgings
@@ -112,7 +112,8 @@ def history(name: str | None, bucket: str, home: Home) -> tuple[Trend | None, li
 def stored_diff(a: str, b: str, home: Home) -> Diff:
     """Unlike `diff_runs`, it never treats a name as a file path."""
     with reading(home) as store:
-        return diff(*(read_setup(store, *_ids(store, run, None)) for run in (a, b)))
+        earlier, later = (read_setup(store, *_ids(store, run, None)) for run in (a, b))
+    return diff(earlier, later)
 
 
 @functools.cache

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from worthit.flows.sharing import Remote, fetch_run
 from worthit.flows.stored_report import read_report
 from worthit.report.build import sliced
-from worthit.report.diff import Diff, diff
 from worthit.report.history.runs import Runs, read_runs
 from worthit.report.run.report import Report
 from worthit.report.trials.gaps import Gaps, read_gaps
@@ -85,11 +85,6 @@ def task_gaps(run: str, subject: str, *, judging: str | None = None, home: Home 
         return read_gaps(store, facts, subject)
 
 
-def diff_runs(a: str | Path, b: str | Path, *, home: Home = None) -> Diff:
-    """Compares run B with run A, each under its default judging. Either may be an exported file."""
-    return diff(setup_of(a, home), setup_of(b, home))
-
-
 @contextlib.contextmanager
 def reading(home: Home) -> Iterator[Store]:
     """For results that have no warnings of their own to say that newer rows wait."""
@@ -99,11 +94,13 @@ def reading(home: Home) -> Iterator[Store]:
         yield store
 
 
-def setup_of(run: str | Path, home: Home) -> Setup:
+def setup_of(run: str | Path, home: Home, remote: Remote | None = None, judging: str | None = None) -> Setup:
     is_file = isinstance(run, Path) or Path(run).is_file()
+    if remote and not is_file:
+        fetch_run(home_folder(home), remote, str(run))
     with open_export(Path(run)) if is_file else reading(home) as store:
         try:
             run_id = find_run(store, "latest" if is_file else str(run))
         except InputError as error:
             raise InputError(f"{error} There is also no file named {run}.") if Path(run).suffix else error from None
-        return read_setup(store, *find_judging(store, None, run_id))
+        return read_setup(store, *find_judging(store, judging, run_id))

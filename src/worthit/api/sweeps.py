@@ -9,6 +9,7 @@ from worthit.readers.benchmark_file import define_benchmark, load_benchmark
 from worthit.readers.task_file import task_loader
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.environment import Home, home_folder
+from worthit.spec.gate import ACCEPTED
 from worthit.spec.registry import Registry
 from worthit.spec.validation import validate
 from worthit.spec.workers import Workers
@@ -24,6 +25,7 @@ def run_benchmark(
     home: Home = None,
     reuse: str | None = None,
     against: str | Path | None = None,
+    remote: str | None = None,
     workers: int = 1,
     dask: str | None = None,
     allow_unsandboxed: bool = False,
@@ -31,16 +33,28 @@ def run_benchmark(
 ) -> "Report":
     """Runs a benchmark, a benchmark file, or just the `keys` of one. If you give both, the keys override the file.
 
-    Given only `subjects`, it runs just those: it adds no baseline. `against` is a run or an exported file. Each subject
-    is then compared with its own scores there, until the answer is clear.
+    Given only `subjects`, it runs just those: it adds no baseline. `against` is "accepted", a run or an exported file.
+    Each subject is then compared with its own scores there, and the report has a `gate`.
     """
-    defined = _defined(benchmark, keys)
+    defined = _defined(benchmark, keys | {"until_clear": stops_when_clear(against, keys.get("until_clear"))})
     where = validate(Workers, {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}, "The options")
     server.start_early()
     from worthit.api.history import setup_of
+    from worthit.flows.against import Against, for_a_new_run
+    from worthit.flows.sharing import remote_for
     from worthit.flows.sweep import run_sweep
 
-    return run_sweep(defined, home_folder(home), where, reuse, None if against is None else setup_of(against, home))
+    folder, shared, earlier = home_folder(home), remote_for(remote, defined), None
+    if against == ACCEPTED:
+        earlier = for_a_new_run(folder, defined.name, shared)
+    elif against is not None:
+        earlier = Against(setup_of(against, home, shared), is_accepted=False)
+    return run_sweep(defined, folder, where, reuse, earlier, shared)
+
+
+def stops_when_clear(against: str | Path | None, until_clear: bool | None) -> bool | None:
+    """None leaves it to the benchmark, as in a nightly run."""
+    return True if until_clear is None and against not in (None, ACCEPTED) else until_clear
 
 
 def compare_patterns(registry: Registry, patterns: Sequence[Any], *, home: Home = None, **keys: Any) -> "Report":

@@ -1,16 +1,16 @@
 """Commands that benchmark coding-agent configurations."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 import worthit
-from worthit.cli import mining, options
+from worthit.cli import gate, mining, options
 from worthit.cli.confirmation import confirm
 from worthit.cli.mining import MANIFEST, Agent, Manifest, NewManifest, Repo, Sandbox
-from worthit.cli.output import GATE_FAILED, emit, exit_by, require_publishable, spend_and_emit
+from worthit.cli.output import emit, exit_by, require_publishable, spend_and_emit
 from worthit.cli.progress import tell
 from worthit.runtime.output_file import require_writable
 from worthit.spec.command_line import command_line
@@ -18,7 +18,6 @@ from worthit.spec.errors import InputError
 
 if TYPE_CHECKING:
     from worthit.report.agents.preview import Preview
-    from worthit.report.agents.study import StudyReport
 
 Model = Annotated[str | None, Option("--model", metavar="MODEL", help="The model that the agent is told to use.")]
 Effort = Annotated[str | None, Option(metavar="LEVEL", help="The reasoning effort that the agent is told to use.")]
@@ -81,6 +80,9 @@ def run(
     until_clear: Annotated[
         bool, Option("--until-clear", help="Stop each configuration once its verdict on success is clear.")
     ] = False,
+    order_seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="With --until-clear, repeat the order of the run with this seed.")
+    ] = None,
     jobs: Jobs = 1,
     model: Model = None,
     effort: Effort = None,
@@ -100,22 +102,27 @@ def run(
     fail_on_regression: Annotated[
         bool, Option("--fail-on-regression", help="Exit with code 4 if a configuration does worse than the first.")
     ] = False,
+    max_score_drop: gate.MaxScoreDrop = None,
+    max_cost_rise: gate.MaxCostRise = None,
+    max_latency_rise: gate.MaxLatencyRise = None,
     strict: options.Strict = False,
-    format: options.Format = None,
+    format: gate.Format = None,
     output: options.Output = None,
     home: options.Home = None,
 ) -> None:
     """Run one or more configurations on a manifest's tasks."""
     from worthit.api.bench import prepare
 
-    if fail_on_regression and len(config or ()) < 2:
-        raise InputError(
-            "--fail-on-regression needs a baseline and a candidate, as in --config git:main --config current."
-        )
+    chosen = gate.chosen_format(format, output)
+    for flag, is_given in (("--fail-on-regression", fail_on_regression), ("--format junit", chosen == "junit")):
+        if is_given and len(config or ()) < 2:
+            raise InputError(f"{flag} needs a baseline and a candidate, as in --config git:main --config current.")
     prepared = prepare(
         tasks,
         config or ["current"],
         until_clear=until_clear,
+        order_seed=order_seed,
+        gate=gate.settings(max_score_drop, max_cost_rise, max_latency_rise),
         name=name,
         runs=runs,
         jobs=jobs,
@@ -132,13 +139,13 @@ def run(
         tags=tag,
     )
     if dry_run:
-        emit(prepared.preview, format, output)
+        emit(prepared.preview, None if chosen == "junit" else chosen, output)
         return
     _approve(prepared.preview, output, yes=yes)
-    report = spend_and_emit(lambda: prepared.start(home), format, output, volume, full)
+    report = spend_and_emit(lambda: prepared.start(home), chosen, output, volume, full)
     exit_by(report, strict=strict)
     if fail_on_regression:
-        _require_no_regression(cast("StudyReport", report))
+        gate.require_passed(report.gate)
 
 
 @app.command()
@@ -291,13 +298,3 @@ def _approve(preview: "Preview", output: Path | None, *, yes: bool) -> None:
         raise InputError("\n".join(preview.problems))
     if not yes:
         confirm("Run it?", "Nothing was run", "the preview was declined")
-
-
-def _require_no_regression(report: "StudyReport") -> None:
-    if not any(stat.mean for stat in report.stats):
-        raise InputError(
-            "--fail-on-regression: the verify command did not pass in any trial, so a regression could not be detected."
-        )
-    if report.regression:
-        tell(f"--fail-on-regression: these did worse than {report.primary_baseline}: {', '.join(report._worse())}.")
-        raise typer.Exit(GATE_FAILED)

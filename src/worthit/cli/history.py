@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Option
 
 import worthit
 from worthit.cli import options
-from worthit.cli.output import GATE_FAILED, emit, format_for, require_publishable, write
+from worthit.cli.output import emit, format_for, require_publishable, write
 from worthit.cli.progress import tell
 from worthit.spec.errors import InputError
 
@@ -125,26 +125,3 @@ def show(
 def _tell_the_rest(shown: int, total: int, what: str, advice: str = "") -> None:
     if shown < total:
         tell(f"Showing {shown:,} of {total:,} {what}. --limit N shows more, and --full alone shows all.{advice}")
-
-
-def diff(
-    a: Annotated[str, Argument(metavar="A", help="The earlier run, or an exported file.")],
-    b: Annotated[str, Argument(metavar="B", help="The later run, or an exported file.")],
-    fail_on_regression: Annotated[
-        bool,
-        Option(
-            "--fail-on-regression", help="Exit with code 4 if a subject got worse, or 2 if the runs can't be compared."
-        ),
-    ] = False,
-    format: options.Format = None,
-    output: options.Output = None,
-    home: options.Home = None,
-) -> None:
-    """Compare two runs, subject by subject, on the tasks that they share."""
-    found = worthit.diff_runs(a, b, home=home)
-    emit(found, format, output)
-    if fail_on_regression and not found.comparable:
-        raise InputError(found.headline)
-    if fail_on_regression and found.regression:
-        tell(found.headline)
-        raise Exit(GATE_FAILED)

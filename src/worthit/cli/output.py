@@ -44,6 +44,8 @@ def emit(
             text = result.to_json()
         case "markdown":
             text = result.to_markdown()
+        case "junit":
+            text = cast("Report", result).to_junit()
         case _:
             is_terminal = not output and sys.stdout.isatty()
             width = max(40, shutil.get_terminal_size().columns) if is_terminal else None

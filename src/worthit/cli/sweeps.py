@@ -3,19 +3,18 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import worthit
 import worthit.data
-from worthit.cli import options
-from worthit.cli.output import GATE_FAILED, exit_by, prints_to_stderr, spend_and_emit
+from worthit.cli import gate, options
+from worthit.cli.output import exit_by, prints_to_stderr, spend_and_emit
 from worthit.cli.progress import tell
 from worthit.spec.command_line import command_line
 from worthit.spec.environment import home_folder
 from worthit.spec.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from worthit.report.run.data import Sequential
     from worthit.spec.benchmark import Benchmark
 
 BENCHMARKS = Path(worthit.data.__file__).with_name("benchmarks")
@@ -49,12 +48,16 @@ def run(
         str | None,
         Option(
             metavar="RUN",
-            help="Compare each subject with its own scores in this run or export, until the answer is clear.",
+            help="Compare each subject with its own scores in a run, an export, or the accepted reference (accepted).",
         ),
     ] = None,
     fail_on_regression: Annotated[
-        bool, Option("--fail-on-regression", help="With --against, exit with code 4 if a subject got worse.")
+        bool, Option("--fail-on-regression", help="With --against, exit with code 4 on a regression.")
     ] = False,
+    max_score_drop: gate.MaxScoreDrop = None,
+    max_cost_rise: gate.MaxCostRise = None,
+    max_latency_rise: gate.MaxLatencyRise = None,
+    match: gate.Match = None,
     min_runs: Annotated[
         int | None, Option(min=1, metavar="N", help="The checklist warns below this many repetitions. By default 3.")
     ] = None,
@@ -77,18 +80,19 @@ def run(
     volume: options.Volume = None,
     full: options.Full = False,
     strict: options.Strict = False,
-    format: options.Format = None,
+    format: gate.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Run a sweep and print its report."""
-    if fail_on_regression and against is None:
-        raise InputError("--fail-on-regression needs a run to compare with. Give --against RUN.")
-    if against is not None and until_clear is False:
-        raise InputError(
-            "--against stops when the answer is clear. For a fixed-size run, compare afterwards with the `diff`"
-            " command."
-        )
+    from worthit.api.sweeps import stops_when_clear
+
+    chosen = gate.chosen_format(format, output)
+    for flag, is_given in (("--fail-on-regression", fail_on_regression), ("--format junit", chosen == "junit")):
+        if is_given and against is None:
+            raise InputError(f"{flag} needs a run to compare with. Give --against accepted, or --against RUN.")
+    limits = gate.settings(max_score_drop, max_cost_rise, max_latency_rise, match)
     with prints_to_stderr():
         benchmark = worthit.load_benchmark(file)
     keys: dict[str, Any] = {
@@ -99,7 +103,8 @@ def run(
         "patterns": patterns and _patterns(benchmark, patterns),
         "tasks": category and _tasks(benchmark, category),
         "runs": runs,
-        "until_clear": against is not None or until_clear,
+        "until_clear": stops_when_clear(against, until_clear),
+        "gate": benchmark.gate.changed(**limits),
         "min_runs": min_runs,
         "concurrency": concurrency,
         "max_cost_usd": max_cost,
@@ -110,7 +115,7 @@ def run(
         "allow_unsandboxed": allow_unsandboxed,
     }
     if dry_run:
-        spend_and_emit(lambda: worthit.dry_run(benchmark, **keys), format, output)
+        spend_and_emit(lambda: worthit.dry_run(benchmark, **keys), None if chosen == "junit" else chosen, output)
         if volume:
             tell("--volume is based on measured costs, so a dry run does not use it.")
         if reuse:
@@ -118,16 +123,16 @@ def run(
     else:
         report = spend_and_emit(
             lambda: worthit.run_benchmark(
-                benchmark, home=home, reuse=reuse, against=against, workers=workers, dask=dask, **keys
+                benchmark, home=home, reuse=reuse, against=against, remote=remote, workers=workers, dask=dask, **keys
             ),
-            format,
+            chosen,
             output,
             volume,
             full,
         )
         exit_by(report, strict=strict)
-        if fail_on_regression and report.sequential:
-            _require_no_regression(report.sequential, report.headline)
+        if fail_on_regression:
+            gate.require_passed(report.gate)
 
 
 def demo(
@@ -156,14 +161,6 @@ def schedule(
     from worthit.api.sweeps import serve_schedule
 
     serve_schedule(file, cron, timezone, max_cost, home, allow_unsandboxed)
-
-
-def _require_no_regression(sequential: "Sequential", headline: str) -> None:
-    if sequential.regression:
-        tell(headline)
-        raise Exit(GATE_FAILED)
-    if lost := [row.subject for row in sequential.comparisons if row.family == "against" and row.paired_delta is None]:
-        raise InputError(f"These runs can't be compared: this one has no score for {', '.join(lost)}.")
 
 
 def _patterns(benchmark: "Benchmark", given: list[str]) -> list[Any]:

@@ -10,6 +10,7 @@ import polars as pl
 from worthit.report.agents.rubric import rubric_scores
 from worthit.report.agents.run import agent_report, agent_warnings
 from worthit.report.agents.study import study_report
+from worthit.report.gate.build import build_gate, gate_warnings
 from worthit.report.run import answer
 from worthit.report.run.data import Checklist, ControlTest, JudgeAgreement, Ranking, Spending, Stat, Timing
 from worthit.report.run.effects import effect_of, reversal_warnings
@@ -38,6 +39,7 @@ def build_report(checked: Checked) -> Report:
     method: Method = "sequential" if facts.monitor else "fixed"
     effects, controls = [effect_of(row, ranked.costs.unit) for row in ranked.effects], _controls(ranked)
     own_spend = facts.spend.filter(pl.col("kind") != "imported")
+    gate = build_gate(ranked.gate) if ranked.gate else None
     report = Report(
         **{key: run[key] for key in ("run_id", "name", "kind", "started_at", "model")},
         **{key: judging[key] for key in ("judging_id", "status", "stop_reason", "judge_model", "max_cost_usd")},
@@ -47,12 +49,13 @@ def build_report(checked: Checked) -> Report:
         baseline_subjects=facts.subjects.filter("is_baseline")["subject"].to_list(),
         primary_baseline=facts.baseline,
         method=method,
-        sequential=sequential_part(ranked, facts.monitor) if facts.monitor else None,
+        sequential=sequential_part(ranked, facts.monitor, gate) if facts.monitor else None,
+        gate=gate,
         tasks=facts.tasks.height,
         groups=facts.tasks["group"].n_unique(),
         decision=decision,
         choice=answer.choice(decision),
-        headline=answer.headline(ranked, controls, checklist),
+        headline=answer.headline(ranked, controls, checklist, gate),
         advice=answer.advice(ranked),
         cheapest_good_enough=decision.cheapest_good_enough,
         still_open=decision.still_open,
@@ -73,9 +76,10 @@ def build_report(checked: Checked) -> Report:
         judge_cost_usd=_total_cost(facts.spend.filter(kind="judge")),
         is_cost_partial=bool(facts.spend["unpriced_calls"].sum()),
         budget_exceeded=judging["budget_exceeded"],
-        warnings=[*notices(facts), *reversal_warnings(effects)],
+        warnings=[*notices(facts), *reversal_warnings(effects), *(gate_warnings(ranked.gate) if ranked.gate else [])],
         warnings_in_checklist=notices_in_checklist(facts),
         timing=_timing(facts.timings),
+        home=facts.home,
     )
     report = report.model_copy(update={"next_steps": next_steps(facts, report)})
     if not facts.is_of_agents:

@@ -21,7 +21,6 @@ from worthit.warehouse.records import (
     TaskRecord,
     to_json,
 )
-from worthit.warehouse.suites import brief_of
 
 
 def run_records(plan: RunPlan, origin: Mapping[str, Any] | None = None, **columns: Any) -> Iterator[Record]:
@@ -67,17 +66,6 @@ def run_records(plan: RunPlan, origin: Mapping[str, Any] | None = None, **column
 
 def suite_hash(tasks: Iterable[Task]) -> str:
     return digest(sorted(task.content_hash() for task in tasks))
-
-
-def plan_briefs(plan: RunPlan) -> dict[str, str]:
-    """What `Setup.briefs` will be once the run is stored."""
-    system = plan.settings.system
-    return {
-        id: brief_of(task.brief_hash(), task.stored())
-        if system is not None and task.system == system
-        else task.brief_hash()
-        for id, task in plan.tasks.items()
-    }
 
 
 def subject_records(

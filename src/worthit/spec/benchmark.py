@@ -21,6 +21,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from worthit.spec.answer_key import AnswerKey
 from worthit.spec.errors import InputError, suggest
+from worthit.spec.gate import GateSettings
 from worthit.spec.grid import Grid
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.registry import Registry
@@ -61,6 +62,7 @@ class Settings(Definition):
     models: dict[Name, ModelSettings] = Field(default_factory=dict)
     system: PromptText | None = None
     judge_sees: Literal["output", "transcript"] = "output"
+    gate: GateSettings = Field(default_factory=GateSettings)
     factors: SkipJsonSchema[dict[str, list[str]]] = Field(default_factory=dict, exclude=True)
     """The grid's factors, with the labels of each."""
 

@@ -13,7 +13,15 @@ from worthit.report.agents.standing import cost_per_trial
 from worthit.report.agents.study import StudyReport
 from worthit.report.run.overview import Overview
 from worthit.report.run.report import Report
-from worthit.report.run.scorecard import LEVELLED_MEANS, method_notes, remarks, shown_cost, spend_in_words, stats_of
+from worthit.report.run.scorecard import (
+    LEVELLED_MEANS,
+    gate_answer,
+    method_notes,
+    remarks,
+    shown_cost,
+    spend_in_words,
+    stats_of,
+)
 from worthit.report.run.slices import undeclared_weakness
 from worthit.runtime.standings import name_of
 from worthit.spec.environment import Home
@@ -29,6 +37,7 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "is_agents": is_agents,
         "configuration_parts": report.configuration_parts if isinstance(report, AgentReport | StudyReport) else [],
         "parts_legend": LEGEND,
+        "gate_answer": gate_answer(report),
         "remarks": remarks(report),
         "is_crowded": charts.is_crowded(report),
         "spend_in_words": spend_in_words(report),

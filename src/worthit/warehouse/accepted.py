@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from worthit.warehouse.store import Store
 
-ACCEPTED = "accepted"
-FOLLOWERS = 10
+FOLLOWERS = 7
 """Only this many unchanged runs after the accepted one are considered, so the reference can't follow a decline."""
 
 _ACCEPTED = "select name, run_id from acceptances where is_current and ($name is null or name = $name) order by name"

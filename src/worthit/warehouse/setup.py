@@ -51,7 +51,7 @@ class Outline:
     @classmethod
     def of(cls, run: Row, judging: Row, subjects: list[Row], suite: Suite, **more: Any) -> Self:
         stored = json.loads(run["settings"])
-        settings = {("model", ""): run["model"], ("judge", ""): _judge(judging), ("commit", ""): run["git_sha"]}
+        settings = {("model", ""): run["model"], ("judge", ""): judge_of(judging), ("commit", ""): run["git_sha"]}
         settings["runs", ""] = run["repetitions"]
         settings |= {("limits", f"{key} "): stored.get(key) for key in ("max_calls", "trial_timeout_s")}
         settings["judge", "what it sees: "] = stored.get("judge_sees", "output")
@@ -72,7 +72,7 @@ class Setup(Outline):
 
     @property
     def judge(self) -> str:
-        return _judge(self.facts.judging)
+        return judge_of(self.facts.judging)
 
 
 def shared_tasks(a: Briefs, b: Briefs) -> list[str]:
@@ -176,7 +176,7 @@ def _listed(what: str, noun: str, how: str, names: Iterable[str]) -> Iterator[Di
         yield what, f"{counted(len(found), noun)} {how}: {first_few(found)}"
 
 
-def _judge(judging: Row) -> str:
+def judge_of(judging: Row) -> str:
     return ", ".join(sorted(judging["judge_models"])) or str(judging["kind"])
 
 

@@ -17,7 +17,7 @@ from worthit.stages.checklist.arena import AGENT_CHECKS, Evidence
 from worthit.stages.checklist.finding import run_checks
 from worthit.stages.checklist.leaks import LEAK_CHECKS
 from worthit.stages.rank.arena import Side, on_common_ground, sides_of
-from worthit.stages.rank.diff import changes
+from worthit.stages.rank.diff import between_runs
 from worthit.warehouse.facts import AGENT_KINDS, Facts
 from worthit.warehouse.store import Store
 from worthit.warehouse.tasks import task_rows
@@ -49,7 +49,7 @@ def compare(store: Store, left: Facts, right: Facts, min_runs: int, max_cv: floa
     sides = on_common_ground(*(dataclasses.replace(sides_of(facts)[0], label=label) for label, facts in runs))
     evidence = Evidence(sides, min_runs, max_cv)
     whole = [dataclasses.replace(facts, trials=side.trials) for facts, side in zip((left, right), sides, strict=True)]
-    test = next((change.comparison for change in changes(whole[0], whole[1], sides[0].tasks)), None)
+    test = between_runs(whole[0], whole[1], sides[0].tasks)
     attempts = [row | {"subject": label} for label, facts in runs for row in facts.agent_trials.attempts]
     checklist = Checklist._of(run_checks(AGENT_CHECKS, evidence) | run_checks(LEAK_CHECKS, attempts))
     parts = [part.model_copy(update={"subject": label}) for label, facts in runs for part in configuration_parts(facts)]

@@ -7,8 +7,9 @@ import polars as pl
 
 from worthit.report.agents.parts import ConfigurationPart, part_blocks
 from worthit.report.document import Block, Heading, Paragraph, Table
+from worthit.report.paired import PairedTest
 from worthit.report.run.answer import tasks_to_settle
-from worthit.report.run.data import Checklist, PairedTest
+from worthit.report.run.data import Checklist
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few

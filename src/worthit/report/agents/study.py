@@ -14,7 +14,7 @@ from worthit.stages.rank import Ranked
 
 class StudyReport(Report):
     regression: bool
-    """Whether some configuration's success is shown to be below the baseline's, if only on these tasks."""
+    """Whether some configuration fails the gate against the baseline."""
     sections: list[Section]
     """Set only by `bench ablate`."""
     configuration_parts: list[ConfigurationPart]
@@ -29,20 +29,15 @@ class StudyReport(Report):
     def to_markdown(self) -> str:
         """It fits a comment: the answer comes first, and the details are folded."""
         answer: list[Block] = [Paragraph(" ".join(filter(None, [self.choice, self.headline])), is_key=True)]
-        worse = [] if self.sections else self._worse()
-        if others := figures.listed([name for name in worse if name != self.decision.subject]):
-            answer.insert(0, Paragraph(f"A regression: {others} did worse than {self.primary_baseline}.", is_key=True))
-        if self.decision.subject in worse:
-            answer.append(Paragraph("Its score is a little lower, which --fail-on-regression does not let through."))
+        if self.gate and self.gate.regression and not self.sections:
+            if all(check.subject == self.decision.subject for check in self.gate.checks if check.has_failed):
+                answer.append(Paragraph(f"--fail-on-regression does not let it through. {self.gate.headline}"))
+            else:
+                answer.insert(0, Paragraph(self.gate.headline, is_key=True))
         if self.status != "complete":
             answer.append(Paragraph(f"The run is {self.status}, so these figures cover only a part of the tasks."))
         saving = [Paragraph(self.sequential.sentence)] if self.sequential else []
         return f"{to_markdown([*answer, self._brief(), *saving])}\n{folded('Details', self._document())}"
-
-    def _worse(self) -> list[str]:
-        return [
-            row.subject for row in self.rankings[OVERALL] if row.verdict == "worse" or row.on_these_tasks == "lower"
-        ]
 
     def _brief(self) -> Table:
         rows = [
@@ -67,6 +62,6 @@ def study_report(ranked: Ranked, common: Report) -> StudyReport:
     if sections and common.decision.challenger:
         choice = common.choice if common.decision.subject else None
         own = {"headline": summary(sections, sentences=2 if choice else 3), "choice": choice}
-    regression = any(row.is_regression for row in ranked.overall().values())
+    regression = bool(common.gate and common.gate.regression)
     parts = configuration_parts(ranked.facts)
     return StudyReport(**(dict(common) | own), regression=regression, sections=sections, configuration_parts=parts)

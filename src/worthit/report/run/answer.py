@@ -1,7 +1,8 @@
 """A decision in words. `choice` and `headline` together are the answer, and are at most three sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
+from worthit.report.gate.data import Gate
 from worthit.report.run.data import Checklist, ControlTest
 from worthit.spec import figures
 from worthit.spec.figures import counted
@@ -12,7 +13,6 @@ from worthit.stages.rank.costs import LIKE_COST
 from worthit.stages.rank.decision import Decision
 from worthit.stages.rank.standing import Weakness
 from worthit.stats.levels import EQUAL_WITHIN
-from worthit.stats.monitor import AGAINST
 
 _SLICES_NAMED = 10
 
@@ -28,10 +28,10 @@ def choice(decision: Decision) -> str | None:
     return f"Use {decision.subject}."
 
 
-def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist) -> str:
+def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, gate: Gate | None) -> str:
     decision = ranked.decision
     if not decision.challenger:
-        return _why_withheld(ranked, checklist)
+        return _why_withheld(ranked, checklist, gate)
     if decision.reason == "good-enough":
         which = "only" if len(decision.good_enough) == 1 else "cheapest"
         sentences = [f"{decision.subject} is the {which} subject that is shown to be {_near(ranked)}."]
@@ -55,27 +55,15 @@ def advice(ranked: Ranked) -> str | None:
     return " ".join(sentences) or None
 
 
-def regression_headline(verdicts: Mapping[str, str | None]) -> str:
-    worse, better = ([name for name in verdicts if verdicts[name] == verdict] for verdict in ("worse", "better"))
-    gains = f"{figures.listed(better)} got better"
-    if worse:
-        return f"A regression: {figures.listed(worse)} got worse{f', and {gains}' if better else ''}."
-    if better:
-        return f"No regression is shown, and {gains}."
-    if all(verdict == "equivalent" for verdict in verdicts.values()):
-        return "No regression: every subject is equivalent to its earlier result."
-    return "No regression is shown, though this much data can't rule one out."
-
-
-def _why_withheld(ranked: Ranked, checklist: Checklist) -> str:
+def _why_withheld(ranked: Ranked, checklist: Checklist, gate: Gate | None) -> str:
     facts, reason = ranked.facts, ranked.decision.reason
-    changes = {name: row.verdict for name, row in ranked.overall(AGAINST).items()}
     if reason == "running":
         return "No decision yet: the run is still in progress."
     if reason == "no-scores":
         return "Too early to say: no task has been scored for all subjects."
-    if reason == "regression-gate" or "worse" in changes.values():  # A regression may be why a check fails.
-        return regression_headline(changes)
+    # A regression may be why a check fails.
+    if gate and not facts.is_of_agents and (reason in ("regression-gate", "one-subject") or gate.regression):
+        return gate.headline
     if reason == "failed-check":
         return f"Can't say whether it was worth it: {checklist._failures()}, so don't rely on these figures."
     top, *others = facts.overall.values()

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from worthit.report.document import STATUS_LABELS, Block, Heading, Table
+from worthit.report.gate.data import Gate
+from worthit.report.paired import PairedTest, Ratios
 from worthit.report.result import Result
 from worthit.report.spend import RunSpend
 from worthit.spec import figures
@@ -15,7 +18,7 @@ from worthit.spec.part import Part
 from worthit.stages.checklist.finding import Finding
 from worthit.stages.rank.decision import Candidate, Decision
 from worthit.stats.levels import Status, worst
-from worthit.stats.outcome import Method, Verdict
+from worthit.stats.outcome import Method
 from worthit.stats.permutation import Direction
 
 
@@ -40,28 +43,6 @@ class Stat(Part):
     """The share of a cascade's trials that went to the role `escalate`."""
     volume_cost_usd: float | None = None
     """What the report's `volume` of tasks would cost."""
-
-
-class PairedTest(Part):
-    verdict: Verdict | None = None
-    paired_delta: float | None = None
-    ci_low: float | None = None
-    ci_high: float | None = None
-    p_value: float | None = None
-    p_adjusted: float | None = None
-    missing_tasks: int = 0
-    """Those on which a trial was tried and has no score. The verdict holds whatever those scores are."""
-
-
-class Ratios(Part):
-    """Ratios to the reference's cost and latency, paired by task, with 95% intervals. Cost is in `cost_unit`."""
-
-    cost_ratio: float | None = None
-    cost_ratio_low: float | None = None
-    cost_ratio_high: float | None = None
-    latency_ratio: float | None = None
-    latency_ratio_low: float | None = None
-    latency_ratio_high: float | None = None
 
 
 class Ranking(Ratios, PairedTest):
@@ -233,6 +214,8 @@ class ReportData(Result):
     primary_baseline: str | None
     method: Method = "fixed"
     sequential: Sequential | None = None
+    gate: Gate | None = None
+    """For a run that was held against a reference, and for a study."""
     tasks: int
     groups: int
     """Related tasks are one group, and count as one observation."""
@@ -274,3 +257,4 @@ class ReportData(Result):
     next_steps: list[NextStep] = Field(default_factory=list, exclude=True)
     """The most useful first."""
     timing: Timing
+    home: Path | None = Field(None, exclude=True)

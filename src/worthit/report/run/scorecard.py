@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
-from worthit.report.run.data import PairedTest, Ranking, ReportData, Sequential, Stat
+from worthit.report.paired import PairedTest
+from worthit.report.run.data import Ranking, ReportData, Sequential, Stat
 from worthit.report.run.slices import slice_blocks
 from worthit.report.spend import later_parts, parts_in_words
 from worthit.spec import figures
@@ -32,7 +33,17 @@ def scorecard(report: ReportData, more: Sequence[Block] = ()) -> list[Block]:
     blocks += more
     blocks.append(Paragraph(" ".join(filter(None, [report.choice, report.headline])), is_key=True))
     blocks += [Paragraph(sentence) for sentence in remarks(report)]
+    if report.gate and report.kind == "sweep":
+        blocks += report.gate._document()
     return [*blocks, *report.checklist._document(), *spending(report), *next_steps(report)]
+
+
+def gate_answer(report: ReportData) -> str | None:
+    """It comes before the answer of a sweep that was held against a reference, unless it is that answer."""
+    gate = report.gate if report.kind == "sweep" else None
+    if not gate or gate.headline == report.headline:
+        return None
+    return f"Against {f'run {gate.reference_run_id}' if gate.reference_run_id else 'the reference'}: {gate.headline}"
 
 
 def next_steps(report: ReportData) -> list[Block]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from worthit.report.gate.data import Gate
 from worthit.report.run.data import Checkpoint, Sequential, SequentialComparison
 from worthit.runtime.standings import name_of
 from worthit.spec import figures
@@ -18,7 +19,7 @@ from worthit.warehouse.facts import Facts
 _CHECKPOINTS, _FIRST_CHECKPOINT = 20, 10
 
 
-def sequential_part(ranked: Ranked, monitor: Monitor) -> Sequential:
+def sequential_part(ranked: Ranked, monitor: Monitor, gate: Gate | None) -> Sequential:
     facts = ranked.facts
     comparisons = [_comparison(ranked, contest) for contest in monitor.awaited]
     spared, trials = _spared_trials(facts, monitor), facts.trials.height
@@ -37,7 +38,7 @@ def sequential_part(ranked: Ranked, monitor: Monitor) -> Sequential:
         order_seed=monitor.seed,
         saved_usd=saved_usd,
         against=against[0].reference if against else None,
-        regression=any(row.verdict == "worse" for row in against),
+        regression=bool(against and gate and gate.regression),
         comparisons=comparisons,
         sentence=" ".join([saving, *(_estimate([row]) for row in still_open), *limits]),
         brief=" ".join([saving, *([_estimate(still_open)] if still_open else []), *limits]),

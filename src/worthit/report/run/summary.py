@@ -3,9 +3,18 @@
 from collections.abc import Iterator
 
 from worthit.report.document import Block, Bullets, Heading, Paragraph, Table
+from worthit.report.paired import PairedTest
 from worthit.report.render.terminal import SCREEN_HEIGHT, SCREEN_WIDTH, to_text
-from worthit.report.run.data import PairedTest, Ranking, ReportData, Stat
-from worthit.report.run.scorecard import escalations, method_notes, next_steps, shown_cost, spend_in_words, stats_of
+from worthit.report.run.data import Ranking, ReportData, Stat
+from worthit.report.run.scorecard import (
+    escalations,
+    gate_answer,
+    method_notes,
+    next_steps,
+    shown_cost,
+    spend_in_words,
+    stats_of,
+)
 from worthit.report.run.slices import slice_blocks
 from worthit.spec import figures
 from worthit.spec.figures import counted
@@ -23,6 +32,8 @@ def summary(report: ReportData, *remarks: str) -> list[Block]:
     answer = " ".join(filter(None, [report.choice, report.headline]))
     notes = " ".join([*_legend(report), *remarks, *filter(None, [report.volume_sentence])])
     top: list[Block] = [Paragraph(answer, is_key=True), *_table(report), Paragraph(notes)]
+    if gate := gate_answer(report):
+        top.insert(0, Paragraph(gate, is_key=True))
     slices = list(slice_blocks(report))
     problems = _problems(report)
     height = SCREEN_HEIGHT - 1 + max(0, len(report.subjects) - _SUBJECTS_ON_A_SCREEN)  # One line is for the prompt.
@@ -92,6 +103,8 @@ def _legend(report: ReportData) -> Iterator[str]:
         yield f"The difference (●) is from {reference}, with its 95% interval (─) around zero (│)."
     if report.sequential:
         yield report.sequential.brief
+    if report.gate and (changed := list(dict.fromkeys(change.what for change in report.gate.changes))):
+        yield f"Changed since the reference: {', '.join(changed)}."
     decision, first = report.decision, report.settle_first
     if decision.cheapest_good_enough and first and first.subject != decision.challenger:
         yield f"{first.subject} may be good enough at a lower cost, but that is not shown yet."

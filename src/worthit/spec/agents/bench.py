@@ -71,7 +71,18 @@ class AgentSettings(Settings):
     meter: bool = False
 
     def stored(self) -> dict[str, Any]:
-        kept = ("name", "runs", "until_clear", "order_seed", "min_runs", "max_cost_usd", "margin", "tags", "models")
+        kept = {
+            "name",
+            "runs",
+            "until_clear",
+            "order_seed",
+            "min_runs",
+            "max_cost_usd",
+            "margin",
+            "tags",
+            "models",
+            "gate",
+        }
         return {key: value for key, value in super().stored().items() if key in kept}
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import altair as alt
 from markupsafe import Markup
 
-from worthit.report.diff import Diff, SubjectDiff
+from worthit.report.gate.data import SubjectDiff
+from worthit.report.gate.diff import Diff
 from worthit.report.run.data import Ranking
 from worthit.report.run.report import Report
 from worthit.spec import figures

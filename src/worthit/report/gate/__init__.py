@@ -1,0 +1,1 @@
+"""The result of the regression gate, for a run and for the diff of two."""

@@ -1,0 +1,199 @@
+"""What a run is held against: the trials of an earlier run, and of the unchanged runs that are pooled with it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from worthit.spec import figures
+from worthit.stages.rank.costs import Unit, costs_of
+from worthit.stages.rank.table import score_table
+from worthit.stats.levels import Array
+from worthit.stats.permutation import p_higher
+from worthit.stats.sample import Sample, Side, row_means
+from worthit.warehouse.facts import Facts
+from worthit.warehouse.setup import Difference, Setup, differences, is_unchanged, judge_of, shared_tasks
+
+DECLINE = 0.001
+"""Later nights that are this clearly below the accepted run are a decline. So strict a level rarely blames its luck."""
+_NO_TASK = "they have no task in common"
+
+
+class Trials(BaseModel):
+    """One subject's, by task. None is a trial that was tried and has no score."""
+
+    subject: str
+    """Its name in the earlier run."""
+    scores: dict[str, list[float | None]]
+    costs: dict[Unit, dict[str, float]]
+    latencies: dict[str, float]
+
+    def side(self, task_ids: Sequence[str], unit: Unit) -> Side:
+        shape = len(task_ids), max(map(len, self.scores.values()), default=1)
+        scores, tried = np.full(shape, np.nan), np.zeros(shape, bool)
+        for row, task_id in enumerate(task_ids):
+            own = self.scores.get(task_id, [])
+            scores[row, : len(own)], tried[row, : len(own)] = np.array(own, float), True
+
+        def column(values: Mapping[str, float]) -> Array:
+            return np.array([values.get(task_id, np.nan) for task_id in task_ids])[:, None]
+
+        return replace(Side.of_scores(scores, tried), costs=column(self.costs[unit]), latencies=column(self.latencies))
+
+
+class Reference(BaseModel):
+    """It is stored with a run that is held against it, so that the gate's answer outlasts the earlier run."""
+
+    run_id: str | None = None
+    """None if it could not be read."""
+    pooled_run_ids: list[str] = Field(default_factory=list)
+    judges: list[str] = Field(default_factory=list)
+    judging_kind: str = "checks"
+    is_sequential: bool = False
+    order_seed: int = 0
+    scores: dict[str, dict[str, float]] = Field(default_factory=dict)
+    """By the subject's name in the later run, and by task: the mean that the sequential test reads."""
+    trials: dict[str, Trials] = Field(default_factory=dict)
+    """By the same names. Version 0.2.0 stored only the means."""
+    obstacle: str | None = None
+    """Why the runs can't be compared, or not all of their subjects."""
+    is_unchanged: bool = False
+    changes: list[Difference] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+
+    @property
+    def has_spent(self) -> bool:
+        return any(any(trials.costs["cost"].values()) for trials in self.trials.values())
+
+    def has_the_judge_of(self, judging: dict[str, Any]) -> bool:
+        return not self.run_id or self._judge == judge_of(judging)
+
+    def obstacle_for(self, judging: dict[str, Any]) -> str | None:
+        """The later run may be judged again, so its judge is not settled when this is stored."""
+        if self.has_the_judge_of(judging) or self.obstacle == _NO_TASK:
+            return self.obstacle
+        return f"they have different judges ({self._judge} and {judge_of(judging)}). Re-judge one, with --promote"
+
+    @property
+    def _judge(self) -> str:
+        return judge_of({"judge_models": self.judges, "kind": self.judging_kind})
+
+
+def stored_reference(facts: Facts) -> Reference | None:
+    stored = json.loads(facts.run["origin"]).get("against")
+    return Reference(**stored) if stored else None
+
+
+def reference_for(
+    later: Setup, earlier: Setup, followers: Sequence[Setup] = (), match: Mapping[str, str] | None = None
+) -> Reference:
+    """`followers` are runs of the same set-up as `earlier` that passed the gate against it."""
+    shared = shared_tasks(earlier.briefs, later.briefs)
+    names, unpaired = _pairs(earlier.facts, later.facts, match or {})
+    pooled = _pool(earlier, followers)
+    trials = _trials([setup.facts for setup in (earlier, *pooled)], names, shared)
+    scores = {name: means for name, own in trials.items() if (means := _means(earlier.facts, own))}
+    obstacle = unpaired
+    if not shared:
+        obstacle = _NO_TASK
+    elif not scores and not unpaired:
+        obstacle = "no subject has scores on the same task in both"
+    new = [name for name in _compared(later.facts) if name not in scores]
+    warnings = [f"The reference has no scores for {figures.listed(new)}, so the gate leaves that out."] * bool(new)
+    if shared and (unshared := len(later.briefs) - len(shared)):
+        warnings.append(
+            f"The reference lacks {unshared:,} of the {len(later.briefs):,} tasks, so the gate leaves those out."
+        )
+    return Reference(
+        run_id=earlier.facts.run["run_id"],
+        pooled_run_ids=[setup.facts.run["run_id"] for setup in pooled],
+        judges=sorted(earlier.facts.judging["judge_models"]),
+        judging_kind=earlier.facts.judging["kind"],
+        is_sequential=bool(earlier.facts.monitor),
+        order_seed=earlier.facts.monitor.seed if earlier.facts.monitor else 0,
+        scores=scores,
+        trials={name: trials[name] for name in scores},
+        obstacle=obstacle,
+        is_unchanged=is_unchanged(earlier, later),
+        changes=list(differences(earlier, later, names)),
+        warnings=[] if obstacle else warnings,
+    )
+
+
+def has_declined(accepted: Side, followers: Sequence[Side], groups: NDArray[np.int64]) -> bool:
+    """Each of them passed the gate, but together they may show a drop that none showed alone."""
+    return p_higher(Sample(accepted, Side.pooled(followers), groups).scored()) < DECLINE
+
+
+def _pool(accepted: Setup, followers: Sequence[Setup]) -> list[Setup]:
+    # One of them may have been judged again since.
+    pooled = [setup for setup in followers if is_unchanged(accepted, setup)]
+    if not pooled:
+        return []
+    task_ids = accepted.facts.task_ids
+    own, *later = (score_table(setup.facts, costs_of(setup.facts), task_ids) for setup in (accepted, *pooled))
+    for name in _compared(accepted.facts):
+        if has_declined(own.sides[name], [table.sides[name] for table in later], own.groups):
+            return []
+    return pooled
+
+
+def _compared(facts: Facts) -> list[str]:
+    """A control is sized anew in each run, so it is no earlier self of anything."""
+    return [name for name, kind in facts.kinds.items() if kind != "control"]
+
+
+def _pairs(earlier: Facts, later: Facts, match: Mapping[str, str]) -> tuple[dict[str, str], str | None]:
+    """From each subject's name in the later run to its name in the earlier one, and why some have no partner."""
+    before, after = _compared(earlier), _compared(later)
+    names = {name: name for name in after if name in before}
+    for old, new in match.items():
+        if old in before and new in after:
+            names[new] = old
+        elif new not in names:  # Otherwise the file's entry dates from before the new name was accepted.
+            known = f"The earlier run has {figures.listed(before)}, and the later one has {figures.listed(after)}"
+            return names, f"there are no subjects to match as {old}={new}. {known}"
+    removed = [name for name in before if name not in names.values()]
+    added = [name for name in after if name not in names]
+    if len(removed) == len(added) == 1:
+        names[added[0]] = removed[0]
+    elif removed and added:
+        gone, new = figures.listed(removed), figures.listed(added)
+        example = f'--match "{removed[0]}={added[0]}", or `match` under `gate`'
+        return names, f"{gone} gave way to {new}, and it is not clear which replaces which. Say so with {example}"
+    return {name: names[name] for name in after if name in names}, None
+
+
+def _trials(runs: Sequence[Facts], names: Mapping[str, str], task_ids: list[str]) -> dict[str, Trials]:
+    units: tuple[Unit, ...] = ("cost", "tokens")
+    tables = {unit: [score_table(run, costs_of(run, unit), task_ids) for run in runs] for unit in units}
+
+    def by_task(values: Array) -> dict[str, float]:
+        means = zip(task_ids, row_means(values).round(12).tolist(), strict=True)
+        return {task_id: mean for task_id, mean in means if not np.isnan(mean)}
+
+    def of(name: str) -> Trials:
+        sides = {unit: Side.pooled([table.sides[name] for table in tables[unit]]) for unit in units}
+        side = sides["cost"]
+        rows = zip(task_ids, side.scores, side.tried & ~side.unjudged, strict=True)
+        scores = {task: [None if np.isnan(it) else it for it in row[tried].tolist()] for task, row, tried in rows}
+        return Trials(
+            subject=name,
+            scores={task_id: own for task_id, own in scores.items() if own},
+            costs={unit: by_task(sides[unit].costs) for unit in units},
+            latencies=by_task(side.latencies),
+        )
+
+    return {new: of(old) for new, old in names.items()}
+
+
+def _means(earlier: Facts, trials: Trials) -> dict[str, float]:
+    """Of a run that stopped early, only on the tasks that its own test could read."""
+    readable = earlier.task_means(trials.subject, trials.scores) if earlier.monitor else trials.scores
+    known = {task_id: [score for score in trials.scores[task_id] if score is not None] for task_id in readable}
+    return {task_id: round(fmean(scores), 12) for task_id, scores in known.items() if scores}
