@@ -45,7 +45,7 @@ def test_a_grid_runs_each_combination_and_editing_one_prompt_costs_only_its_subj
     assert ("worker", "Think first.\nWhy {x}?", 1) in [(it.model, it.text, it.body["temperature"]) for it in asked]
     assert [text for _, text in sent(provider)] == ["Think twice.\nWhy {x}?"] * 3
     changes = cli.json("diff", first["runId"], second["runId"])["changes"]
-    assert {"what": "system", "how": "big+long+cold: Think first. → Think twice."} in changes
+    assert {"what": "system", "how": "big+long+cold: Think first. → Think twice.", "diff": None} in changes
 
 
 def test_a_subjects_system_replaces_the_benchmarks_and_comes_before_a_tasks_own(cli, provider):
