@@ -111,6 +111,7 @@ def test_a_line_diff_shows_the_sentence_that_changed_and_is_bounded():
     assert "… 960 more lines" in rewritten and max(map(len, rewritten)) == 102
 
 
+@pytest.mark.slow
 def test_a_diff_shows_the_changed_lines_of_a_prompt_as_text(cli, home):
     for name, line in (("a", "Be brief."), ("b", f"``` {HOSTILE}")):
         planned = plan(name=name, system=f"One.\n{line}\nThree.")

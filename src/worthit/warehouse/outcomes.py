@@ -5,21 +5,24 @@ from typing import Any
 from worthit.warehouse.store import Store
 
 # A night that did not finish may have no gate's result, so it is known by its tag or by its reference.
+# The view `runs` has the status too, but it also sums every call.
 _OUTCOMES = """
     select
         run_id,
         run_id in (select run_id from acceptances where is_current) as is_accepted,
         case
             when outcome <> 'passed' then outcome
-            when runs.status in ('stopped', 'crashed')
+            when status in ('stopped', 'crashed')
                 and (outcome is not null or 'nightly' in tags or (origin -> '$.against.run_id') is not null)
-                then runs.status
+                then status
             else outcome
         end as outcome,
         headline,
         reference_run_id
-    from runs
-    inner join (select run_id, origin from raw.runs) using (run_id)
+    from raw.runs
+    left join (
+        select run_id, arg_max(status, recorded_at) as status from raw.events where generates group by run_id
+    ) using (run_id)
     left join (from gates semi join (from judgings where is_default) using (run_id, judging_id)) using (run_id)
     where $name is null or name = $name
 """
