@@ -10,10 +10,9 @@ from worthit.runtime.context import RunContext
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
-from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 from worthit.stages.rank.reference import Reference, reference_for
-from worthit.warehouse.accepted import accepted_references
+from worthit.warehouse.accepted import accepted_references, unfit_as_reference
 from worthit.warehouse.connection import Unavailable, in_memory
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.history import last_full_sweep
@@ -51,7 +50,7 @@ class Against:
         obstacle = found.obstacle_for(planned.facts.judging)
         if obstacle and not self.is_accepted:
             raise InputError(f"This benchmark can't be compared with run {found.run_id}: {obstacle}.")
-        return found.model_copy(update={"warnings": [*self.warnings, *found.warnings]})
+        return found.model_copy(update={"is_accepted": self.is_accepted, "warnings": [*self.warnings, *found.warnings]})
 
 
 def accepted_reference(store: Store, name: str, before: Facts | None = None) -> Against:
@@ -90,17 +89,6 @@ def for_a_new_run(home: Path, name: str, remote: Remote | None) -> Against:
     if found.is_first:  # The team may well have a reference, which this run must not take the place of.
         return Against(obstacle=f"the reference can't be fetched. {unreachable.removesuffix('.')}")
     return Against(found.run, found.followers, warnings=[f"The reference may be out of date. {unreachable}"])
-
-
-def unfit_as_reference(facts: Facts) -> str | None:
-    """Later runs are compared only where the reference has scores, so it has to have tried every task."""
-    if facts.judging["status"] != "complete":
-        return f"it is not complete. Finish it with `{command_line('resume', facts.run['run_id'], home=facts.home)}`"
-    if facts.monitor and facts.trials.height < facts.planned_blocks * facts.subjects.height:
-        return "it stopped when its answer was clear, and lacks the other tasks. Run the benchmark with --fixed-size"
-    if unscored := [name for name in facts.kinds if name not in facts.overall]:
-        return f"it has no score for {', '.join(unscored)}"
-    return None
 
 
 def accept_first(context: RunContext) -> None:

@@ -15,6 +15,7 @@ from worthit.flows.sweep import run_sweep
 from worthit.readers.benchmark_file import load_benchmark
 from worthit.report.document import printable
 from worthit.report.result import Printable
+from worthit.report.run.next_steps import ACCEPTING
 from worthit.report.run.report import Report
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.digest import digest
@@ -47,8 +48,9 @@ def nightly(benchmark: str, home: str, max_cost_usd: float | None = None, allow_
         return _ending(f"Run {report.run_id}:", report.headline, *stop, first, has_failed=bool(stop))
     _publish(gate, "diff", report.name)
     has_failed = bool(stop) or gate.outcome != "passed"
-    warnings = [f"Warning: {warning}" for warning in gate.warnings]
-    return _ending(f"Run {report.run_id}:", gate.headline, *stop, *warnings, has_failed=has_failed)
+    notes = [f"Warning: {warning}" for warning in gate.warnings]
+    notes += [step.in_words() for step in report.next_steps if step.purpose == ACCEPTING]
+    return _ending(f"Run {report.run_id}:", gate.headline, *stop, *notes, has_failed=has_failed)
 
 
 @as_flow("rejudge-on-demand")

@@ -18,6 +18,8 @@ from worthit.stats.monitor import Monitor
 from worthit.stats.sample import Sample
 from worthit.warehouse.facts import Facts
 
+_ERROR_CHARACTERS = 160
+
 
 @dataclass(frozen=True)
 class Change:
@@ -88,6 +90,13 @@ def between_runs(a: Facts, b: Facts, task_ids: Sequence[str]) -> Comparison | No
     )
 
 
+def why_unscored(facts: Facts) -> str | None:
+    if rejected := facts.caveats.rejected:
+        return f"The provider rejected trials: {figures.excerpt(rejected[0]['error'], _ERROR_CHARACTERS)}"
+    error = facts.caveats.unscored_error
+    return error and f"The commonest cause: {figures.excerpt(error, _ERROR_CHARACTERS)}"
+
+
 def _held(samples: dict[str, Sample], changes: Sequence[Change]) -> list[Held]:
     rows = [change.comparison for change in changes]
     worse = {row.subject: row.sample for row in rows if (row.method, row.verdict) == ("sequential", "worse")}
@@ -101,7 +110,8 @@ def _gap(facts: Facts, subjects: Sequence[str], changes: Sequence[Change]) -> st
         return f"run {facts.run['run_id']} is not complete, and the part that it did shows no regression"
     compared = {change.comparison.subject for change in changes}
     if lost := [name for name in subjects if name not in compared]:
-        return f"run {facts.run['run_id']} has no score for {figures.listed(lost)} where the reference has one"
+        gap = f"run {facts.run['run_id']} has no score for {figures.listed(lost)} where the reference has one"
+        return f"{gap}. {cause.removesuffix('.')}" if (cause := why_unscored(facts)) else gap
     return None
 
 

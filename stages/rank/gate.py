@@ -83,7 +83,7 @@ def _tests(held: Held, slices: Sequence[Slice], limits: GateSettings) -> Iterato
         yield of_scores(OVERALL, scored, _fall(scored, _WEIGHTS["score"]))
     answered = replace(sample, mine=_has_score(sample.mine), theirs=_has_score(sample.theirs))
     tasks, before, after = paired_means(1 - answered.theirs.scores, 1 - answered.mine.scores)
-    if before or after:
+    if (before or after) and scored.observed.any():  # With no score left, there is nothing to compare.
         is_beyond = after - before > limits.max_score_drop + EQUAL_WITHIN
         claim = _fall(answered, _WEIGHTS["missing"])
         yield GateTest(held.subject, "missing", OVERALL, tasks, before, after, claim, is_beyond)

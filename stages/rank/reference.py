@@ -54,6 +54,7 @@ class Reference(BaseModel):
     pooled_run_ids: list[str] = Field(default_factory=list)
     judges: list[str] = Field(default_factory=list)
     judging_kind: str = "checks"
+    is_accepted: bool = False
     is_sequential: bool = False
     order_seed: int = 0
     scores: dict[str, dict[str, float]] = Field(default_factory=dict)
@@ -105,10 +106,10 @@ def reference_for(
         obstacle = "no subject has scores on the same task in both"
     new = [name for name in _compared(later.facts) if name not in scores]
     warnings = [f"The reference has no scores for {figures.listed(new)}, so the gate leaves that out."] * bool(new)
-    if shared and (unshared := len(later.briefs) - len(shared)):
-        warnings.append(
-            f"The reference lacks {unshared:,} of the {len(later.briefs):,} tasks, so the gate leaves those out."
-        )
+    fewest = min(map(len, scores.values()), default=0)
+    if left_out := len(later.briefs) - fewest:
+        share = f"{left_out:,} of the {len(later.briefs):,} tasks"
+        warnings.append(f"The reference has no score on {share}, so the gate leaves those out.")
     return Reference(
         run_id=earlier.facts.run["run_id"],
         pooled_run_ids=[setup.facts.run["run_id"] for setup in pooled],

@@ -110,7 +110,9 @@ def test_a_regression_fails_the_gate_and_the_comment_says_so_first(cli, reposito
     cli("bench", "run", *flags, "--fail-on-regression", "--output", "comment.md", code=4)
 
     answer, details = (tmp_path / "comment.md").read_text().split("<details>")
-    assert answer.startswith("**A regression: current did worse than git:trunk.**")
+    assert answer.startswith(
+        "**A regression: current did worse than git:trunk overall (1.00 → 0.00). A regression in cost"
+    )
     assert "| current | 0% | worse | -1.00" in answer and "| 2.00× |" in answer
     assert "under load, with up to 4 trials" in details and details.endswith("</details>\n")
     overlap = "a.trial_id < b.trial_id and a.started_at < b.recorded_at and b.started_at < a.recorded_at"

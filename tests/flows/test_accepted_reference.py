@@ -44,6 +44,7 @@ def test_a_regression_keeps_failing_until_it_is_accepted(cli, provider):
     assert failed[1]["gate"]["pooledRunIds"] == [unchanged["runId"]]
     assert cli.json("report")["gate"] == failed[1]["gate"]
     assert cli.json("diff", "accepted", "latest")["checks"] == failed[1]["gate"]["checks"]
+    assert f"worthit accept {failed[1]['runId']}" in cli("report").words
     cli("accept", "latest")
     assert cli.json(*GATE)["gate"]["referenceRunId"] == failed[1]["runId"]
     outcomes = [row["outcome"] for row in cli.sql("from gates order by recorded_at")]
@@ -57,7 +58,7 @@ def test_an_edited_system_prompt_gets_a_verdict_and_its_diff_and_is_not_pooled(c
 
     edited = cli(*GATE, "--full")
 
-    assert "-Be kind." in edited.out and "+Be rude." in edited.out
+    assert "- Be kind." in edited.out and "+ Be rude." in edited.out
     provider.script = answering(rejected=range(12, 20), broken=range(8))
     gate = cli.json(*GATE, code=4)["gate"]
     assert gate["pooledRunIds"] == [] and gate["subjects"][0]["tasks"] == 12
@@ -127,13 +128,13 @@ def test_fresh_machines_share_one_reference_and_none_replaces_it_while_the_remot
     assert cli.json(*GATE, "--home", "five")["gate"]["referenceRunId"] == failed["runId"]
 
 
-def test_the_pytest_example_passes_and_then_says_what_broke(provider):
+def test_the_pytest_example_passes_and_then_says_what_broke(home, provider):
     [example] = code_blocks("gate.md", "python", "pytest")
     names = {}
     exec(example, names)
     write_benchmark("benchmark.yaml", tasks=tasks(10, criteria=1))
     provider.script = answering()
-    worthit.export_run(worthit.run_benchmark("benchmark.yaml").run_id, output="reference.jsonl")
+    worthit.export_run(worthit.run_benchmark("benchmark.yaml").run_id, "reference.jsonl")
 
     names["test_no_regression"]()
     provider.script = answering(broken=range(8))

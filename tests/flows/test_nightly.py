@@ -17,7 +17,7 @@ from support.docs import ROOT, code_blocks
 from support.provider import default_script, fair_judge
 from support.shell import shell
 from support.wire import Refuse
-from worthit import repair
+from worthit import accept, repair
 from worthit.flows.nightly import nightly
 from worthit.flows.prefect.server import connected
 from worthit.spec.digest import digest
@@ -45,9 +45,10 @@ def test_a_nightly_run_fails_on_a_regression_or_an_early_stop(cli, home, provide
     assert stopped.is_failed() and "stopped early (provider)" in stopped.message
 
     provider.script = worse
-    cli("run", "benchmark.json")  # Neither this run nor the stopped one is the last complete nightly run.
+    cli("run", "benchmark.json")  # Neither this run nor the stopped one replaces the reference.
     regressed = run_nightly(home)
     assert regressed.is_failed() and "single-generator got worse" in regressed.message
+    assert run_nightly(home).is_failed()
 
     with shell(home, read_only=False):
         blind = run_nightly(home)
@@ -66,7 +67,18 @@ def test_a_nightly_run_fails_if_it_cannot_be_compared_but_a_first_night_complete
     assert blind.is_failed() and "worthit repair" in blind.message
 
     repair()
+    again = run_nightly(home, tasks=tasks(2)[1:])
+    assert again.is_failed() and "worthit accept" in again.message
+    accept()
     assert run_nightly(home, tasks=tasks(2)[1:]).is_completed()
+
+
+@pytest.mark.slow
+def test_the_last_night_from_before_any_was_accepted_becomes_the_reference(cli, home, provider):
+    cli("run", write_benchmark(**KEYS), "--tag", "nightly")
+    provider.script = worse
+
+    assert "got worse" in run_nightly(home).message
 
 
 @pytest.mark.slow

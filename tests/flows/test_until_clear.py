@@ -198,7 +198,7 @@ def test_a_gate_pays_only_until_a_regression_is_shown_or_ruled_out(cli, provider
     keys = ("verdict", "tasks", "pairedDelta", "ciLow", "ciHigh")
     assert changes["method"] == "sequential" and [changed[key] for key in keys] == [compared[key] for key in keys]
     assert cli.json("diff", failed["runId"], full)["subjects"][0]["verdict"] == "better"
-    assert "but this benchmark uses" in cli(*gate, "--judge-model", "openai/same", code=2).err
+    assert "they have different judges" in cli(*gate, "--judge-model", "openai/same", code=2).err
     cli("delete", full, "--yes")
     assert verdicts(cli.json("report", failed["runId"])) == verdicts(failed)
 

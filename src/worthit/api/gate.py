@@ -13,6 +13,7 @@ from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError
 from worthit.spec.gate import ACCEPTED
 from worthit.stages.rank.diff import limits_of
+from worthit.warehouse.accepted import unfit_as_reference
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.setup import Setup
@@ -57,7 +58,7 @@ def accept(run: str = "latest", *, remote: str | None = None, home: Home = None)
     with reading(home) as store:
         facts = read_facts(store, *find_judging(store, None, find_whole_run(store, run)))
     run_id = str(facts.run["run_id"])
-    if problem := against.unfit_as_reference(facts):
+    if problem := unfit_as_reference(facts):
         raise InputError(f"Run {run_id} can't be the reference, since {problem}.")
     against.accept(folder, run_id, facts.run["name"])
     push_after(folder, shared)

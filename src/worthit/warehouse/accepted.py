@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from worthit.spec.command_line import command_line
+from worthit.warehouse.facts import Facts
 from worthit.warehouse.store import Store
 
 FOLLOWERS = 7
@@ -33,3 +35,14 @@ def accepted_references(store: Store, name: str | None = None) -> list[Accepted]
         Accepted(own, run_id, dict(store.frame(_FOLLOWERS, accepted=run_id, name=own, most=FOLLOWERS).iter_rows()))
         for own, run_id in store.frame(_ACCEPTED, name=name).iter_rows()
     ]
+
+
+def unfit_as_reference(facts: Facts) -> str | None:
+    """Later runs are compared only where the reference has scores, so it has to have tried every task."""
+    if facts.judging["status"] != "complete":
+        return f"it is not complete. Finish it with `{command_line('resume', facts.run['run_id'], home=facts.home)}`"
+    if facts.monitor and facts.trials.height < facts.planned_blocks * facts.subjects.height:
+        return "it stopped when its answer was clear, and lacks the other tasks. Run the benchmark with --fixed-size"
+    if unscored := [name for name in facts.kinds if name not in facts.overall]:
+        return f"it has no score for {', '.join(unscored)}"
+    return None

@@ -35,6 +35,7 @@ def build_gate(gated: Gated) -> Gate:
         method="sequential" if facts.monitor or reference.is_sequential else "fixed",
         reference_run_id=reference.run_id,
         pooled_run_ids=reference.pooled_run_ids,
+        is_against_accepted=reference.is_accepted,
         is_unchanged=reference.is_unchanged,
         limits=Limits(**dict(gated.limits)),
         cost_unit=gated.cost_unit,

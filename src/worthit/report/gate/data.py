@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from pydantic import Field
+
 from worthit.report.document import Block, Bullets, Heading, Paragraph, Table, Verbatim
 from worthit.report.paired import PairedTest, Ratios
 from worthit.report.render.junit import Case, to_junit
@@ -83,6 +85,7 @@ class Gate(Result):
     method: Method
     reference_run_id: str | None
     pooled_run_ids: list[str]
+    is_against_accepted: bool = Field(exclude=True)
     is_unchanged: bool
     """Whether the set-up and the tasks are those of the reference."""
     limits: Limits

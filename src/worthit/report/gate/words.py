@@ -8,12 +8,11 @@ from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison
-from worthit.stages.rank.diff import Change, Gated
+from worthit.stages.rank.diff import Change, Gated, why_unscored
 from worthit.stages.rank.gate import GateTest
 from worthit.stats.levels import EQUAL_WITHIN
 
 _NAMED = 3
-_ERROR_CHARACTERS = 160
 
 
 def headline(gated: Gated) -> str:
@@ -104,18 +103,12 @@ def _rise(test: GateTest, limit: str) -> str:
 
 
 def _missing(gated: Gated, test: GateTest) -> str:
-    sample, caveats = gated.samples[test.subject], gated.facts.caveats
+    sample = gated.samples[test.subject]
     shared = sample.mine.tried.any(axis=1) & sample.theirs.tried.any(axis=1)
     tasks = int((sample.mine.unscored.any(axis=1) & shared).sum())
     shares = f"{figures.percent(test.after)} of its trials, against {figures.percent(test.before)} in the reference"
     lacks = f"{test.subject} lacks scores on {tasks:,} of {counted(test.tasks, 'task')} ({shares})."
-    if caveats.rejected:
-        return (
-            f"{lacks} The provider rejected trials: {figures.excerpt(caveats.rejected[0]['error'], _ERROR_CHARACTERS)}"
-        )
-    if caveats.unscored_error:
-        return f"{lacks} The commonest cause: {figures.excerpt(caveats.unscored_error, _ERROR_CHARACTERS)}"
-    return lacks
+    return " ".join(filter(None, [lacks, why_unscored(gated.facts)]))
 
 
 def _open_drops(gated: Gated) -> list[Change]:

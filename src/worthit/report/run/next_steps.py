@@ -9,15 +9,23 @@ from worthit.spec import figures
 from worthit.spec.command_line import command_line
 from worthit.spec.model_settings import LOCAL_PREFIX
 from worthit.spec.task import OVERALL
+from worthit.warehouse.accepted import unfit_as_reference
 from worthit.warehouse.facts import Facts
 
+ACCEPTING = "If the change is intended, to make this run the reference"
 _ROOM = 1.5
 """A suggested ceiling is this multiple of the expected cost, since the last blocks need room to start."""
 
 
 def next_steps(facts: Facts, report: ReportData) -> list[NextStep]:
     """The most useful come first."""
-    steps = [*_finishing(facts), *_promoting(facts), *_settling(facts, report), *_reading(facts, report)]
+    steps = [
+        *_finishing(facts),
+        *_accepting(facts, report),
+        *_promoting(facts),
+        *_settling(facts, report),
+        *_reading(facts, report),
+    ]
     return [NextStep(purpose=purpose, command=command) for purpose, command in steps]
 
 
@@ -73,6 +81,12 @@ def _has_trials_left(facts: Facts) -> bool:
 
 def _is_reopened(facts: Facts) -> bool:
     return bool(facts.monitor and facts.monitor.unfinished)
+
+
+def _accepting(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
+    gate = report.gate
+    if gate and gate.is_against_accepted and gate.outcome != "passed" and not unfit_as_reference(facts):
+        yield ACCEPTING, command_line("accept", report.run_id, home=facts.home)
 
 
 def _promoting(facts: Facts) -> Iterator[tuple[str, str]]:
