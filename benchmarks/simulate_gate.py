@@ -1,9 +1,8 @@
 """Simulates nights of a regression gate, and prints the tables of docs/measurements.md, "The gate".
 
-python benchmarks/simulate_gate.py [NIGHTS]
+python benchmarks/simulate_gate.py
 """
 
-import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +17,7 @@ from worthit.stats.betting import Bet, Unit
 from worthit.stats.sample import Sample, Side
 from worthit.warehouse.accepted import FOLLOWERS
 
-NIGHTS = int(sys.argv[1]) if len(sys.argv) > 1 else 4000
+NIGHTS = 4000
 LIMITS = GateSettings(max_latency_rise="25%")
 
 

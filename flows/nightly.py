@@ -19,6 +19,7 @@ from worthit.report.run.next_steps import ACCEPTING
 from worthit.report.run.report import Report
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.digest import digest
+from worthit.spec.environment import home_folder
 from worthit.spec.errors import InputError, Interrupted
 from worthit.spec.secrets import Secrets
 from worthit.spec.workers import Workers
@@ -86,6 +87,7 @@ def nightly_benchmark(file: Path, max_cost_usd: float | None) -> Benchmark:
 
 
 def _absolute(home: str) -> Path:
+    home_folder(home)  # It refuses a URL.
     if not Path(home).is_absolute():
         raise InputError(
             f'The home "{home}" has to be an absolute path: a worker may start each run in a new directory.'

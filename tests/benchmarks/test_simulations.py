@@ -80,3 +80,15 @@ def test_a_run_that_stops_when_the_answer_is_clear_saves_most_trials(script):
     scores = (rng.random((4, 3000)) < np.linspace(0.2, 0.8, 4)[:, None]).astype(float)
     shares, _, verdicts = simulation.replay(scores, 3, models=4)
     assert max(shares) < 0.1 and verdicts.keys() <= {"better", "worse"}
+
+
+def test_the_gate_catches_broken_tasks_and_rarely_fails_an_unchanged_night(script):
+    simulation, rng = script("simulate_gate"), np.random.default_rng(0)
+    suite = simulation.Suite(50)
+
+    def share(count, nights):
+        all_chances = [suite.chances(rng) for _ in range(nights)]
+        pairs = [(simulation.broken(rng, chances, count), chances) for chances in all_chances]
+        return np.mean([suite.fails(rng, suite.night(rng, now), [suite.night(rng, then)]) for now, then in pairs])
+
+    assert share(5, 60) >= 0.7 and share(0, 200) <= 0.025

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from worthit.stats.permutation import MOST_SHUFFLED, on_these_tasks, p_higher
+from worthit.stats.permutation import MOST_SHUFFLED, least_p, on_these_tasks, p_higher
 from worthit.stats.sample import Sample, Side
 
 
@@ -41,3 +41,21 @@ def test_it_allows_for_the_number_of_comparisons():
 def test_a_side_gains_nothing_by_losing_its_bad_answers():
     mine = Side.of_scores(np.resize([0.8, np.nan], (40, 1)), np.ones((40, 1), bool))
     assert on_these_tasks([Sample(mine, Side.of_scores(np.full((40, 1), 0.4)), np.arange(40))]) == [None]
+
+
+def test_a_p_value_can_be_smaller_than_the_shuffles_show():
+    assert p_higher(broken(10).mirrored()) < 1e-6
+
+
+def test_the_least_p_value_is_that_of_the_most_extreme_shuffle():
+    flaky = Sample.of_scores(np.array([[1.0, 0], [0, 0], [1, 1]]), np.array([[0.0, 0, 1], [0, 1, 0], [1, 1, 1]]))
+    assert least_p(flaky) == pytest.approx(1 / 10 * 4 / 10)
+
+
+def test_many_tasks_with_sides_of_unequal_size_are_not_taken_for_normal():
+    """Each task failed once in 21 trials, so the failures among the last three are binomial."""
+    tasks, last = 150, 34
+    earlier, later = np.ones((tasks, 18)), np.ones((tasks, 3))
+    later[:last, 0], earlier[last:, 0] = 0, 0
+    exact = stats.binom.sf(last - 1, tasks, 3 / 21)
+    assert p_higher(Sample.of_scores(earlier, later)) == pytest.approx(exact, rel=0.1)
