@@ -10,9 +10,9 @@ from worthit.runtime.progress import current_progress
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError, Interrupted
 from worthit.spec.figures import counted
-from worthit.spec.listing import first_few
 from worthit.spec.secrets import Secrets
 from worthit.warehouse.home import remember_benchmark, remembered_benchmark
+from worthit.warehouse.remote.layout import find_remote_run
 from worthit.warehouse.remote.receiving import Receiver, receiving
 from worthit.warehouse.remote.reference import receive_reference
 from worthit.warehouse.remote.sending import Sent, send_runs
@@ -45,12 +45,12 @@ def remote_of_home(home: Path, given: Given, benchmark: Benchmark | None = None)
         return None
 
 
-def required_remote(home: Path, given: Given, file: Path | None = None) -> Remote:
+def required_remote(home: Path, given: Given, file: str | Path | None = None) -> Remote:
     """For commands that are about the remote. In a new home, they also look in the usual benchmark file."""
     if given is not None or os.environ.get(VARIABLE):
         remote = remote_for(given)
     elif file:
-        remote = _of_file(file)
+        remote = _of_file(Path(file))
     else:
         remote = remote_of_home(home, None) or _of_file(USUAL_FILE if USUAL_FILE.is_file() else None)
     if not remote:
@@ -78,20 +78,12 @@ def fetch_reference(home: Path, remote: Remote, name: str) -> None:
 
 def fetch_run(home: Path, remote: Remote, run: str) -> None:
     """By its id or a prefix. If the remote has no such run, whoever looks for it in the home says so."""
-    with fetching(home, remote) as receiver:
-        found = [run] if receiver.listed(run).journals else _by_prefix(receiver, run)
-        if len(found) > 1:
-            raise InputError(f'"{run}" could be any run of {first_few(found)}. Give a longer prefix of the id.')
-        for run_id in found:
+    if run_id := find_remote_run(remote, run):
+        with fetching(home, remote) as receiver:
             receiver.receive(run_id)
-            if run_id in receiver.problems:
-                raise RemoteUnavailable(receiver.problems[run_id])
-    _tell_fetched(receiver)
-
-
-def _by_prefix(receiver: Receiver, prefix: str) -> list[str]:
-    ids = [run_id for run_id, run in receiver.list_all().items() if run.journals and not receiver.is_deleted(run_id)]
-    return sorted(run_id for run_id in ids if prefix and run_id.startswith(prefix))
+        if run_id in receiver.problems:
+            raise RemoteUnavailable(receiver.problems[run_id])
+        _tell_fetched(receiver)
 
 
 @contextlib.contextmanager

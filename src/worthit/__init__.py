@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         bench_compare as bench_compare,
         bench_run as bench_run,
     )
+    from worthit.api.deleting import delete_runs as delete_runs
     from worthit.api.explain import explain as explain
     from worthit.api.gate import accept as accept, assert_no_regression as assert_no_regression, diff_runs as diff_runs
     from worthit.api.history import (
@@ -28,13 +29,14 @@ if TYPE_CHECKING:
         resume as resume,
     )
     from worthit.api.scaffold import bench_scaffold as bench_scaffold
+    from worthit.api.sharing import pull as pull, push as push
     from worthit.api.sql import query as query, saved_queries as saved_queries
     from worthit.api.sweeps import (
         compare_patterns as compare_patterns,
         dry_run as dry_run,
         run_benchmark as run_benchmark,
     )
-    from worthit.api.upkeep import delete_runs as delete_runs, repair as repair, rerank as rerank
+    from worthit.api.upkeep import repair as repair, rerank as rerank
     from worthit.readers.benchmark_file import define_benchmark as define_benchmark, load_benchmark as load_benchmark
     from worthit.report.run.report import Report as Report
     from worthit.spec.errors import Incomplete as Incomplete, InputError as InputError
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.plan_audit": "audit plan",
     "api.bench": "bench_ablate bench_arena bench_compare bench_run",
+    "api.deleting": "delete_runs",
     "api.explain": "explain",
     "api.gate": "accept assert_no_regression diff_runs",
     "api.history": "list_runs list_trials load_report task_gaps",
@@ -53,9 +56,10 @@ _EXPORTS = {
     "api.mining": "bench_mine bench_validate",
     "api.rerunning": "promote rejudge rejudge_runs resume",
     "api.scaffold": "bench_scaffold",
+    "api.sharing": "pull push",
     "api.sql": "query saved_queries",
     "api.sweeps": "compare_patterns dry_run run_benchmark",
-    "api.upkeep": "delete_runs repair rerank",
+    "api.upkeep": "repair rerank",
     "report.run.report": "Report",
     "readers.benchmark_file": "define_benchmark load_benchmark",
     "spec.errors": "Incomplete InputError",

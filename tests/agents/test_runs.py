@@ -30,8 +30,9 @@ SPENDING = reporting(tokens=10, costUsd=0.25)
 def test_an_arena_alternates_whole_passes_and_every_command_reads_it(cli, repository, sides, home):
     manifest = repository.manifest(task("a", SPENDING), task("b", SPENDING, "grep full AGENTS.md"))
 
-    report = cli.json("bench", "arena", "--task", manifest, *sides, "--yes", *LENIENT)
+    report = cli.json("bench", "arena", "--task", manifest, *sides, "--yes", *LENIENT, "--remote", "shared")
 
+    assert worthit.pull(remote="shared", home="other") == [report["runId"]]
     order = ["lean", "full", "full", "lean", "lean", "full"]
     assert order_of_trials(cli) == [f"{name}-{id}" for name in order for id in "ab"]
     assert (report["name"], report["kind"], report["winner"]) == ("lean-vs-full", "arena", "right")

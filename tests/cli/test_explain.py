@@ -160,3 +160,11 @@ def test_with_no_judge_the_default_is_a_model_that_the_run_used(cli, provider):
     worthit.run_benchmark(tasks=tasks, subjects=subjects, baseline="plain", runs=1)
     provider.script = explainer
     assert cli.json("explain", "latest", "careful")["model"] == MODEL
+
+
+@pytest.mark.slow
+def test_an_explanation_is_pushed(cli, provider):
+    provider.script = explainer
+    cli("explain", "latest", "careful", "--remote", "shared")
+    cli("pull", "--remote", "shared", "--home", "other")
+    assert cli.json("sql", "from explanations", "--home", "other") == cli.sql("from explanations") != []

@@ -39,18 +39,18 @@ def bench_run(
 
     It does not ask for confirmation.
     The options are `name`, `runs`, `model`, `effort`, `budget_usd`, `max_cost_usd`, `min_runs`, `max_cv`, `tags`,
-    `jobs`, `meter`, `judge_model` and `models`. With several configurations, there are also `until_clear`,
+    `jobs`, `meter`, `judge_model`, `models` and `remote`. With several configurations, there are also `until_clear`,
     `order_seed` and `gate`.
     Commands run in a sandbox. Where there is none, the run needs `allow_unsandboxed=True` or `sandbox=False`.
     """
-    return prepare(tasks, as_list(config), **options).start(home)
+    return _run(tasks, as_list(config), home, **options)
 
 
 def bench_arena(
     tasks: str | Path = DEFAULT_MANIFEST, *, left: str, right: str, home: Home = None, **options: Any
 ) -> "AgentReport":
     """Runs two configurations in alternating repetitions, and names the winner. It takes the options of `bench_run`."""
-    return cast("AgentReport", prepare(tasks, [left, right], is_arena=True, **options).start(home))
+    return cast("AgentReport", _run(tasks, [left, right], home, is_arena=True, **options))
 
 
 def bench_ablate(
@@ -62,7 +62,13 @@ def bench_ablate(
     **options: Any,
 ) -> "Report":
     """Runs a configuration, and one variant per instruction section that omits it. Takes `bench_run`'s options."""
-    return prepare(tasks, [config], ablate=file or "", **options).start(home)
+    return _run(tasks, [config], home, ablate=file or "", **options)
+
+
+def _run(
+    tasks: str | Path, configurations: Sequence[str], home: Home, remote: str | Path | None = None, **options: Any
+) -> "Report":
+    return prepare(tasks, configurations, **options).start(home, remote)
 
 
 def bench_compare(
@@ -87,11 +93,13 @@ class Prepared:
     preview: "Preview"
     _bench: AgentBench
 
-    def start(self, home: Home = None) -> "Report":
+    def start(self, home: Home = None, remote: str | Path | None = None) -> "Report":
         server.start_early()
         from worthit.flows.bench.run import start_bench
+        from worthit.flows.sharing import pushing
 
-        return start_bench(self._bench, home_folder(home))
+        with pushing(home_folder(home), remote):
+            return start_bench(self._bench, home_folder(home))
 
 
 def prepare(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from worthit.flows.sharing import pushing
 from worthit.readers.benchmark_file import load_benchmark
 from worthit.report.run.explanation import Explanation
 from worthit.spec.benchmark import Benchmark
@@ -20,6 +21,7 @@ def explain(
     max_cost_usd: float | None = None,
     benchmark: Benchmark | str | Path | None = None,
     models: Mapping[str, Any] | None = None,
+    remote: str | Path | None = None,
     home: Home = None,
 ) -> Explanation:
     """Asks a model to group the subject's largest wins and losses against the baseline into causes, and stores them.
@@ -31,4 +33,5 @@ def explain(
     from worthit.flows.overrides import Overrides
 
     overrides = Overrides(loaded, models or {}, {"max_cost_usd": max_cost_usd})
-    return explain_subject(home_folder(home), run, judging, subject, baseline, model, overrides)
+    with pushing(home_folder(home), remote, loaded):
+        return explain_subject(home_folder(home), run, judging, subject, baseline, model, overrides)

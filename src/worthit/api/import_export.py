@@ -6,6 +6,7 @@ from pathlib import Path
 
 from worthit.api.history import load_report, reading
 from worthit.flows.prefect import server
+from worthit.flows.sharing import pushing
 from worthit.flows.stored_report import read_report
 from worthit.readers.importers import read_scores
 from worthit.readers.tables import plain_name
@@ -43,6 +44,7 @@ def import_run(
     tags: Sequence[str] = (),
     slices: Sequence[str] = (),
     encoding: str | None = None,
+    remote: str | Path | None = None,
     home: Home = None,
 ) -> Report:
     """Imports an exported run unchanged, or creates one run from score tables and other tools' logs."""
@@ -53,7 +55,8 @@ def import_run(
             raise InputError(f"{exports[0]} is an exported run. Import it by itself.")
         if name or baseline or tags or metric or slices:
             raise InputError(f"{path} is an exported run, which keeps its own name, baseline, tags and slices.")
-        run_id, added = import_export(home_folder(home), path)
+        with pushing(home_folder(home), remote):
+            run_id, added = import_export(home_folder(home), path)
         if not added:
             current_progress().note(f"This home already has all of run {run_id}. Nothing was added.")
         if _load(home_folder(home), run_id):
@@ -66,8 +69,9 @@ def import_run(
     server.start_early()
     from worthit.flows.imports import import_scores
 
-    report = import_scores(scores, settings, baseline, home_folder(home))
-    _load(home_folder(home), report.run_id)
+    with pushing(home_folder(home), remote):
+        report = import_scores(scores, settings, baseline, home_folder(home))
+        _load(home_folder(home), report.run_id)
     return report
 
 

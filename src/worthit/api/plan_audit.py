@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from worthit.flows.sharing import pushing
 from worthit.readers.benchmark_file import load_benchmark
 from worthit.report.audit import Audit
 from worthit.report.plan import Plan
@@ -38,6 +39,7 @@ def audit(
     benchmark: Benchmark | str | Path | None = None,
     models: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
+    remote: str | Path | None = None,
     home: Home = None,
 ) -> Audit:
     """Probes a run's judge on `sample` of its stored outputs. The result is added to the run's checklist.
@@ -56,6 +58,7 @@ def audit(
     auditing = Auditing(home_folder(home), run, judging, sample, overrides)
     if sheet is not None:
         return auditing.sheet(Path(sheet))
-    if labels is not None:
-        return auditing.labels(Path(labels), encoding)
-    return auditing.dry_run() if dry_run else auditing.probe()
+    if dry_run:
+        return auditing.dry_run()
+    with pushing(home_folder(home), remote, loaded):
+        return auditing.probe() if labels is None else auditing.labels(Path(labels), encoding)

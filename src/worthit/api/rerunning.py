@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from worthit.flows.overrides import Overrides
 from worthit.flows.prefect import server
+from worthit.flows.sharing import pushing
 from worthit.flows.stored_report import read_report
 from worthit.readers.benchmark_file import load_benchmark
 from worthit.readers.manifest import rubrics_in
@@ -37,6 +38,7 @@ def resume(
     workers: int = 1,
     dask: str | None = None,
     allow_unsandboxed: bool = False,
+    remote: str | Path | None = None,
     home: Home = None,
 ) -> Report:
     """Starts a run's unfinished trials again, and fills its missing scores. Earlier spend counts against the ceiling.
@@ -49,7 +51,8 @@ def resume(
     )
     from worthit.flows.resume import resume_run
 
-    return resume_run(home_folder(home), run, overrides, judging)
+    with pushing(home_folder(home), remote, overrides.benchmark):
+        return resume_run(home_folder(home), run, overrides, judging)
 
 
 def rejudge(
@@ -64,6 +67,7 @@ def rejudge(
     dask: str | None = None,
     allow_unsandboxed: bool = False,
     promote: bool = False,
+    remote: str | Path | None = None,
     home: Home = None,
 ) -> Rejudged:
     """Scores a run's stored outputs again, as a new judging. `benchmark` can supply changed rubrics and checks."""
@@ -71,7 +75,8 @@ def rejudge(
     overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
     from worthit.flows.rejudge import Rejudging
 
-    return Rejudging(home_folder(home), run, overrides).run(promote=promote)[0]
+    with pushing(home_folder(home), remote, overrides.benchmark):
+        return Rejudging(home_folder(home), run, overrides).run(promote=promote)[0]
 
 
 def rejudge_runs(
@@ -87,6 +92,7 @@ def rejudge_runs(
     dask: str | None = None,
     allow_unsandboxed: bool = False,
     promote: bool = False,
+    remote: str | Path | None = None,
     home: Home = None,
 ) -> RejudgedRuns:
     """Re-judges the sweeps of this name, or since this day, newest first and under one ceiling for all."""
@@ -104,20 +110,22 @@ def rejudge_runs(
         raise InputError(f"No finished run has that name and date. `{listing}` lists the runs.")
     reports = RejudgedRuns()
     try:
-        for report in rejudge_in_turn([Rejudging(home_folder(home), run, overrides) for run in chosen], promote):
-            reports.append(report)
+        with pushing(home_folder(home), remote, overrides.benchmark):
+            for report in rejudge_in_turn([Rejudging(home_folder(home), run, overrides) for run in chosen], promote):
+                reports.append(report)
     except Interrupted as interruption:
         reports.append(cast(Rejudged, interruption.result))
         raise Interrupted(reports) from None
     return reports
 
 
-def promote(judging: str, *, home: Home = None) -> Report:
+def promote(judging: str, *, remote: str | Path | None = None, home: Home = None) -> Report:
     """Makes a judging the default for its run. It does not change any score."""
     folder = home_folder(home)
-    with open_history(folder) as store:
-        run_id, judging_id = find_judging(store, judging)
-    append(folder, run_id, [PromotionRecord(run_id=run_id, judging_id=judging_id)])
+    with pushing(folder, remote):
+        with open_history(folder) as store:
+            run_id, judging_id = find_judging(store, judging)
+        append(folder, run_id, [PromotionRecord(run_id=run_id, judging_id=judging_id)])
     with open_history(folder) as store:
         return read_report(store, run_id, judging_id)
 

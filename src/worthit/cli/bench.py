@@ -108,6 +108,7 @@ def run(
     strict: options.Strict = False,
     format: gate.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Run one or more configurations on a manifest's tasks."""
@@ -142,7 +143,7 @@ def run(
         emit(prepared.preview, None if chosen == "junit" else chosen, output)
         return
     _approve(prepared.preview, output, yes=yes)
-    report = spend_and_emit(lambda: prepared.start(home), chosen, output, volume, full)
+    report = spend_and_emit(lambda: prepared.start(home, remote), chosen, output, volume, full)
     exit_by(report, strict=strict)
     if fail_on_regression:
         gate.require_passed(report.gate)
@@ -182,6 +183,7 @@ def ablate(
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Leave out each section of the instructions in turn, to see what it is worth."""
@@ -209,7 +211,7 @@ def ablate(
         emit(prepared.preview, format, output)
         return
     _approve(prepared.preview, output, yes=yes)
-    report = spend_and_emit(lambda: prepared.start(home), format, output, volume, full)
+    report = spend_and_emit(lambda: prepared.start(home, remote), format, output, volume, full)
     exit_by(report, strict=strict)
 
 
@@ -258,6 +260,7 @@ def arena(
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Run two configurations in turn, and name the winner."""
@@ -285,7 +288,7 @@ def arena(
         emit(prepared.preview, format, output)
         return
     _approve(prepared.preview, output, yes=yes)
-    report = spend_and_emit(lambda: prepared.start(home), format, output, volume)
+    report = spend_and_emit(lambda: prepared.start(home, remote), format, output, volume)
     exit_by(report, strict=strict)
 
 

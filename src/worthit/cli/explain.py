@@ -23,11 +23,12 @@ def explain(
     price: options.Prices = None,
     format: options.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Ask a model to explain why a subject won or lost against the baseline."""
     keys: dict[str, Any] = {"model": model, "baseline": baseline, "judging": judging, "max_cost_usd": max_cost}
-    keys |= {"benchmark": benchmark, "models": options.priced_models(price), "home": home}
+    keys |= {"benchmark": benchmark, "models": options.priced_models(price), "remote": remote, "home": home}
     explanation = spend_and_emit(lambda: worthit.explain(run, subject, **keys), format, output)
     if explanation.stop_reason or not explanation.causes:
         raise Exit(STOPPED)

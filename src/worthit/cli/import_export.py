@@ -36,6 +36,7 @@ def import_(
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Import scores from other tools, or an exported run."""
@@ -49,6 +50,7 @@ def import_(
             tags=tag or (),
             slices=columns,
             encoding=encoding,
+            remote=remote,
             home=home,
         ),
         format,

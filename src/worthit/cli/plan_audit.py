@@ -46,6 +46,7 @@ def audit(
     strict: Annotated[bool, Option("--strict", help="Exit with code 4 if the judge fails a probe.")] = False,
     format: options.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Test how far a run's judge can be trusted."""
@@ -53,7 +54,7 @@ def audit(
         raise InputError(f"--output would overwrite the sheet {output}. Name another file.")
     keys: dict[str, Any] = {"judging": judging, "sample": sample, "max_cost_usd": max_cost, "dry_run": dry_run}
     keys |= {"sheet": sheet, "labels": labels, "encoding": encoding, "benchmark": benchmark, "home": home}
-    keys |= {"models": options.priced_models(price), "concurrency": concurrency}
+    keys |= {"models": options.priced_models(price), "concurrency": concurrency, "remote": remote}
     result = spend_and_emit(lambda: worthit.audit(run, **keys), format, output)
     if result.stop_reason:
         raise Exit(STOPPED)

@@ -31,13 +31,14 @@ def resume(
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Finish a run by running its unfinished trials and filling in missing scores."""
     keys: dict[str, Any] = {"benchmark": benchmark, "models": options.priced_models(price), "concurrency": concurrency}
     keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}
     report = spend_and_emit(
-        lambda: worthit.resume(run, judging=judging, max_cost_usd=max_cost, home=home, **keys),
+        lambda: worthit.resume(run, judging=judging, max_cost_usd=max_cost, remote=remote, home=home, **keys),
         format,
         output,
         volume,
@@ -70,6 +71,7 @@ def rejudge(
     strict: options.Strict = False,
     format: options.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Score a run's stored outputs again, as a new judging."""
@@ -79,7 +81,7 @@ def rejudge(
         raise InputError("--volume is for the report of one RUN. Leave it out with --name and --since.")
     keys: dict[str, Any] = {"judge_model": judge_model, "benchmark": benchmark, "max_cost_usd": max_cost, "home": home}
     keys |= {"promote": promote, "models": options.priced_models(price), "concurrency": concurrency}
-    keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}
+    keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed, "remote": remote}
     if run:
         exit_by(spend_and_emit(lambda: worthit.rejudge(run, **keys), format, output, volume, full), strict=strict)
     else:
@@ -95,9 +97,10 @@ def promote(
     full: options.Full = False,
     format: options.Format = None,
     output: options.Output = None,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Make a judging the default for its run."""
-    report = worthit.promote(judging, home=home)
+    report = worthit.promote(judging, remote=remote, home=home)
     tell(f"Judging {report.judging_id} is now the default of run {report.run_id}.")
     emit(report, format, output, volume, full)

@@ -36,19 +36,26 @@ def delete(
     older_than: Annotated[
         int | None, Option(min=1, metavar="DAYS", help="Delete every run that started more than this many days ago.")
     ] = None,
+    from_remote: Annotated[
+        bool, Option("--from-remote", help="Also remove the runs from the team's remote, for everyone.")
+    ] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Don't ask for confirmation.")] = False,
+    remote: options.Remote = None,
     home: options.Home = None,
 ) -> None:
     """Permanently remove runs from the warehouse and the archive."""
-    from worthit.api.upkeep import runs_to_delete
-    from worthit.spec.figures import counted
+    from worthit.api.deleting import plan_deletion
 
-    chosen = runs_to_delete(runs or (), older_than, home)
-    if not chosen:
+    deletion = plan_deletion(runs or (), older_than, from_remote, remote, home)
+    if not deletion.run_ids:
         tell("There is no run to delete.")
         return
-    tell(str(chosen))
+    if deletion.runs:
+        tell(str(deletion.runs))
+    if deletion.only_remote:
+        tell(f"Only on the remote: {', '.join(deletion.only_remote)}")
+    what, where = counted(len(deletion.run_ids), "run"), f", also from {deletion.remote}" if deletion.remote else ""
     if not yes:
-        confirm(f"Delete {counted(len(chosen), 'run')} permanently?", "Nothing was deleted", "you did not confirm")
-    worthit.delete_runs(*(run.run_id for run in chosen), home=home)
-    tell(f"Deleted {counted(len(chosen), 'run')}.")
+        confirm(f"Delete {what} permanently{where}?", "Nothing was deleted", "you did not confirm")
+    deletion.carry_out()
+    tell(f"Deleted {what}{where}.")

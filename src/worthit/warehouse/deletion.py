@@ -17,11 +17,16 @@ RUNNING = "it is still running"
 _REUSES = "select distinct reused_from, run_id from raw.attempts where reused_from is not null order by all"
 
 
-def obstacles(connection: duckdb.DuckDBPyConnection, home: Path, run_ids: Collection[str]) -> dict[str, str]:
+def obstacles(
+    connection: duckdb.DuckDBPyConnection,
+    home: Path,
+    run_ids: Collection[str],
+    remote_reuses: Collection[tuple[str, str]] = (),
+) -> dict[str, str]:
     """Why each run has to stay, of those that do. The calls of a reused trial are stored only where it was paid for."""
     alive = {execution.run_id for execution in executions(home) if execution.is_alive()}
     found = {run_id: RUNNING for run_id in run_ids if run_id in alive or is_claimed(home, run_id)}
-    reuses = connection.sql(_REUSES).fetchall()
+    reuses = [*connection.sql(_REUSES).fetchall(), *remote_reuses]
     while needed := {
         source: f"it contains the calls of trials that run {reuser} reused"
         for source, reuser in reuses

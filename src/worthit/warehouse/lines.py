@@ -23,6 +23,10 @@ class UnreadableLine(Exception):
     pass
 
 
+class UnknownValue(UnreadableLine):
+    """A kind or a status that this version does not have."""
+
+
 def encode(table: str, row: Mapping[str, Any]) -> str:
     return _ENCODER.encode({"v": LINE_VERSION, "table": table, "row": row}) + "\n"
 
@@ -42,7 +46,8 @@ def decode(line: bytes) -> Record:
         return _adapter(envelope["table"]).validate_python(envelope["row"])
     except ValidationError as error:
         problem = error.errors()[0]
-        raise UnreadableLine(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        kind = UnknownValue if problem["type"] == "literal_error" else UnreadableLine
+        raise kind(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
     except ValueError as error:
         raise UnreadableLine(f"not valid JSON: {error}") from None
     except (KeyError, TypeError):

@@ -16,7 +16,7 @@ from worthit.spec.digest import digest
 from worthit.warehouse.connection import in_memory
 from worthit.warehouse.lines import insert
 from worthit.warehouse.records import AcceptanceRecord, RunRecord
-from worthit.warehouse.remote.layout import RUN_ID
+from worthit.warehouse.remote.layout import RUN_ID, list_runs
 from worthit.warehouse.remote.storage import Remote
 from worthit.warehouse.store import Store
 
@@ -31,6 +31,7 @@ _REUSES = "select distinct run_id, reused_from from raw.attempts where reused_fr
 
 _ACCEPTANCE = re.compile(rf"({RUN_ID})\.(manual|automatic)\.(\d{{1,17}})")
 _FOLLOWER = re.compile(rf"({RUN_ID})\.(\d{{1,17}})")
+_REUSE = re.compile(rf"({RUN_ID})/({RUN_ID})")
 _ENTRY = re.compile(rf"(?:accepted|followers|reusers)/{RUN_ID}/({RUN_ID})(?:\.\w+)*")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -90,5 +91,8 @@ def possible_followers(remote: Remote, run_id: str) -> list[str]:
     return [it[1] for it in sorted(found, key=lambda it: int(it[2]))]
 
 
-def reusers(remote: Remote, run_id: str) -> list[str]:
-    return [name for name in remote.sizes(f"index/reusers/{run_id}") if re.fullmatch(RUN_ID, name)]
+def remote_reuses(remote: Remote) -> list[tuple[str, str]]:
+    """Each source, with a run that reused it and has not been deleted."""
+    pairs = [(it[1], it[2]) for it in map(_REUSE.fullmatch, remote.sizes("index/reusers")) if it]
+    runs = list_runs(remote, {reuser for _, reuser in pairs})
+    return [(source, reuser) for source, reuser in pairs if reuser in runs and not runs[reuser].is_deleted]

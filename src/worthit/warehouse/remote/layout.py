@@ -13,6 +13,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from worthit.spec.digest import digest
+from worthit.spec.errors import InputError
+from worthit.spec.listing import first_few
 from worthit.warehouse.remote.storage import Remote
 
 RUN_ID = r"[\w-]{1,100}"
@@ -46,6 +48,22 @@ def deletion_path(run_id: str) -> str:
 
 def list_run(remote: Remote, run_id: str) -> RemoteRun:
     return list_runs(remote, [run_id]).get(run_id, RemoteRun())
+
+
+def find_remote_run(remote: Remote, prefix: str, *, also_unusable: bool = False) -> str | None:
+    """The id of a run given by id or unique prefix. One that is deleted or unfinished may still have files."""
+
+    def counts(run: RemoteRun) -> bool:
+        return bool(run.journals or (also_unusable and (run.sizes or run.is_deleted)))
+
+    if not re.fullmatch(RUN_ID, prefix):
+        return None
+    if counts(list_run(remote, prefix)):
+        return prefix
+    ids = sorted(run_id for run_id, run in list_runs(remote).items() if run_id.startswith(prefix) and counts(run))
+    if len(ids) > 1:
+        raise InputError(f'"{prefix}" could be any run of {first_few(ids)}. Give a longer prefix of the id.')
+    return ids[0] if ids else None
 
 
 def list_runs(remote: Remote, run_ids: Collection[str] | None = None) -> dict[str, RemoteRun]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from worthit.spec.errors import InputError
 from worthit.warehouse.archive import UNREADABLE
-from worthit.warehouse.lines import UnreadableLine, decode
+from worthit.warehouse.lines import UnknownValue, UnreadableLine, decode
 from worthit.warehouse.records import RECORDS, AttemptRecord, Record, WaveRecord
 
 _IDENTIFYING = {
@@ -24,6 +24,7 @@ _IDENTIFYING = {
 _TABLE = re.compile(rb'\{"v":\d+,"table":"([\w.]+)","row":')
 _BACKFILL_HEADER = b"loaded"
 _FASTEST = 1
+_NEWER = "It was written by a newer version of worthit. Upgrade to read it."
 
 
 class Screen:
@@ -43,7 +44,7 @@ class Screen:
                 repeated.add(number)
                 is_a_copy = True
             elif table and table[1].decode() not in RECORDS:
-                raise InputError("It was written by a newer version of worthit. Upgrade to read it.")
+                raise InputError(_NEWER)
             elif record := self._record(line, number):
                 own.add(identity := _identity(record))
                 if identity in self._known:
@@ -59,6 +60,8 @@ class Screen:
     def _record(self, line: bytes, number: int) -> Record | None:
         try:
             record = decode(line)
+        except UnknownValue:
+            raise InputError(_NEWER) from None
         except UnreadableLine:  # Such as the last line before a crash. It is set aside here as it was at its origin.
             return None
         if record.run_id != self._run_id:

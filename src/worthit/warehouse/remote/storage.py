@@ -14,7 +14,8 @@ from worthit.spec.secrets import MASK, Secrets
 
 _PROTOCOL = re.compile(r"([A-Za-z][\w+.-]+)(?:://|$)")
 _MISTYPED = re.compile(r"[A-Za-z][\w+.-]+:|.*://")
-_LOGIN_OR_QUERY = re.compile(r"(?<=://).*(?=@)|(?<=\?).+", re.DOTALL)
+_LOGIN_OR_QUERY = re.compile(r"(?<=://).*\?.*@.*|(?<=://).*(?=@)|(?<=\?).+")
+"""A password may have a bare slash or question mark, and a query a bare @."""
 _S3 = {"s3", "s3a"}
 _OBJECT_STORES = _S3 | {"gs", "gcs", "az", "abfs", "abfss"}
 """They have no directories, and list all that is under a prefix at once."""
