@@ -52,7 +52,8 @@ build/examples/.installed: examples/requirements.txt examples/package.json | $(B
 test-slow: setup build/agent/.installed $(CLIS_INSTALLED) build/examples/.installed
 	.ci/install-browser
 	.ci/install-actionlint
-	PATH="$$PATH:$(CURDIR)/build/actionlint/bin" \
+	.ci/install-minio
+	PATH="$$PATH:$(CURDIR)/build/actionlint/bin:$(CURDIR)/build/minio/bin" \
 		MINI_SWE_AGENT_PYTHON="$(CURDIR)/build/agent/bin/python" AGENT_CLIS="$(CURDIR)/build/agent-clis/node_modules/.bin" \
 		EXAMPLES_ENVIRONMENT="$(CURDIR)/build/examples" $(BIN)/pytest -m slow --numprocesses 2
 
@@ -66,6 +67,7 @@ generate: setup
 	$(BIN)/python scripts/generate.py
 
 bench: setup
+	.ci/install-minio
 	$(BIN)/python benchmarks/speed/run.py
 
 pins: | $(BIN)/uv

@@ -138,12 +138,18 @@ def history(options: argparse.Namespace) -> Iterator[list[object]]:
         yield ["A sweep of 20 calls, on the year's home", seconds([full for _, full in turns])]
 
 
+def team(options: argparse.Namespace) -> Iterator[list[object]]:
+    import team_history
+
+    return team_history.rows(options.samples)
+
+
 def trials(options: argparse.Namespace) -> Iterator[list[object]]:
     return trial_overhead.rows(tools.BIN / "worthit")
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (peers, tail, throttled, proxy, growth, history, trials)}
+    tables = {table.__name__: table for table in (peers, tail, throttled, proxy, growth, history, team, trials)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--samples", type=int, default=3)
