@@ -16,6 +16,7 @@ _PROTOCOL = re.compile(r"([A-Za-z][\w+.-]+)(?:://|$)")
 _MISTYPED = re.compile(r"[A-Za-z][\w+.-]+:|.*://")
 _LOGIN_OR_QUERY = re.compile(r"(?<=://).*\?.*@.*|(?<=://).*(?=@)|(?<=\?).+")
 """A password may have a bare slash or question mark, and a query a bare @."""
+_QUERY = re.compile(r"\?[\w-]+=[^\s\"]*")
 _S3 = {"s3", "s3a"}
 _OBJECT_STORES = _S3 | {"gs", "gcs", "az", "abfs", "abfss"}
 """They have no directories, and list all that is under a prefix at once."""
@@ -89,7 +90,7 @@ class Remote:
         except Exception as error:  # Each driver has errors of its own.
             secrets = Secrets([*credentials_in(self.url), *_LOGIN_OR_QUERY.findall(self.url)])
             cause = secrets.mask_error(str(error) or type(error).__name__).partition("\n")[0].rstrip(". ")
-            raise RemoteUnavailable(f"The remote {self} can't be {verb}: {cause}.") from None
+            raise RemoteUnavailable(f"The remote {self} can't be {verb}: {_QUERY.sub('', cause)}.") from None
 
 
 def define_remote(text: str, source: str, benchmark_file: Path | None = None) -> Remote:
