@@ -132,7 +132,7 @@ def false_alarms(rng):
 
 def catches(rng):
     print_header(["What broke", "Against one night", "Against a pooled reference"])
-    for suite, count in [(Suite(20), 3), (Suite(50), 5), (Suite(50, categories=5), 5), (Suite(50, subjects=2), 5)]:
+    for suite, count in [(Suite(20), 3), (Suite(50), 5), (Suite(50, categories=5), 5)]:
         found = share(suite, lambda chances, count=count: broken(rng, chances, count), NIGHTS // 2, rng)
         print(markdown_row([f"{count} of {suite}", *found]), flush=True)
 
