@@ -76,23 +76,21 @@ class Suite:
         read = replace(sample, mine=sample.mine.only(was_run))
         return Held("", read, read if bet.verdict == "worse" else None)
 
-    def pool(self, accepted, passed):
-        groups = np.arange(self.tasks)
-        is_decline = passed and any(
-            has_declined(own, later, groups) for own, *later in zip(accepted, *passed, strict=True)
-        )
-        return [accepted] if is_decline else [accepted, *passed]
-
     def history(self, rng, accepted, chances_by_night):
         """Whether each night failed, and the reference after the last."""
-        passed, failed, reference = [], [], [accepted]
-        for number, chances in enumerate(chances_by_night):
+        followers, failed, reference = [], [], [accepted]
+        for chances in chances_by_night:
             night = self.night(rng, chances)
             failed.append(self.fails(rng, night, reference))
-            if number < FOLLOWERS and not failed[-1]:
-                passed.append(night)
-                reference = self.pool(accepted, passed)
+            if len(followers) < FOLLOWERS:
+                followers.append(night)
+                passed = [night for night, has_failed in zip(followers, failed, strict=True) if not has_failed]
+                reference = [accepted] if self._has_declined(accepted, followers) else [accepted, *passed]
         return failed, reference
+
+    def _has_declined(self, accepted, followers):
+        by_subject = zip(accepted, *followers, strict=True)
+        return any(has_declined(own, later, np.arange(self.tasks)) for own, *later in by_subject)
 
 
 def broken(rng, chances, count):

@@ -11,7 +11,7 @@ from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.spec.errors import InputError
-from worthit.stages.rank.reference import Reference, reference_for
+from worthit.stages.rank.reference import Follower, Reference, reference_for
 from worthit.warehouse.accepted import accepted_references, unfit_as_reference
 from worthit.warehouse.connection import Unavailable, in_memory
 from worthit.warehouse.facts import Facts
@@ -31,7 +31,7 @@ NIGHTLY = "nightly"
 class Against:
     run: Setup | None = None
     """None on a first night, and if there is an obstacle."""
-    followers: list[Setup] = field(default_factory=list)
+    followers: list[Follower] = field(default_factory=list)
     is_accepted: bool = True
     obstacle: str | None = None
     warnings: list[str] = field(default_factory=list)
@@ -57,9 +57,12 @@ def accepted_reference(store: Store, name: str, before: Facts | None = None) -> 
     """With `before`, only the runs that started before that one are pooled."""
     warnings = [f"The reference may be out of date. {note}" for note in store.notes]
     for found in accepted_references(store, name):
-        ids = [found.run_id, *(run_id for run_id, has_passed in found.followers.items() if has_passed)]
-        run, *later = (read_setup(store, *find_judging(store, None, run_id)) for run_id in ids)
-        followers = [setup for setup in later if not before or setup.facts.run["started_at"] < before.run["started_at"]]
+        run, *later = (read_setup(store, *find_judging(store, None, id)) for id in (found.run_id, *found.followers))
+        followers = [
+            Follower(setup, has_passed)
+            for setup, has_passed in zip(later, found.followers.values(), strict=True)
+            if not before or setup.facts.run["started_at"] < before.run["started_at"]
+        ]
         return Against(run, followers, warnings=warnings)
     for waiting in store.waiting_runs:  # It may be the accepted one.
         store.require_all_of(waiting)

@@ -13,6 +13,7 @@ from tools import BIN, Command
 from year_of_history import NIGHTS, TASKS, benchmark_of, night
 
 from worthit.warehouse import records
+from worthit.warehouse.accepted import FOLLOWERS
 from worthit.warehouse.transfer import append
 
 ROOT = Path(__file__).parents[2]
@@ -73,6 +74,6 @@ def _timed(folder: Path, server: S3Server, samples: int) -> Iterator[list[object
     yield ["`push` of one more night", median(pushes)]
     yield ["`pull` of one more night", median(pulls)]
     fetches = [timed(f"fresh-{n}", sys.executable, "-c", FETCH_REFERENCE, says="") for n in range(samples)]
-    if len(list((folder / "fresh-0" / "archive").iterdir())) != 11:
+    if len(list((folder / "fresh-0" / "archive").iterdir())) != 1 + FOLLOWERS:
         raise SystemExit("The reference was not fetched.")
-    yield ["Fetching the reference, 11 runs, into an empty home", median(fetches)]
+    yield [f"Fetching the reference, {1 + FOLLOWERS} runs, into an empty home", median(fetches)]

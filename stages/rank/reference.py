@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,16 @@ from worthit.stats.sample import Sample, Side, row_means
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.setup import Difference, Setup, differences, is_unchanged, judge_of, shared_tasks
 
-DECLINE = 0.001
+DECLINE = 0.0001
 """Later nights that are this clearly below the accepted run are a decline. So strict a level rarely blames its luck."""
 _NO_TASK = "they have no task in common"
+
+
+class Follower(NamedTuple):
+    """A later run of the accepted set-up."""
+
+    setup: Setup
+    has_passed: bool
 
 
 class Trials(BaseModel):
@@ -91,9 +98,8 @@ def stored_reference(facts: Facts) -> Reference | None:
 
 
 def reference_for(
-    later: Setup, earlier: Setup, followers: Sequence[Setup] = (), match: Mapping[str, str] | None = None
+    later: Setup, earlier: Setup, followers: Sequence[Follower] = (), match: Mapping[str, str] | None = None
 ) -> Reference:
-    """`followers` are runs of the same set-up as `earlier` that passed the gate against it."""
     shared = shared_tasks(earlier.briefs, later.briefs)
     names, unpaired = _pairs(earlier.facts, later.facts, match or {})
     pooled = _pool(earlier, followers)
@@ -127,21 +133,21 @@ def reference_for(
 
 
 def has_declined(accepted: Side, followers: Sequence[Side], groups: NDArray[np.int64]) -> bool:
-    """Each of them passed the gate, but together they may show a drop that none showed alone."""
+    """Together they show a drop more surely than each does, so a night that passed by chance is not pooled."""
     return p_higher(Sample(accepted, Side.pooled(followers), groups).scored()) < DECLINE
 
 
-def _pool(accepted: Setup, followers: Sequence[Setup]) -> list[Setup]:
+def _pool(accepted: Setup, followers: Sequence[Follower]) -> list[Setup]:
     # One of them may have been judged again since.
-    pooled = [setup for setup in followers if is_unchanged(accepted, setup)]
-    if not pooled:
+    same = [follower for follower in followers if is_unchanged(accepted, follower.setup)]
+    if not (passed := [setup for setup, has_passed in same if has_passed]):
         return []
-    task_ids = accepted.facts.task_ids
-    own, *later = (score_table(setup.facts, costs_of(setup.facts), task_ids) for setup in (accepted, *pooled))
+    runs = [accepted.facts, *(setup.facts for setup, _ in same)]
+    own, *later = (score_table(run, costs_of(run), accepted.facts.task_ids) for run in runs)
     for name in _compared(accepted.facts):
         if has_declined(own.sides[name], [table.sides[name] for table in later], own.groups):
             return []
-    return pooled
+    return passed
 
 
 def _compared(facts: Facts) -> list[str]:

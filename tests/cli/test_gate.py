@@ -160,17 +160,19 @@ def nights(home, *scores):
 
 
 def test_unchanged_nights_that_pass_are_pooled_so_a_lucky_reference_counts_less(home):
-    lucky, usual, poor = ([[1]] * right + [[0]] * (12 - right) for right in (12, 8, 6))
+    def wrong_on(*tasks):
+        return [[int(n not in tasks)] for n in range(12)]
 
-    *_, last = nights(home, lucky, usual, usual[::-1], [[0]] * 12, usual[2:] + usual[:2], poor)
+    found = nights(home, wrong_on(), wrong_on(0, 1, 2), wrong_on(*range(3, 11)), wrong_on(3, 4, 5), wrong_on(*range(6)))
 
-    assert last.pooled_run_ids == ["night1", "night2", "night4"] and not last.regression
-    assert worthit.diff_runs("night0", "night5").regression
+    *_, failed_night, _, last = found
+    assert failed_night.regression and last.pooled_run_ids == ["night1", "night3"] and not last.regression
+    assert worthit.diff_runs("night0", "night4").regression
 
 
-def test_nights_that_together_show_a_decline_are_not_pooled(home):
-    lower = [[0]] * 5 + [[1]] * 10
+def test_a_night_that_passed_by_chance_does_not_bring_a_regression_into_the_reference(home):
+    fallen, spared = [[0]] * 20 + [[1]] * 10, [[0]] * 5 + [[1]] * 25
 
-    found = list(nights(home, [[1]] * 15, *[lower] * 4))
+    found = list(nights(home, [[1]] * 30, fallen, fallen, spared, fallen))
 
-    assert [len(night.pooled_run_ids) for night in found] == [0, 1, 2, 0]
+    assert [night.regression for night in found] == [True, True, False, True] and not found[-1].pooled_run_ids

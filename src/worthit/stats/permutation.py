@@ -86,8 +86,9 @@ def _from_moments(observed: float, units: _Units) -> float:
     cubes = np.nanmean((scores - row_means(scores)[:, None]) ** 3, axis=1)
     third_moment = cubes @ (both**3 * (theirs - mine) / ((mine * theirs) ** 2 * (both - 1) * np.maximum(1, both - 2)))
     # The sum moves in steps, and half of one is taken off, as in any continuity correction.
-    step = np.median(np.nanmax(scores, axis=1) - np.nanmin(scores, axis=1))
-    z, skew = (observed - step / min(mine.max(), theirs.max())) / deviation, third_moment / deviation**3
+    spread = np.median(np.nanmax(scores, axis=1) - np.nanmin(scores, axis=1))
+    step = spread * (1 / mine.max() + 1 / theirs.max())
+    z, skew = (observed - step / 2) / deviation, third_moment / deviation**3
     if skew < _LEAST_SKEW:
         return float(special.ndtr(-z))
     shape = 4 / skew**2

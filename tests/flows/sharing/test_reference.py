@@ -21,7 +21,7 @@ def test_a_fresh_machine_fetches_only_the_reference(home, remote, tmp_path):
     fetch_reference(tmp_path / "ci", remote, "nightly")
 
     [reference] = references(tmp_path / "ci")
-    assert reference == references(home)[0] and len(reference.followers) == 10
+    assert reference == references(home)[0] and len(reference.followers) == 7
     assert run_ids(tmp_path / "ci") == {"first", "n01", *reference.followers}
     before = files_in(tmp_path / "shared")
     push_after(tmp_path / "ci", remote)

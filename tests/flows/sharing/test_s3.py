@@ -81,9 +81,9 @@ def test_the_requests_for_a_reference_do_not_grow_with_the_history(url, home, tm
         worthit.push()
         ci = tmp_path / f"ci-{days.stop}"
         counts.append(len(requests(lambda ci=ci: fetch_reference(ci, remote, "nightly"))))
-        assert references(ci) == references(home) and len(run_ids(ci)) == 11
+        assert references(ci) == references(home) and len(run_ids(ci)) == 8
 
-    assert counts[0] == counts[1] > 11
+    assert counts[0] == counts[1] > 8
 
 
 def test_a_run_is_kept_while_the_server_is_down(cli, server, url, home, tmp_path):

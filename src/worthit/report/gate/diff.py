@@ -11,7 +11,7 @@ from worthit.spec.figures import counted
 from worthit.spec.gate import GateSettings
 from worthit.spec.part import Part
 from worthit.stages.rank.diff import against_reference, limits_of
-from worthit.stages.rank.reference import reference_for
+from worthit.stages.rank.reference import Follower, reference_for
 from worthit.warehouse.setup import Setup, shared_tasks
 
 
@@ -36,7 +36,7 @@ class Diff(Gate):
         return [heading, *self._answer(), *sides, *self._details("A", "B")]
 
 
-def diff(a: Setup, b: Setup, followers: Sequence[Setup] = (), limits: GateSettings | None = None) -> Diff:
+def diff(a: Setup, b: Setup, followers: Sequence[Follower] = (), limits: GateSettings | None = None) -> Diff:
     """`followers` may be pooled with A. The limits are by default those that B ran under."""
     limits = limits or limits_of(b.facts)
     gate = build_gate(against_reference(b.facts, reference_for(b, a, followers, limits.match), limits))
