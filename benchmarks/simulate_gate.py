@@ -32,6 +32,7 @@ class Suite:
     is_rubric: bool = False
     unscored: float = 0.0
     until_clear: bool = False
+    group_size: int = 1
 
     def __str__(self):
         more = [
@@ -39,6 +40,7 @@ class Suite:
             f"{self.subjects} subjects" * (self.subjects > 1),
             "rubric" * self.is_rubric,
             f"{self.unscored:.0%} unscored" * bool(self.unscored),
+            f"groups of {self.group_size}" * (self.group_size > 1),
             "until clear" * self.until_clear,
         ]
         return ", ".join([f"{self.tasks:,} tasks × {self.runs}", *filter(None, more)])
@@ -63,7 +65,11 @@ class Suite:
         """`reference` is a list of nights."""
         numbers = np.arange(self.tasks)
         slices = [Slice(None, str(n), numbers % self.categories == n) for n in range(self.categories)]
-        samples = [Sample(own, Side.pooled(theirs), numbers) for own, *theirs in zip(night, *reference, strict=True)]
+        groups = numbers // self.group_size
+        samples = [
+            Sample(own, replace(Side.pooled(theirs), costs=theirs[0].costs, latencies=theirs[0].latencies), groups)
+            for own, *theirs in zip(night, *reference, strict=True)
+        ]
         held = [self._stopped(rng, sample) if self.until_clear else Held("", sample) for sample in samples]
         return any(test.has_failed for test in gate_tests(held, slices, LIMITS, is_pooled=len(reference) > 1))
 
@@ -74,7 +80,7 @@ class Suite:
         for category in range(self.categories):
             was_run[order[order % self.categories == category][:20]] = True
         read = replace(sample, mine=sample.mine.only(was_run))
-        return Held("", read, read if bet.verdict == "worse" else None)
+        return Held("", read, bet.verdict == "worse")
 
     def history(self, rng, accepted, chances_by_night):
         """Whether each night failed, and the reference after the last."""
@@ -90,7 +96,7 @@ class Suite:
 
     def _has_declined(self, accepted, followers):
         by_subject = zip(accepted, *followers, strict=True)
-        return any(has_declined(own, later, np.arange(self.tasks)) for own, *later in by_subject)
+        return any(has_declined(own, later, np.arange(self.tasks) // self.group_size) for own, *later in by_subject)
 
 
 def broken(rng, chances, count):
@@ -121,6 +127,7 @@ def false_alarms(rng):
         Suite(200, categories=8, subjects=3),
         Suite(50, is_rubric=True),
         Suite(50, categories=5, is_rubric=True, unscored=0.03),
+        Suite(100, group_size=10, is_rubric=True, unscored=0.15),
         Suite(1000, runs=1),
         Suite(100, runs=1, until_clear=True),
         Suite(1000, runs=1, categories=4, until_clear=True),

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,12 +11,12 @@ from worthit.runtime.context import RunContext
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
-from worthit.spec.errors import InputError
+from worthit.spec.errors import InputError, suggest
 from worthit.stages.rank.reference import Follower, Reference, reference_for
 from worthit.warehouse.accepted import accepted_references, unfit_as_reference
 from worthit.warehouse.connection import Unavailable, in_memory
 from worthit.warehouse.facts import Facts
-from worthit.warehouse.history import last_full_sweep
+from worthit.warehouse.history import last_full_sweep, read_run
 from worthit.warehouse.lines import insert
 from worthit.warehouse.lookup import find_judging
 from worthit.warehouse.read_facts import read_facts, read_setup
@@ -41,6 +42,12 @@ class Against:
         return not (self.run or self.obstacle)
 
     def reference_for(self, plan: RunPlan) -> Reference | None:
+        names = [subject.name for subject in plan.subjects]
+        for old, new in plan.settings.gate.match.items():
+            if new not in names:
+                raise InputError(
+                    f'The gate matches {old}={new}, but no subject is called "{new}". {suggest(new, names)}'
+                )
         if not self.run:
             return Reference(obstacle=self.obstacle) if self.obstacle else None
         with contextlib.closing(in_memory()) as connection:
@@ -69,7 +76,7 @@ def accepted_reference(store: Store, name: str, before: Facts | None = None) -> 
     return Against()
 
 
-def for_a_new_run(home: Path, name: str, remote: Remote | None) -> Against:
+def for_a_new_run(home: Path, name: str, remote: Remote | None, *, is_partial: bool = False) -> Against:
     """The run goes ahead whatever is wrong here, so that the night is not lost. Its gate then fails."""
     unreachable = None
     try:
@@ -80,13 +87,15 @@ def for_a_new_run(home: Path, name: str, remote: Remote | None) -> Against:
     try:
         with open_history(home) as store:
             found = accepted_reference(store, name)
-            last_night = last_full_sweep(store, name, NIGHTLY) if found.is_first and not unreachable else None
-        if last_night:  # It was finished by `resume`, or dates from a release that accepted nothing.
+            last_night = _last_night(store, name) if found.is_first and not unreachable else None
+        if last_night:
             accept(home, last_night, name, is_automatic=True)
             with open_history(home) as store:
                 found = accepted_reference(store, name)
     except Unavailable as error:
         return Against(obstacle=f"the history can't be read. {str(error).removesuffix('.')}")
+    if found.is_first and is_partial:
+        return Against(obstacle="no run is accepted yet, and this one has only some of the benchmark's tasks")
     if not unreachable:
         return found
     if found.is_first:  # The team may well have a reference, which this run must not take the place of.
@@ -94,15 +103,24 @@ def for_a_new_run(home: Path, name: str, remote: Remote | None) -> Against:
     return Against(found.run, found.followers, warnings=[f"The reference may be out of date. {unreachable}"])
 
 
+def _last_night(store: Store, name: str) -> str | None:
+    """Of a release that accepted none."""
+    run_id = last_full_sweep(store, name, NIGHTLY)
+    return run_id if run_id and not unfit_as_reference(read_facts(store, *find_judging(store, None, run_id))) else None
+
+
 def accept_first(context: RunContext) -> None:
-    """Makes the run that has just ended the reference, if it is fit for that."""
+    """If the run that has just ended began when there was no reference, it becomes that, also after a resume."""
     with context.open_run() as store:
+        run = read_run(store, context.run_id)
+        if not json.loads(run["origin"]).get("is_first") or accepted_references(store, run["name"]):
+            return
         facts = read_facts(store, context.run_id, context.judging_id)
     if problem := unfit_as_reference(facts):
         current_progress().note(f"There is no reference yet. This run can't be it, since {problem}.")
     else:
         context.write(AcceptanceRecord(run_id=context.run_id, is_automatic=True))
-        _announce(context.run_id, facts.run["name"])
+        _announce(context.run_id, run["name"])
 
 
 def accept(home: Path, run_id: str, name: str, *, is_automatic: bool = False) -> None:

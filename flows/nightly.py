@@ -42,12 +42,12 @@ def nightly(benchmark: str, home: str, max_cost_usd: float | None = None, allow_
         report = cast(Report, interruption.result)
     except InputError as error:
         return _ending(str(error), has_failed=True)
-    _publish(report, "scorecard", report.name)
+    _publish(report.model_copy(update={"gate": None}), "scorecard", report.name, printed=report)
     stop = [] if report.status == "complete" else [_stop_message(report)]
     if not (gate := report.gate):
         first = "There is no earlier nightly run to compare with."
         return _ending(f"Run {report.run_id}:", report.headline, *stop, first, has_failed=bool(stop))
-    _publish(gate, "diff", report.name)
+    _publish(gate.without_prompts(), "diff", report.name, printed=gate)
     has_failed = bool(stop) or gate.outcome != "passed"
     notes = [f"Warning: {warning}" for warning in gate.warnings]
     notes += [step.in_words() for step in report.next_steps if step.purpose == ACCEPTING]
@@ -99,9 +99,9 @@ def _stop_message(report: Report) -> str:
     return f"It stopped early ({report.stop_reason}). {report.next_steps[0].in_words()}"
 
 
-def _publish(result: Printable, what: str, name: str) -> None:
+def _publish(result: Printable, what: str, name: str, printed: Printable | None = None) -> None:
     """An artifact's key collects its versions night by night, and takes only lower-case letters, digits and dashes."""
-    print(result, flush=True)
+    print(printed or result, flush=True)
     plain = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in name.lower())
     create_markdown_artifact(result.to_markdown(), f"worthit-{plain[:100]}-{what}")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from worthit.flows.against import accept_first
 from worthit.flows.bench.run import StoredBench, resume_bench
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
@@ -83,7 +84,9 @@ def resume_run(home: Path, run: str, overrides: Overrides, only_judging: str | N
 
 def _finish(plan: RunPlan, home: Path, overrides: Overrides) -> Report:
     with open_context(plan, home) as context, open_workers(context, overrides.workers) as pool:
-        return context.unless_interrupted(run_pipeline(context, workers=pool))
+        report = run_pipeline(context, workers=pool)
+        accept_first(context)
+        return context.unless_interrupted(report)
 
 
 def _try_to_finish(judging: _Unfinished, home: Path, overrides: Overrides) -> Report | None:

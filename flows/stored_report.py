@@ -11,7 +11,7 @@ from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.records import ConclusionRecord, to_json
 from worthit.warehouse.store import Store
 
-_OF_A_GATE = {"reference_run_id", "outcome", "headline", "is_unchanged"}
+_OF_A_GATE = {"reference_run_id", "outcome", "headline", "is_unchanged", "shows_a_decline"}
 
 
 def read_report(

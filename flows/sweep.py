@@ -3,6 +3,7 @@
 import functools
 import itertools
 from pathlib import Path
+from typing import Any
 
 from worthit.flows.against import Against, accept_first
 from worthit.flows.pipeline import run_pipeline
@@ -95,7 +96,9 @@ def run_sweep(
     plan = plan.with_order()
     if reference and reused:  # Reused trials tell nothing new, so they are never pooled.
         reference = reference.model_copy(update={"is_unchanged": False})
-    origin = {"against": reference.model_dump()} if reference else None
+    origin: dict[str, Any] = {"against": reference.model_dump()} if reference else {}
+    if against and against.is_first:
+        origin["is_first"] = True
     definition = itertools.chain(run_records(plan, origin), judging_records(plan), reused)
     try:
         with claim(home, plan.run_id), open_context(plan, home) as context, open_workers(context, workers) as pool:

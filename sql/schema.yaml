@@ -198,6 +198,7 @@ relations:
     outcome: passed, regression, or incomparable if the comparison could not be made.
     headline: The gate's answer.
     is_unchanged: Whether the run has the same set-up and tasks as the reference.
+    shows_a_decline: Whether something is shown to have got worse, even if the limits tolerate it.
   effects:
     about: One row for each level of a grid's factors except the first, from the latest execution of the rank stage.
     method: fixed. It is t-test for an effect that an earlier release stored, until `worthit rerank`.

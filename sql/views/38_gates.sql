@@ -10,7 +10,8 @@ select
     run_id,
     judging_id,
     unnest(from_json(rows, '[{
-        "reference_run_id": "varchar", "outcome": "varchar", "headline": "varchar", "is_unchanged": "boolean"
+        "reference_run_id": "varchar", "outcome": "varchar", "headline": "varchar", "is_unchanged": "boolean",
+        "shows_a_decline": "boolean"
     }]'), recursive := true),
     recorded_at
 from newest

@@ -1,7 +1,10 @@
 """Holds each subject against its earlier self, or each configuration of a study against the first."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from worthit.spec import figures
 from worthit.spec.gate import GateSettings
@@ -11,7 +14,7 @@ from worthit.stages.rank.costs import Costs, Unit, costs_of
 from worthit.stages.rank.families import Design, monitored
 from worthit.stages.rank.gate import GateTest, Held, gate_tests
 from worthit.stages.rank.reference import Reference
-from worthit.stages.rank.slices import category_slices, column_slices
+from worthit.stages.rank.slices import Slice, category_slices, column_slices
 from worthit.stages.rank.table import ScoreTable, group_numbers, score_table
 from worthit.stats.fixed import fixed_test
 from worthit.stats.monitor import Monitor
@@ -19,6 +22,8 @@ from worthit.stats.sample import Sample
 from worthit.warehouse.facts import Facts
 
 _ERROR_CHARACTERS = 160
+_FEWEST_LOST = 3
+"""A smaller slice can lose all its scores by chance."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ def limits_of(facts: Facts) -> GateSettings:
 
 
 def against_reference(facts: Facts, reference: Reference, limits: GateSettings) -> Gated:
-    costs = costs_of(facts)
+    costs = costs_of(facts, _cost_unit(facts, reference))
     table = score_table(facts, costs)
     samples = {
         name: Sample(table.sides[name], trials.side(table.task_ids, costs.unit), table.groups)
@@ -66,7 +71,11 @@ def against_reference(facts: Facts, reference: Reference, limits: GateSettings) 
         return gated
     slices = [*category_slices(facts), *column_slices(facts, facts.settings.get("slices", []))]
     tests = gate_tests(_held(unread | samples, changes), slices, limits, is_pooled=bool(reference.pooled_run_ids))
-    return replace(gated, tests=tests, obstacle=gated.obstacle or _gap(facts, list(reference.scores), changes))
+    return replace(
+        gated,
+        tests=tests,
+        obstacle=gated.obstacle or _gap(facts, list(reference.scores), changes) or _lost_slice(facts, samples, slices),
+    )
 
 
 def against_baseline(facts: Facts, costs: Costs, design: Design, overall: Sequence[Comparison]) -> Gated:
@@ -74,7 +83,7 @@ def against_baseline(facts: Facts, costs: Costs, design: Design, overall: Sequen
     samples = {name: design.table.sample(name, baseline) for name in facts.kinds if name != baseline}
     changes = [Change(row) for row in overall if row.tasks]
     tests = gate_tests(_held(samples, changes), design.parts, limits)
-    obstacle = _gap(facts, list(samples), changes)
+    obstacle = _gap(facts, list(samples), changes) or _lost_slice(facts, samples, design.parts)
     if not obstacle and not facts.trials["score"].sum():
         obstacle = "the verify command did not pass in any trial, so a regression could not be detected"
     return Gated(facts, None, limits, costs.unit, samples, changes, tests, obstacle)
@@ -97,22 +106,43 @@ def why_unscored(facts: Facts) -> str | None:
     return error and f"The commonest cause: {figures.excerpt(error, _ERROR_CHARACTERS)}"
 
 
+def _cost_unit(facts: Facts, reference: Reference) -> Unit:
+    """Dollars, unless a run has no prices or both were free."""
+    own = facts.trials["cost_usd"]
+    has_dollars = own.count() and reference.knows("cost") and (own.sum() or reference.has_spent)
+    return "cost" if has_dollars or not reference.knows("tokens") else "tokens"
+
+
 def _held(samples: dict[str, Sample], changes: Sequence[Change]) -> list[Held]:
     rows = [change.comparison for change in changes]
-    worse = {row.subject: row.sample for row in rows if (row.method, row.verdict) == ("sequential", "worse")}
-    return [Held(name, sample, worse.get(name)) for name, sample in samples.items()]
+    worse = {row.subject for row in rows if (row.method, row.verdict) == ("sequential", "worse")}
+    return [Held(name, sample, name in worse) for name, sample in samples.items()]
 
 
 def _gap(facts: Facts, subjects: Sequence[str], changes: Sequence[Change]) -> str | None:
     """What is missing from the run that a pass would need."""
-    is_partial = bool(facts.monitor.unfinished) if facts.monitor else facts.whole_blocks < facts.planned_blocks
-    if is_partial and facts.judging["status"] != "complete":
-        return f"run {facts.run['run_id']} is not complete, and the part that it did shows no regression"
+    run = f"run {facts.run['run_id']}"
+    if facts.judging["status"] != "complete" and (facts.monitor or facts.whole_blocks < facts.planned_blocks):
+        return _with_cause(f"{run} is not complete", facts.judging["stop_message"] or why_unscored(facts))
     compared = {change.comparison.subject for change in changes}
     if lost := [name for name in subjects if name not in compared]:
-        gap = f"run {facts.run['run_id']} has no score for {figures.listed(lost)} where the reference has one"
-        return f"{gap}. {cause.removesuffix('.')}" if (cause := why_unscored(facts)) else gap
+        gap = f"{run} has no score for {figures.listed(lost)} where the reference has one"
+        return _with_cause(gap, why_unscored(facts))
     return None
+
+
+def _lost_slice(facts: Facts, samples: dict[str, Sample], slices: Sequence[Slice]) -> str | None:
+    for (name, sample), part in itertools.product(samples.items(), slices):
+        own = sample.on(part.rows)
+        lost = own.mine.unscored.any(axis=1) & ~np.isnan(own.theirs.means)
+        if lost.sum() >= _FEWEST_LOST and not own.observed.any():
+            gap = f"{name} has no score in {part.name}, where the reference has one for {lost.sum():,} tasks"
+            return _with_cause(gap, why_unscored(facts))
+    return None
+
+
+def _with_cause(gap: str, cause: str | None) -> str:
+    return f"{gap}. {cause.removesuffix('.')}" if cause else gap
 
 
 def _fixed_changes(samples: dict[str, Sample], reference: Reference, margin: float) -> list[Change]:

@@ -11,7 +11,7 @@ from worthit.spec.task import OVERALL
 from worthit.stages.rank.slices import Slice
 from worthit.stats.levels import ALPHA, EQUAL_WITHIN, Array, Claim, shown_together
 from worthit.stats.permutation import least_p, p_higher
-from worthit.stats.ratios import p_above
+from worthit.stats.ratios import p_above_one
 from worthit.stats.sample import Sample, Side, row_means
 
 FALSE_ALARMS = ALPHA / 2
@@ -22,8 +22,8 @@ POOLED_FALSE_ALARMS = 0.015
 Measure = Literal["score", "missing", "cost", "latency"]
 
 # How each subject's part of the false alarms is divided. The slices share theirs.
-_WEIGHTS: dict[Measure, float] = {"score": 0.6, "missing": 0.04, "cost": 0.04, "latency": 0.02}
-_SLICES_WEIGHT = 0.3
+_WEIGHTS: dict[Measure, float] = {"score": 30, "missing": 5, "cost": 2, "latency": 1}
+_SLICES_WEIGHT = 30
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Held:
 
     subject: str
     sample: Sample
-    stopped_as_worse: Sample | None = None
-    """The tasks that the sequential test read, if it found the subject worse."""
+    is_worse: bool = False
+    """By the sequential test, which stops a run before the exact one could tell."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,9 @@ def _tests(held: Held, slices: Sequence[Slice], limits: GateSettings) -> Iterato
     parts = {name: own for name, own in parts.items() if own.observed.sum() < scored.observed.sum()}
     for name, own in parts.items():
         yield of_scores(name, own, _fall(own, _SLICES_WEIGHT / len(parts)))
-    if held.stopped_as_worse:
-        yield of_scores(OVERALL, held.stopped_as_worse, Claim(0.0, _WEIGHTS["score"]))
-    elif scored.observed.any():
-        yield of_scores(OVERALL, scored, _fall(scored, _WEIGHTS["score"]))
+    if scored.observed.any():
+        claim = Claim(0.0, _WEIGHTS["score"]) if held.is_worse else _fall(scored, _WEIGHTS["score"])
+        yield of_scores(OVERALL, scored, claim)
     answered = replace(sample, mine=_has_score(sample.mine), theirs=_has_score(sample.theirs))
     tasks, before, after = paired_means(1 - answered.theirs.scores, 1 - answered.mine.scores)
     if (before or after) and scored.observed.any():  # With no score left, there is nothing to compare.
@@ -94,7 +93,7 @@ def _tests(held: Held, slices: Sequence[Slice], limits: GateSettings) -> Iterato
     for measure, rise, mine, theirs in rises:
         tasks, before, after = paired_means(theirs, mine)
         if tasks and (limit := highest_ratio(rise)):
-            claim = Claim(p_above(sample, mine, theirs, limit), _WEIGHTS[measure])
+            claim = _rise(Sample.of_scores(mine, limit * theirs, sample.groups), _WEIGHTS[measure])
             is_beyond = after > limit * before * (1 + EQUAL_WITHIN)
             yield GateTest(held.subject, measure, OVERALL, tasks, before, after, claim, is_beyond)
 
@@ -102,6 +101,16 @@ def _tests(held: Held, slices: Sequence[Slice], limits: GateSettings) -> Iterato
 def _fall(sample: Sample, weight: float) -> Claim:
     mirrored = sample.mirrored()
     return Claim(p_higher(mirrored), weight, least_p(mirrored))
+
+
+def _rise(amounts: Sample, weight: float) -> Claim:
+    """The ratio's test finds a rise across few tasks, and the exact one a rise that repeats on a few of many."""
+    mine, theirs = amounts.mine.scores, amounts.theirs.scores
+    by_ratio = p_above_one(amounts, mine, theirs)
+    unit = max(np.nanmax(mine), np.nanmax(theirs)) or 1.0  # The exact test's tolerance is made for scores.
+    return Claim(
+        min(1.0, 2 * min(by_ratio, p_higher(Sample.of_scores(mine / unit, theirs / unit, amounts.groups)))), weight
+    )
 
 
 def _has_score(side: Side) -> Side:

@@ -15,9 +15,17 @@ from worthit.stages.rank.costs import Unit, costs_of
 from worthit.stages.rank.table import score_table
 from worthit.stats.levels import Array
 from worthit.stats.permutation import p_higher
-from worthit.stats.sample import Sample, Side, row_means
+from worthit.stats.sample import Mask, Sample, Side
 from worthit.warehouse.facts import Facts
-from worthit.warehouse.setup import Difference, Setup, differences, is_unchanged, judge_of, shared_tasks
+from worthit.warehouse.setup import (
+    Difference,
+    Setup,
+    differences,
+    is_unchanged,
+    judge_of,
+    shared_tasks,
+    without_controls,
+)
 
 DECLINE = 0.0001
 """Later nights that are this clearly below the accepted run are a decline. So strict a level rarely blames its luck."""
@@ -37,20 +45,21 @@ class Trials(BaseModel):
     subject: str
     """Its name in the earlier run."""
     scores: dict[str, list[float | None]]
-    costs: dict[Unit, dict[str, float]]
-    latencies: dict[str, float]
+    costs: dict[Unit, dict[str, list[float]]]
+    latencies: dict[str, list[float]]
+    """These two are of the accepted run alone. Pooled, tolerated rises would add up."""
 
     def side(self, task_ids: Sequence[str], unit: Unit) -> Side:
-        shape = len(task_ids), max(map(len, self.scores.values()), default=1)
-        scores, tried = np.full(shape, np.nan), np.zeros(shape, bool)
-        for row, task_id in enumerate(task_ids):
-            own = self.scores.get(task_id, [])
-            scores[row, : len(own)], tried[row, : len(own)] = np.array(own, float), True
+        def rows(values: Mapping[str, Sequence[float | None]]) -> Array:
+            cells = np.full((len(task_ids), max(map(len, values.values()), default=1)), np.nan)
+            for row, task_id in enumerate(task_ids):
+                own = values.get(task_id, [])
+                cells[row, : len(own)] = np.array(own, float)
+            return cells
 
-        def column(values: Mapping[str, float]) -> Array:
-            return np.array([values.get(task_id, np.nan) for task_id in task_ids])[:, None]
-
-        return replace(Side.of_scores(scores, tried), costs=column(self.costs[unit]), latencies=column(self.latencies))
+        scores = rows(self.scores)
+        tried = np.arange(scores.shape[1]) < np.array([len(self.scores.get(id, [])) for id in task_ids])[:, None]
+        return replace(Side.of_scores(scores, tried), costs=rows(self.costs[unit]), latencies=rows(self.latencies))
 
 
 class Reference(BaseModel):
@@ -71,12 +80,15 @@ class Reference(BaseModel):
     obstacle: str | None = None
     """Why the runs can't be compared, or not all of their subjects."""
     is_unchanged: bool = False
-    changes: list[Difference] = Field(default_factory=list)
+    changes: list[Difference] | None = None
     warnings: list[str] = Field(default_factory=list)
 
     @property
     def has_spent(self) -> bool:
-        return any(any(trials.costs["cost"].values()) for trials in self.trials.values())
+        return any(any(costs) for trials in self.trials.values() for costs in trials.costs["cost"].values())
+
+    def knows(self, unit: Unit) -> bool:
+        return any(trials.costs[unit] for trials in self.trials.values())
 
     def has_the_judge_of(self, judging: dict[str, Any]) -> bool:
         return not self.run_id or self._judge == judge_of(judging)
@@ -127,7 +139,7 @@ def reference_for(
         trials={name: trials[name] for name in scores},
         obstacle=obstacle,
         is_unchanged=is_unchanged(earlier, later),
-        changes=list(differences(earlier, later, names)),
+        changes=list(differences(without_controls(earlier), without_controls(later), names)),
         warnings=[] if obstacle else warnings,
     )
 
@@ -177,23 +189,20 @@ def _pairs(earlier: Facts, later: Facts, match: Mapping[str, str]) -> tuple[dict
 
 
 def _trials(runs: Sequence[Facts], names: Mapping[str, str], task_ids: list[str]) -> dict[str, Trials]:
-    units: tuple[Unit, ...] = ("cost", "tokens")
-    tables = {unit: [score_table(run, costs_of(run, unit), task_ids) for run in runs] for unit in units}
+    tables = [score_table(run, costs_of(run, "cost"), task_ids) for run in runs]
+    in_tokens = score_table(runs[0], costs_of(runs[0], "tokens"), task_ids)
 
-    def by_task(values: Array) -> dict[str, float]:
-        means = zip(task_ids, row_means(values).round(12).tolist(), strict=True)
-        return {task_id: mean for task_id, mean in means if not np.isnan(mean)}
+    def by_task(values: Array, is_kept: Mask | None = None) -> dict[str, list[Any]]:
+        rows = zip(task_ids, values, ~np.isnan(values) if is_kept is None else is_kept, strict=True)
+        return {id: [None if np.isnan(it) else it for it in row[kept].tolist()] for id, row, kept in rows if kept.any()}
 
     def of(name: str) -> Trials:
-        sides = {unit: Side.pooled([table.sides[name] for table in tables[unit]]) for unit in units}
-        side = sides["cost"]
-        rows = zip(task_ids, side.scores, side.tried & ~side.unjudged, strict=True)
-        scores = {task: [None if np.isnan(it) else it for it in row[tried].tolist()] for task, row, tried in rows}
+        first, pooled = tables[0].sides[name], Side.pooled([table.sides[name] for table in tables])
         return Trials(
             subject=name,
-            scores={task_id: own for task_id, own in scores.items() if own},
-            costs={unit: by_task(sides[unit].costs) for unit in units},
-            latencies=by_task(side.latencies),
+            scores=by_task(pooled.scores, pooled.tried & ~pooled.unjudged),
+            costs={"cost": by_task(first.costs), "tokens": by_task(in_tokens.sides[name].costs)},
+            latencies=by_task(first.latencies.round(1)),
         )
 
     return {new: of(old) for new, old in names.items()}

@@ -92,6 +92,46 @@ def test_a_rise_in_cost_has_to_be_shown_to_be_beyond_the_limit(two_runs, costs, 
     assert worthit.diff_runs("before", "after").regression == is_regression
 
 
+def test_a_rise_in_cost_that_repeats_on_a_few_tasks_is_shown(two_runs):
+    scores = {"mine": [RIGHT] * 20}
+    two_runs(scores, scores, costs=(0.01, [1.0] * 3 + [0.01] * 17))
+    assert worthit.diff_runs("before", "after").regression
+
+
+def test_a_rise_in_cost_that_may_be_chance_is_named(two_runs):
+    two_runs([[1]] * 10, [[1]] * 10, costs=(0.01, [1.0] + [0.01] * 9))
+    assert "but mine went from $0.01 to $0.109 a trial" in worthit.diff_runs("before", "after").headline
+
+
+def test_tokens_are_compared_if_only_one_run_has_prices(home):
+    for run, costs, tokens in (("before", None, 100), ("after", {"mine": 0.01}, 1200)):
+        record(home, scored_run({"mine": [[1]] * 10}, run=run, costs=costs, tokens={"mine": tokens}))
+
+    found = worthit.diff_runs("before", "after")
+
+    assert "from 100 to 1,200 tokens a trial" in found.headline and "compares tokens" in found.warnings[0]
+
+
+def test_a_move_to_a_free_model_is_no_rise_in_cost_however_many_tokens_it_takes(home):
+    for run, cost, tokens in (("before", 0.01, 100), ("after", 0.0, 1200)):
+        record(home, scored_run({"mine": [[1]] * 10}, run=run, costs={"mine": cost}, tokens={"mine": tokens}))
+    assert worthit.diff_runs("before", "after").subjects[0].cost_ratio == 0
+
+
+def test_a_small_category_that_is_wholly_rejected_does_not_pass(two_runs):
+    two_runs([[1]] * 12, [[REJECTED], [1], [1], [1]] * 3, categories="abcd")
+    assert "mine has no score in a, where the reference has one for 3" in worthit.diff_runs("before", "after").headline
+
+
+def test_a_collapsed_category_that_may_be_chance_is_named(two_runs):
+    before = [[1] if n % 20 == 0 else [n // 20 % 2] for n in range(200)]
+    two_runs(before, [[1 - score] for [score] in before], categories=[f"c{n}" for n in range(20)])
+
+    found = worthit.diff_runs("before", "after")
+
+    assert not found.regression and "mine went from 1.00 to 0.00 in c0" in found.headline
+
+
 def test_the_limits_are_those_of_the_later_runs_benchmark(two_runs):
     two_runs([[1]] * 10, [[1]] * 10, costs=(0.01, 0.02), gate={"max_cost_rise": "150%"})
     assert not worthit.diff_runs("before", "after").regression
@@ -145,16 +185,16 @@ def test_assert_no_regression_says_what_fell(two_runs):
         worthit.assert_no_regression(after, before)
 
 
-def nights(home, *scores):
+def nights(home, *scores, costs=(), **keys):
     """The first is accepted. Each of the others is held against it as the gate would, and keeps the outcome."""
     for number, own in enumerate(scores):
         run = f"night{number}"
-        record(home, scored_run({"mine": own}, run=run), name="suite")
+        record(home, scored_run({"mine": own}, run=run, costs=costs and {"mine": costs[number]}, **keys), name="suite")
         if not number:
             worthit.accept(run)
             continue
         found = worthit.diff_runs("accepted", run)
-        row = {"reference_run_id": "night0", "outcome": found.outcome, "is_unchanged": True}
+        row = found.model_dump(by_alias=False)
         append(home, run, [ConclusionRecord(run_id=run, judging_id=run, kind="gate", rows=to_json([row]))])
         yield found
 
@@ -168,6 +208,17 @@ def test_unchanged_nights_that_pass_are_pooled_so_a_lucky_reference_counts_less(
     *_, failed_night, _, last = found
     assert failed_night.regression and last.pooled_run_ids == ["night1", "night3"] and not last.regression
     assert worthit.diff_runs("night0", "night4").regression
+
+
+def test_tolerated_changes_do_not_add_up(home):
+    scores = [[RIGHT] * 20, [WRONG] * 3 + [RIGHT] * 17, [RIGHT] * 20, [RIGHT] * 20]
+
+    found = list(nights(home, *scores, costs=[1, 1.2, 1.2, 1.3], gate={"max_score_drop": 0.2}))
+
+    assert [night.outcome for night in found] == ["passed", "passed", "regression"]
+    assert found[-1].pooled_run_ids == ["night2"]
+    with pytest.warns(UserWarning, match="night0 is the accepted reference"):
+        worthit.delete_runs("night0")
 
 
 def test_a_night_that_passed_by_chance_does_not_bring_a_regression_into_the_reference(home):

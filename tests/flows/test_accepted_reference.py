@@ -108,6 +108,26 @@ def test_the_exact_test_decides_when_the_tasks_run_out(cli, provider):
     assert report["sequential"]["comparisons"][0]["verdict"] == "inconclusive" and report["sequential"]["regression"]
 
 
+def test_with_a_tolerated_drop_a_worse_subject_does_all_its_tasks(cli, provider):
+    provider.script = answering()
+    own = {"tasks": tasks(200, criteria=1), "runs": None, "until_clear": True, "gate": {"max_score_drop": 0.29}}
+    cli("run", benchmark(**own), "--against", "accepted")
+    provider.script = answering(broken=range(60))
+
+    assert cli.json(*GATE, code=4)["headline"].endswith("overall (1.00 → 0.70).")
+
+
+def test_a_first_run_is_accepted_once_it_is_whole(cli, provider):
+    provider.script = answering()
+    benchmark(tasks=tasks(10, "ab", criteria=1), runs=1, equal_cost="best-of-n", patterns=["self-refine"])
+
+    assert "only some of the benchmark's tasks" in cli(*GATE, "--category", "a", code=2).err
+    assert "no subject is called" in cli(*GATE, "--match", "a=b", code=2).err
+    assert "There is no reference yet" in cli(*GATE, "--max-cost", 0.05, code=3).err
+    assert "is now the accepted reference" in cli("resume", "latest", "--max-cost", 10).err
+    assert cli.json(*GATE)["gate"]["changes"] == []
+
+
 def test_fresh_machines_share_one_reference_and_none_replaces_it_while_the_remote_is_down(cli, provider):
     benchmark(remote="shared", runs=1)
     provider.script = answering()

@@ -128,6 +128,7 @@ def artifacts(api):
 def test_schedule_fires_with_no_other_set_up(cli, home, provider):
     assert run_nightly(home).is_completed()
     provider.script = worse
+    write_benchmark(**KEYS, system="Be rude.")
 
     process = cli.start("schedule", "benchmark.json", "--cron", "* * * * *", "--timezone", "Europe/Paris")
     process.stderr.readline()
@@ -142,6 +143,7 @@ def test_schedule_fires_with_no_other_set_up(cli, home, provider):
     run = ended_runs(api, "worthit-nightly")[0]
     assert (run["auto_scheduled"], run["state_type"]) == (True, "FAILED")
     assert "got worse" in run["state"]["message"]
+    assert "It was edited." in artifacts(api)["worthit-my-suite-diff"] and "Be rude" not in str(artifacts(api))
     assert set(artifacts(api)) == {"worthit-my-suite-scorecard", "worthit-my-suite-diff"}
     assert httpx.post(f"{address}/api/flow_runs/filter").status_code == 401
     children = psutil.Process(process.pid).children(recursive=True)

@@ -59,3 +59,16 @@ def test_many_tasks_with_sides_of_unequal_size_are_not_taken_for_normal():
     later[:last, 0], earlier[last:, 0] = 0, 0
     exact = stats.binom.sf(last - 1, tasks, 3 / 21)
     assert p_higher(Sample.of_scores(earlier, later)) == pytest.approx(exact, rel=0.1)
+
+
+def test_passes_and_fails_get_their_exact_p_value():
+    assert p_higher(broken(12, runs=1).mirrored()) == pytest.approx(2**-12)
+
+
+def test_gaps_in_a_group_do_not_make_its_repetitions_look_steadier():
+    rng, groups = np.random.default_rng(0), np.arange(100) // 10
+
+    def side():
+        return np.where(rng.random((100, 3)) < 0.3, np.nan, rng.integers(0, 2, (100, 3)))
+
+    assert np.mean([p_higher(Sample.of_scores(side(), side(), groups)) < 0.1 for _ in range(200)]) <= 0.13

@@ -103,7 +103,7 @@ def test_two_runs_open_as_their_diff(web, nights):
     assert [it.get("value") for it in page.all("form[@action='/diff']//option[@selected]")] == ["night3", "night4"]
     assert "different judges" in web.get(page.link("From the previous run")).text
     diff = web.get("/diff", a="night2", b="night3")
-    assert diff.texts("p[@class='sentence']") == ["A regression: mine got worse."]
+    assert diff.texts("p[@class='sentence']")[0].startswith("A regression: mine got worse overall (0.88 → 0.18).")
     assert "-0.70 worse" in diff.texts("div[@class='chart']")[0]
 
 

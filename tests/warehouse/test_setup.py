@@ -137,3 +137,15 @@ def test_an_edited_system_prompt_gets_a_verdict_and_reuses_nothing(cli, provider
     found = cli.json("diff", "reference.jsonl", "latest")
     assert (found["comparable"], found["sharedTasks"]) == (True, 2)
     assert cli.json("run", edited, "--against", "reference.jsonl")["sequential"]["comparisons"][0]["tasks"] == 2
+
+
+def test_a_change_shows_no_credential(monkeypatch):
+    key = "sk-live-Zq8xT4mW9vB2nK7pL3"
+    monkeypatch.setenv("BILLING_API_KEY", key)
+    old, new = defined({"system": f"Use {key}.\nBe brief."}, {"system": f"Use {key}.\nBe kind."})
+    old.subjects["single-generator"]["options"] = {"api_key": key}
+    new.subjects["single-generator"]["options"] = {"api_key": "[masked]"}
+
+    [(what, how)] = differences(old, new)
+
+    assert what == "system" and "Be kind." in how and "Zq8x" not in how

@@ -96,6 +96,12 @@ def plan_deletion(
         if older_than_days is None:
             ids = {elsewhere.get(run) or find_whole_run(store, run) for run in runs}
             _require_deletable(store.connection, folder, list(ids), reuses)
+            for it in accepted_references(store):
+                if it.run_id in ids:
+                    current_progress().warn(
+                        f'Run {it.run_id} is the accepted reference of "{it.name}". Accept another one, or else an'
+                        " earlier reference or the next run takes its place, however that scores."
+                    )
         else:
             ids = {run.run_id for run in stored if (now() - run.started_at) / timedelta(days=1) > older_than_days}
             ids -= _kept(store, folder, ids, reuses)

@@ -36,7 +36,8 @@ def run_benchmark(
     Given only `subjects`, it runs just those: it adds no baseline. `against` is "accepted", a run or an exported file.
     Each subject is then compared with its own scores there, and the report has a `gate`.
     """
-    defined = _defined(benchmark, keys | {"until_clear": stops_when_clear(against, keys.get("until_clear"))})
+    whole = load_benchmark(benchmark) if isinstance(benchmark, str | Path) else benchmark
+    defined = _defined(whole, keys | {"until_clear": stops_when_clear(against, keys.get("until_clear"))})
     where = validate(Workers, {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}, "The options")
     server.start_early()
     from worthit.api.history import setup_of
@@ -46,7 +47,9 @@ def run_benchmark(
 
     folder, shared, earlier = home_folder(home), remote_for(remote, defined), None
     if against == ACCEPTED:
-        earlier = for_a_new_run(folder, defined.name, shared)
+        earlier = for_a_new_run(
+            folder, defined.name, shared, is_partial=bool(whole and len(defined.tasks) < len(whole.tasks))
+        )
     elif against is not None:
         earlier = Against(setup_of(against, home, shared), is_accepted=False)
     return run_sweep(defined, folder, where, reuse, earlier, shared)

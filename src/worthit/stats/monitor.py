@@ -98,6 +98,7 @@ class Monitor:
         self.largest_group = max(map(len, self.order), default=1)
         self.contests: list[Contest] = []
         self.earlier: Scores = {}
+        self._tolerates_a_drop = False
         self._groups, self._runs, self._margin = groups, runs, margin
         self._places = {task_id: place for place, group in enumerate(self.order) for task_id in group}
         self._spot_checks = {task_id for values in slices for task_id in _first_of_each(self.order, values)}
@@ -109,9 +110,9 @@ class Monitor:
             Contest(*pair, Bet(self._margin, len(pairs)), is_awaited=pair[1] not in self.earlier) for pair in pairs
         ]
 
-    def compare_with_earlier(self, run_id: str, earlier: Scores) -> None:
+    def compare_with_earlier(self, run_id: str, earlier: Scores, *, tolerates_a_drop: bool = False) -> None:
         """Call it first. The run then waits for no other comparison of these subjects."""
-        self.earlier = earlier
+        self.earlier, self._tolerates_a_drop = earlier, tolerates_a_drop
         self.contests += [
             Contest(AGAINST, subject, run_id, Bet(self._margin, len(earlier)), is_awaited=True) for subject in earlier
         ]
@@ -172,7 +173,9 @@ class Monitor:
     def _needs(self, contest: Contest, task_id: str) -> bool:
         if contest.family == AGAINST and task_id not in self.earlier[contest.subject]:
             return False
-        return contest.is_open or task_id in self._spot_checks_for(contest)
+        # The test stops at any drop, long before it is known whether that is beyond what the gate tolerates.
+        is_measured = contest.family == AGAINST and contest.bet.verdict == "worse" and self._tolerates_a_drop
+        return contest.is_open or is_measured or task_id in self._spot_checks_for(contest)
 
     def _advance(self, contest: Contest) -> bool:
         """Reads some further groups, and says whether there may be more."""

@@ -21,6 +21,7 @@ SHUFFLES = 20_000
 MOST_SHUFFLED = 100
 """With more units that vary, the sum over shuffles follows a smooth curve, whose moments are known exactly."""
 _LEAST_SKEW = 0.001
+_DECIMALS = 10
 
 Direction = Literal["higher", "lower"]
 
@@ -42,13 +43,32 @@ def p_higher(sample: Sample) -> float:
         return 1.0
     if len(units.scores) > MOST_SHUFFLED:
         return _from_moments(observed, units)
-    rng, sums = np.random.default_rng(0), np.zeros(SHUFFLES)
-    for values, own, other in zip(units.scores, units.mine.tolist(), units.theirs.tolist(), strict=True):
-        sums += rng.choice(_splits(own, other) @ values[~np.isnan(values)], SHUFFLES)
+    splits = zip(units.scores, units.mine.tolist(), units.theirs.tolist(), strict=True)
+    differences = [_splits(own, other) @ values[~np.isnan(values)] for values, own, other in splits]
+    if (counted := _counted_out(observed, differences)) is not None:
+        return counted
+    rng = np.random.default_rng(0)
+    sums = np.sum([rng.choice(possible, SHUFFLES) for possible in differences], axis=0)
     if as_high := int((sums >= observed - EQUAL_WITHIN).sum()):
         return (1 + as_high) / (1 + SHUFFLES)
     # Hundreds of comparisons need a smaller p value than the shuffles can show.
     return min(1 / (1 + SHUFFLES), _from_moments(observed, units))
+
+
+def _counted_out(observed: float, differences: Sequence[Array]) -> float | None:
+    """Over all shuffles, if their sum takes few values, as it does for passes and fails or for a rubric."""
+    sums, chances = np.zeros(1), np.ones(1)
+    for possible in differences:
+        steps, shares = _merged(possible, np.full(len(possible), 1 / len(possible)))
+        if len(sums) * len(steps) > SHUFFLES:
+            return None
+        sums, chances = _merged(np.add.outer(sums, steps).ravel(), np.outer(chances, shares).ravel())
+    return float(chances[sums >= observed - EQUAL_WITHIN].sum())
+
+
+def _merged(values: Array, chances: Array) -> tuple[Array, Array]:
+    _, first, places = np.unique(values.round(_DECIMALS), return_index=True, return_inverse=True)
+    return values[first], np.asarray(np.bincount(places, chances), float)
 
 
 def least_p(sample: Sample) -> float:
@@ -71,8 +91,8 @@ class _Units(NamedTuple):
 
 def _varying(sample: Sample) -> tuple[float, _Units]:
     """The sum of the differences, and the units in which a shuffle can change it."""
-    mine, theirs = _by_unit(sample, sample.mine.filled(0)), _by_unit(sample, sample.theirs.filled(1))
-    pooled = np.hstack([mine, theirs])
+    pooled = _by_unit(sample, np.hstack([sample.mine.filled(0), sample.theirs.filled(1)]))
+    mine, theirs = np.hsplit(pooled, [sample.mine.scores.shape[1]])
     varies = np.nanmax(pooled, axis=1) - np.nanmin(pooled, axis=1) > EQUAL_WITHIN
     my_runs, their_runs = ((~np.isnan(side[varies])).sum(axis=1) for side in (mine, theirs))
     return float((row_means(mine) - row_means(theirs)).sum()), _Units(pooled[varies], my_runs, their_runs)
@@ -96,7 +116,7 @@ def _from_moments(observed: float, units: _Units) -> float:
 
 
 def _by_unit(sample: Sample, scores: Array) -> Array:
-    """Each group's total in each repetition. A task that lacks the repetition counts with its own mean."""
+    """Each group's total in each repetition. A gap counts as the task's mean on both sides, which favours neither."""
     whole = np.where(np.isnan(scores), row_means(scores)[:, None], scores)
     totals = np.column_stack([sample.sums(column, sample.counted) for column in whole.T])
     was_run = np.column_stack([sample.sums(1.0 - np.isnan(column), sample.counted) for column in scores.T])

@@ -59,12 +59,12 @@ def paired_ratio(sample: Sample, my_amounts: Array, their_amounts: Array) -> Rat
     return Ratio(ratio, round(ratio / math.exp(reach), 9), round(ratio * math.exp(reach), 9), p_value)
 
 
-def p_above(sample: Sample, my_amounts: Array, their_amounts: Array, limit: float) -> float:
-    """One-sided, against a ratio of `limit`."""
+def p_above_one(sample: Sample, my_amounts: Array, their_amounts: Array) -> float:
+    """One-sided."""
     mine, theirs = _by_unit(sample, my_amounts, their_amounts)
     if not theirs.sum():  # No ratio to what was free exists, so each unit that now costs something is a sign.
         return float(0.5 ** np.count_nonzero(mine))
-    found = paired_ratio(sample, my_amounts, limit * their_amounts)
+    found = paired_ratio(sample, my_amounts, their_amounts)
     return found.p_value / 2 if (found.value or 0) > 1 else 1.0
 
 

@@ -11,7 +11,7 @@ FOLLOWERS = 7
 
 _ACCEPTED = "select name, run_id from acceptances where is_current and ($name is null or name = $name) order by name"
 _FOLLOWERS = """
-    select run_id, outcome = 'passed' as has_passed
+    select run_id, outcome = 'passed' and shows_a_decline is not true as has_passed
     from gates
     inner join judgings using (run_id, judging_id)
     inner join raw.runs using (run_id)
@@ -26,7 +26,7 @@ class Accepted:
     name: str
     run_id: str
     followers: dict[str, bool]
-    """The first complete runs of the same set-up that were held against it, oldest first, and whether each passed."""
+    """The first complete runs of the same set-up after it, oldest first, and whether each passed with no decline."""
 
 
 def accepted_references(store: Store, name: str | None = None) -> list[Accepted]:

@@ -46,10 +46,10 @@ def read_monitor(
     monitor = Monitor(groups, run["repetitions"], run["margin"], slices, seed)
     if against := json.loads(run["origin"]).get("against"):
         scores = against["scores"]
-        is_comparable = _has_same_judges(store, judging_id, against)
-        monitor.compare_with_earlier(
-            against["run_id"], scores if is_comparable else {subject: {} for subject in scores}
-        )
+        if not _has_same_judges(store, judging_id, against):
+            scores = {subject: {} for subject in scores}
+        limit = json.loads(run["settings"]).get("gate", {}).get("max_score_drop")
+        monitor.compare_with_earlier(against["run_id"], scores, tolerates_a_drop=bool(limit))
     monitor.compare(store.frame(_PAIRS, run=run_id, baseline=baseline or None).drop("position").rows())
     ended = store.frame(_ENDED, run=run_id, judging=judging_id).iter_rows()
     monitor.record(row for row in ended if row[3] is not None or Block(*row[1:3]) not in retried)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
+from worthit.spec.secrets import masked
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.text_changes import in_one_line, line_diff
 from worthit.warehouse.facts import Facts
@@ -111,7 +112,7 @@ def differences(
 
 def is_unchanged(earlier: Setup, later: Setup) -> bool:
     """Whether they differ in nothing that can move a score, apart from the commit and the number of repetitions."""
-    return all(what in INCIDENTAL for what, _ in differences(_without_controls(earlier), _without_controls(later)))
+    return all(what in INCIDENTAL for what, _ in differences(without_controls(earlier), without_controls(later)))
 
 
 def models_of(subject: Row) -> list[str]:
@@ -120,7 +121,7 @@ def models_of(subject: Row) -> list[str]:
     return list(filter(None, [subject["model"], *(role.get("model") for role in roles)]))
 
 
-def _without_controls(setup: Setup) -> Setup:
+def without_controls(setup: Setup) -> Setup:
     """Each run sizes its own from what it measured, and a run with `--against` has none."""
     kinds = setup.facts.kinds
     return replace(setup, subjects={name: own for name, own in setup.subjects.items() if kinds[name] != "control"})
@@ -151,9 +152,14 @@ def _comparable(before: Row, after: Row) -> Row:
 
 def _changed(whose: str, before: Row, after: Row) -> Iterator[Difference]:
     for what, old in before.items():
-        if old != (new := after.get(what, old)):
-            lines = line_diff(old or "", new or "") if what in PROMPTS else []
-            yield what, "\n".join([whose + in_one_line(_shown(old), _shown(new)), *lines])
+        if old == (new := after.get(what, old)):
+            continue
+        # This is stored again and goes to CI. A prompt is stored as it is, and version 0.2.0 left some keys unmasked.
+        old, new = (masked({what: value})[what] for value in (old, new))
+        if what in PROMPTS:
+            yield what, "\n".join([whose + in_one_line(_shown(old), _shown(new)), *line_diff(old or "", new or "")])
+        elif old != new:
+            yield what, whose + in_one_line(_shown(old), _shown(new))
 
 
 def _changed_tasks(a: Suite, b: Suite) -> Iterator[Difference]:

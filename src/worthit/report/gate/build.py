@@ -35,6 +35,8 @@ def build_gate(gated: Gated) -> Gate:
         method="sequential" if facts.monitor or reference.is_sequential else "fixed",
         reference_run_id=reference.run_id,
         pooled_run_ids=reference.pooled_run_ids,
+        knows_the_changes=reference.changes is not None,
+        shows_a_decline=any(test.is_shown for test in gated.tests),
         is_against_accepted=reference.is_accepted,
         is_unchanged=reference.is_unchanged,
         limits=Limits(**dict(gated.limits)),
@@ -49,7 +51,7 @@ def build_gate(gated: Gated) -> Gate:
             )
             for test in [*failed, *(test for test in gated.tests if not test.has_failed)]
         ],
-        changes=[_setup_change(*change) for change in reference.changes],
+        changes=[_setup_change(*change) for change in reference.changes or ()],
         moved_tasks=_moved_most(gated),
         warnings=[*gate_warnings(gated), *gaps(facts)],
     )
@@ -61,10 +63,7 @@ def gaps(facts: Facts) -> Iterator[str]:
         if facts.monitor.unfinished:
             yield f"{run} is {facts.judging['status']}, and some of its own comparisons are not settled."
     elif facts.whole_blocks < facts.planned_blocks:
-        yield (
-            f"{run} is {facts.judging['status']}: {facts.whole_blocks:,} of {facts.planned_blocks:,} blocks are"
-            " complete and are used."
-        )
+        yield f"{run} has only {facts.whole_blocks:,} complete blocks of {facts.planned_blocks:,}."
     if unscored := facts.trials.filter(pl.col("score").is_null())["subject"].to_list():
         subjects = figures.listed(list(dict.fromkeys(unscored)))
         yield f"{run} has {counted(len(unscored), 'trial')} without a score, of {subjects}."
@@ -77,12 +76,13 @@ def gate_warnings(gated: Gated) -> Iterator[str]:
     yield from reference.warnings
     if reference.obstacle and words.failures(gated):
         yield f"Not every subject was compared: {reference.obstacle}."
-    if gated.limits.max_cost_rise == NO_LIMIT or not gated.tests or not reference.has_spent:
-        return
     checked = {test.subject for test in gated.tests if test.measure == "cost"}
-    if gated.cost_unit == "tokens":
-        yield "The reference has a cost in dollars and this run has none, so the gate compares tokens."
-    elif unknown := [name for name in gated.samples if name not in checked]:
+    if gated.limits.max_cost_rise == NO_LIMIT or not gated.tests:
+        return
+    has_dollars = gated.facts.trials["cost_usd"].count() > 0, reference.knows("cost")
+    if gated.cost_unit == "tokens" and has_dollars[0] != has_dollars[1]:
+        yield "Only one of the runs has a cost in dollars, so the gate compares tokens."
+    elif any(has_dollars) and (unknown := [name for name in gated.samples if name not in checked]):
         yield f"The cost of {figures.listed(unknown)} is not known in both runs, so the gate could not check it."
 
 

@@ -1,7 +1,7 @@
 """What the gate found, and how that is printed."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -11,12 +11,12 @@ from worthit.report.render.junit import Case, to_junit
 from worthit.report.result import Result
 from worthit.spec import figures
 from worthit.spec.figures import counted
-from worthit.spec.gate import NO_LIMIT
 from worthit.spec.part import Part
 from worthit.stages.rank.costs import Unit
 from worthit.stages.rank.gate import Measure
 from worthit.stats.outcome import Method
 from worthit.stats.permutation import Direction
+from worthit.warehouse.setup import PROMPTS
 
 COMPARED = "the comparison could be made"
 
@@ -86,6 +86,9 @@ class Gate(Result):
     reference_run_id: str | None
     pooled_run_ids: list[str]
     is_against_accepted: bool = Field(exclude=True)
+    knows_the_changes: bool = Field(exclude=True)
+    shows_a_decline: bool
+    """Whether something is shown to have got worse, even if the limits tolerate it."""
     is_unchanged: bool
     """Whether the set-up and the tasks are those of the reference."""
     limits: Limits
@@ -111,6 +114,11 @@ class Gate(Result):
         is_blocked = self.outcome == "incomparable"
         whole = Case("gate", COMPARED, "error" if is_blocked else None, self.headline)
         return to_junit([*cases, whole], str(self))
+
+    def without_prompts(self) -> Self:
+        edited = {"how": "It was edited.", "diff": None}
+        changes = [change.model_copy(update=edited) if change.what in PROMPTS else change for change in self.changes]
+        return self.model_copy(update={"changes": changes})
 
     def _document(self) -> list[Block]:
         against = f", against run {self.reference_run_id}" if self.reference_run_id else ""
@@ -147,7 +155,7 @@ class Gate(Result):
         yield from (Paragraph(f"Warning: {warning}") for warning in self.warnings)
 
     def _setup(self) -> Iterator[Block]:
-        if not self.reference_run_id:
+        if not self.knows_the_changes:
             return
         yield Heading("Set-up")
         changes = [[change.what, change.how] for change in self.changes]
@@ -160,12 +168,8 @@ class Gate(Result):
 
     def _notes(self) -> Iterator[str]:
         limits = self.limits
-        drop = f"a drop in score of {limits.max_score_drop:g}" if limits.max_score_drop else "no drop in score"
-        rises = [
-            f"any rise in {what}" if rise == NO_LIMIT else f"a rise in {what} of {rise}"
-            for what, rise in (("cost", limits.max_cost_rise), ("latency", limits.max_latency_rise))
-        ]
-        yield f"The gate tolerates {figures.listed([drop, *rises])}."
+        rises = f"{limits.max_cost_rise} for a rise in cost, and {limits.max_latency_rise} for a rise in latency"
+        yield f"The gate's limits are {limits.max_score_drop:g} for a drop in score, {rises}."
         if self.pooled_run_ids:
             yield f"The reference is pooled with {counted(len(self.pooled_run_ids), 'later run')} of the same set-up."
         if self.method == "sequential":

@@ -13,6 +13,7 @@ from worthit.stages.rank.gate import GateTest
 from worthit.stats.levels import EQUAL_WITHIN
 
 _NAMED = 3
+_STRIKING = 0.01
 
 
 def headline(gated: Gated) -> str:
@@ -24,7 +25,13 @@ def headline(gated: Gated) -> str:
     gains = figures.listed([row.subject for row in rows if row.verdict == "better"])
     if drops := _open_drops(gated):
         falls = figures.listed([_fall(drop.comparison) for drop in drops])
-        return f"{falls}, but this is not yet shown to be a regression.{f' {gains} got better.' if gains else ''}"
+        more = [
+            sentence(gated, test) for test in _doubts(gated)[:1] if (test.measure, test.bucket) != ("score", OVERALL)
+        ]
+        more += [f"{gains} got better."] if gains else []
+        return " ".join([f"{falls}, but this is not yet shown to be a regression.", *more])
+    if doubts := _doubts(gated):
+        return f"No regression is shown yet, but {sentence(gated, doubts[0])} That can still be chance."
     if tolerated := [test for test in gated.tests if test.is_shown and test.measure in ("score", "missing")]:
         return f"No regression beyond the limit of {gated.limits.max_score_drop:g}: {sentence(gated, tolerated[0])}"
     if gains:
@@ -109,6 +116,18 @@ def _missing(gated: Gated, test: GateTest) -> str:
     shares = f"{figures.percent(test.after)} of its trials, against {figures.percent(test.before)} in the reference"
     lacks = f"{test.subject} lacks scores on {tasks:,} of {counted(test.tasks, 'task')} ({shares})."
     return " ".join(filter(None, [lacks, why_unscored(gated.facts)]))
+
+
+def _doubts(gated: Gated) -> list[GateTest]:
+    """What is beyond its limit and not shown, but too striking to leave unsaid. The least likely by chance is first."""
+    doubts = [
+        test
+        for test in gated.tests
+        if test.is_beyond_limit
+        and not test.is_shown
+        and (test.measure in ("cost", "latency") or test.claim.p_value < _STRIKING)
+    ]
+    return sorted(doubts, key=lambda test: test.claim.p_value)
 
 
 def _open_drops(gated: Gated) -> list[Change]:
