@@ -11,7 +11,7 @@ _OUTCOMES = """
         run_id,
         run_id in (select run_id from acceptances where is_current) as is_accepted,
         case
-            when outcome <> 'passed' then outcome
+            when outcome = 'regression' then outcome
             when status in ('stopped', 'crashed')
                 and (outcome is not null or 'nightly' in tags or (origin -> '$.against.run_id') is not null)
                 then status

@@ -70,4 +70,5 @@ def test_an_age_spares_the_accepted_reference(cli, home):
 
     assert 'Run first is kept: it is the accepted reference of "nightly"' in err and "Run n07 is kept" in err
     assert run_ids(home) == {"source", "first", *(f"n{day:02}" for day in range(1, 8))}
-    assert len(worthit.delete_runs("first", "n01")) == 2
+    with pytest.warns(UserWarning, match="first is the accepted reference"):
+        assert len(worthit.delete_runs("first", "n01")) == 2
