@@ -16,6 +16,7 @@ from worthit.stages.rank.table import score_table
 from worthit.stats.levels import Array
 from worthit.stats.permutation import p_higher
 from worthit.stats.sample import Mask, Sample, Side
+from worthit.warehouse.accepted import unfit_as_reference
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.setup import (
     Difference,
@@ -105,8 +106,11 @@ class Reference(BaseModel):
 
 
 def stored_reference(facts: Facts) -> Reference | None:
-    stored = json.loads(facts.run["origin"]).get("against")
-    return Reference(**stored) if stored else None
+    origin = json.loads(facts.run["origin"])
+    # Otherwise every night would pass as the first.
+    if origin.get("is_first") and facts.judging["status"] == "complete" and (problem := unfit_as_reference(facts)):
+        return Reference(obstacle=f"there is no reference yet, and this run can't be it, since {problem}")
+    return Reference(**origin["against"]) if origin.get("against") else None
 
 
 def reference_for(

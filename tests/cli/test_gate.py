@@ -165,6 +165,11 @@ def test_a_run_that_stopped_can_neither_pass_nor_be_accepted(cli, two_runs):
     assert "worthit resume after" in cli("accept", "after", code=2).err
 
 
+def test_a_first_night_that_cannot_be_the_reference_does_not_pass(home):
+    record(home, scored_run({"base": [[1]] * 4, "mine": [[None]] * 4}), origin='{"is_first": true}')
+    assert "this run can't be it, since it has no score for mine" in worthit.load_report().gate.headline
+
+
 def test_junit_has_a_case_for_each_check(cli, two_runs):
     two_runs([RIGHT] * 20, [WRONG, RIGHT] * 10, categories=("<b>&\x1b\uffffé", "other"))
 
