@@ -148,7 +148,7 @@ def test_history_its_diff_and_the_console(page, web, nights):
     page.get_by_label("From run A").select_option("night2")
     page.get_by_label("To run B").select_option("night3")
     page.get_by_role("button", name="Compare").click()
-    expect(page.get_by_text("A regression: mine got worse.")).to_be_visible()
+    expect(page.get_by_text("A regression: mine got worse overall")).to_be_visible()
     assert_accessible(page)
 
     page.get_by_role("link", name="SQL").click()
@@ -312,7 +312,7 @@ def test_small_runs_and_an_import_claim_no_more_than_they_know(page, web, home):
     )
     page.goto(web.server.address.replace("/?", "/diff?a=before&b=after&"))
     expect(page.locator(".sentence")).to_contain_text("mine fell from 1.00 to 0.00")
-    expect(page.locator(".remark")).to_contain_text("tasks should show it")
+    expect(page.locator(".remark")).to_contain_text("tasks, should show it")
     table = page.get_by_role("group", name="Subjects")
     expect(table.get_by_role("columnheader")).to_contain_text(["before", "after", "Change"])
     expect(table.get_by_role("row", name="mine")).to_contain_text("-1.00")
