@@ -119,6 +119,21 @@ def test_a_regression_fails_the_gate_and_the_comment_says_so_first(cli, reposito
     assert cli.value(f"select count(*) from trials a, trials b where {overlap}") > 0
 
 
+@pytest.mark.slow
+def test_a_configuration_that_costs_more_fails_the_gate_unless_that_is_tolerated(cli, repository):
+    repository.commit({"AGENTS.md": "short"})
+    repository.write({"AGENTS.md": "long"})
+    agent = f"touch done; if grep -q short AGENTS.md; then {reporting(costUsd=1)}; else {reporting(costUsd=2)}; fi"
+    manifest = repository.manifest(*(task(f"t{n}", agent, "test -f done") for n in range(3)))
+    flags = ["--tasks", manifest, *configs("git:trunk", "current"), "--runs", 1, "--yes", "--fail-on-regression"]
+
+    assert (
+        '<failure message="current went from $1.00 to $2.00'
+        in cli("bench", "run", *flags, "--format", "junit", code=4).out
+    )
+    assert not cli.json("bench", "run", *flags, "--max-cost-rise", "150%")["regression"]
+
+
 def test_only_a_study_stops_when_it_is_clear_and_then_takes_each_task_once(cli, repository):
     manifest = repository.manifest(task("a"), task("b"))
     flags = ["bench", "run", "--tasks", manifest, "--until-clear", "--dry-run"]

@@ -62,6 +62,7 @@ def explainer(request):
     return causes((f"It checks. {HOSTILE}", cases[:5], "checked my work"), ("No guess.", cases[4:], "A quick guess"))
 
 
+@pytest.mark.slow
 def test_causes_are_counted_stored_labelled_and_shown_in_the_app(cli, provider, home):
     provider.script, before = explainer, cli.json("report")
     command = re.search(r"worthit (explain .*)", cli("report").out)[1].split()

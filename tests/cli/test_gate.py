@@ -11,6 +11,8 @@ from support.web import record
 from worthit.warehouse.records import ConclusionRecord, to_json
 from worthit.warehouse.transfer import append
 
+pytestmark = pytest.mark.slow
+
 RIGHT, WRONG = [1, 1, 1], [0, 0, 0]
 GATE = ("diff", "before", "after", "--fail-on-regression")
 

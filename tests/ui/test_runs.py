@@ -173,6 +173,7 @@ def test_the_warehouse_is_free_between_requests_and_named_when_held(web, home, n
     assert "nightly" in web.get("/").text
 
 
+@pytest.mark.slow
 def test_a_grid_has_effects_intervals_and_costs_at_a_volume(web, home, cli):
     record(home, large_grid(30))
     page = web.get("/runs/run", volume="100000")
