@@ -12,11 +12,13 @@ from worthit.spec.errors import InputError, Interrupted
 from worthit.spec.figures import counted
 from worthit.spec.secrets import Secrets
 from worthit.warehouse.home import remember_benchmark, remembered_benchmark
+from worthit.warehouse.lookup import find_run
 from worthit.warehouse.remote.layout import find_remote_run
 from worthit.warehouse.remote.receiving import Receiver, receiving
 from worthit.warehouse.remote.reference import receive_reference
 from worthit.warehouse.remote.sending import Sent, send_runs
 from worthit.warehouse.remote.storage import Remote as Remote, RemoteUnavailable as RemoteUnavailable, define_remote
+from worthit.warehouse.store import open_history
 
 VARIABLE = "WORTHIT_REMOTE"
 USUAL_FILE = Path("benchmark.yaml")
@@ -77,7 +79,10 @@ def fetch_reference(home: Path, remote: Remote, name: str) -> None:
 
 
 def fetch_run(home: Path, remote: Remote, run: str) -> None:
-    """By its id or a prefix. If the remote has no such run, whoever looks for it in the home says so."""
+    """By its id or a prefix, unless the home has it. If neither does, whoever looks for it in the home says so."""
+    with open_history(home) as store, contextlib.suppress(InputError):
+        find_run(store, run)
+        return
     if run_id := find_remote_run(remote, run):
         with fetching(home, remote) as receiver:
             receiver.receive(run_id)

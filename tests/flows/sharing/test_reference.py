@@ -92,3 +92,12 @@ def test_a_remote_that_cannot_be_read_is_not_taken_for_an_empty_one(home, remote
     (tmp_path / "shared").write_text("Not a directory.")
     with pytest.raises(RemoteUnavailable, match="shared can't be read"):
         fetch_reference(home, remote, "nightly")
+
+
+@pytest.mark.slow
+def test_runs_that_the_home_has_are_compared_and_accepted_while_the_remote_is_down(cli, home, tmp_path):
+    write(home, night("first"), night("second", 1))
+    (tmp_path / "shared").write_text("Not a directory.")
+
+    assert cli.json("diff", "first", "latest", "--remote", "shared")["b"]["runId"] == "second"
+    assert "the next push sends it" in cli("accept", "second", "--remote", "shared").err
