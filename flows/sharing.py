@@ -30,7 +30,7 @@ Given = str | Path | None
 
 def remote_for(given: Given, benchmark: Benchmark | None = None) -> Remote | None:
     """The flag, else the variable, else the benchmark's key. It checks the remote, but does not connect."""
-    if given is not None or os.environ.get(VARIABLE):
+    if _is_named(given):
         text, source = (os.environ[VARIABLE], VARIABLE) if given is None else (str(given), "--remote")
         return None if text == NONE else define_remote(text, source)
     return _of_key(benchmark.remote, benchmark._file) if benchmark else None
@@ -38,7 +38,7 @@ def remote_for(given: Given, benchmark: Benchmark | None = None) -> Remote | Non
 
 def remote_of_home(home: Path, given: Given, benchmark: Benchmark | None = None) -> Remote | None:
     """For commands on stored runs, which need no file: also that of the file that the home last shared by."""
-    if given is not None or os.environ.get(VARIABLE) or (benchmark and benchmark.remote):
+    if _is_named(given) or (benchmark and benchmark.remote):
         return remote_for(given, benchmark)
     try:
         return _of_file(remembered_benchmark(home))
@@ -49,7 +49,7 @@ def remote_of_home(home: Path, given: Given, benchmark: Benchmark | None = None)
 
 def required_remote(home: Path, given: Given, file: str | Path | None = None) -> Remote:
     """For commands that are about the remote. In a new home, they also look in the usual benchmark file."""
-    if given is not None or os.environ.get(VARIABLE):
+    if _is_named(given):
         remote = remote_for(given)
     elif file:
         remote = _of_file(Path(file))
@@ -60,6 +60,11 @@ def required_remote(home: Path, given: Given, file: str | Path | None = None) ->
             f"There is no remote. Give --remote, set {VARIABLE}, or put `remote:` in {file or USUAL_FILE}."
         )
     return remote
+
+
+def _is_named(given: Given) -> bool:
+    """By the flag or the variable, which come before any file."""
+    return given is not None or bool(os.environ.get(VARIABLE))
 
 
 def _of_file(file: Path | None) -> Remote | None:

@@ -10,7 +10,7 @@ import worthit
 from worthit.cli import gate, mining, options
 from worthit.cli.confirmation import confirm
 from worthit.cli.mining import MANIFEST, Agent, Manifest, NewManifest, Repo, Sandbox
-from worthit.cli.output import emit, exit_by, require_publishable, spend_and_emit
+from worthit.cli.output import emit, exit_by, format_for, require_publishable, spend_and_emit
 from worthit.cli.progress import tell
 from worthit.runtime.output_file import require_writable
 from worthit.spec.command_line import command_line
@@ -114,10 +114,11 @@ def run(
     """Run one or more configurations on a manifest's tasks."""
     from worthit.api.bench import prepare
 
-    chosen = gate.chosen_format(format, output)
-    for flag, is_given in (("--fail-on-regression", fail_on_regression), ("--format junit", chosen == "junit")):
-        if is_given and len(config or ()) < 2:
-            raise InputError(f"{flag} needs a baseline and a candidate, as in --config git:main --config current.")
+    chosen = format_for(format, output, "junit")
+    if len(config or ()) < 2:
+        gate.refuse_flags(
+            fail_on_regression, chosen, "a baseline and a candidate, as in --config git:main --config current"
+        )
     prepared = prepare(
         tasks,
         config or ["current"],

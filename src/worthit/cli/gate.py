@@ -1,13 +1,12 @@
 """The commands and options of the regression gate."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
 import worthit
 from worthit.cli import options
-from worthit.cli.output import GATE_FAILED, emit
+from worthit.cli.output import GATE_FAILED, emit, format_for
 from worthit.cli.progress import tell
 from worthit.spec.errors import InputError
 
@@ -51,7 +50,7 @@ def diff(
     """Compare two runs, subject by subject, on the tasks that they share."""
     given = settings(max_score_drop, max_cost_rise, max_latency_rise, match)
     found = worthit.diff_runs(a, b, remote=remote, home=home, **given)
-    emit(found, chosen_format(format, output), output)
+    emit(found, format_for(format, output, "junit"), output)
     if fail_on_regression:
         require_passed(found)
 
@@ -73,8 +72,11 @@ def settings(
     return {key: value for key, value in given.items() if value is not None}
 
 
-def chosen_format(format: str | None, output: Path | None) -> str | None:
-    return format or ("junit" if output and output.suffix.lower() == ".xml" else None)
+def refuse_flags(fail_on_regression: bool, format: str, need: str) -> None:
+    """For a command that has no gate, before it spends anything."""
+    for flag, is_given in (("--fail-on-regression", fail_on_regression), ("--format junit", format == "junit")):
+        if is_given:
+            raise InputError(f"{flag} needs {need}.")
 
 
 def require_passed(gate: "Gate | None") -> None:

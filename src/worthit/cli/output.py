@@ -23,13 +23,14 @@ UNEXPECTED, BAD_INPUT, STOPPED, GATE_FAILED = 1, 2, 3, 4
 
 _STDOUT, _STDERR = 1, 2
 _FORMATS_BY_ENDING = {".json": "json", ".md": "markdown"}
+_ENDINGS = {"junit": ".xml"}
 
 R = TypeVar("R", bound="Printable")
 
 
 def format_for(format: str | None, output: Path | None, *others: str) -> str:
-    """`others` are further formats that the command has, each named as its files end."""
-    endings = _FORMATS_BY_ENDING | {f".{name}": name for name in others}
+    """`others` are further formats that the command has, most of them named as their files end."""
+    endings = _FORMATS_BY_ENDING | {_ENDINGS.get(name, f".{name}"): name for name in others}
     return format or endings.get(output.suffix.lower() if output else "", "table")
 
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import worthit
 import worthit.data
 from worthit.cli import gate, options
-from worthit.cli.output import exit_by, prints_to_stderr, spend_and_emit
+from worthit.cli.output import exit_by, format_for, prints_to_stderr, spend_and_emit
 from worthit.cli.progress import tell
 from worthit.spec.command_line import command_line
 from worthit.spec.environment import home_folder
@@ -88,10 +88,11 @@ def run(
     """Run a sweep and print its report."""
     from worthit.api.sweeps import stops_when_clear
 
-    chosen = gate.chosen_format(format, output)
-    for flag, is_given in (("--fail-on-regression", fail_on_regression), ("--format junit", chosen == "junit")):
-        if is_given and against is None:
-            raise InputError(f"{flag} needs a run to compare with. Give --against accepted, or --against RUN.")
+    chosen = format_for(format, output, "junit")
+    if against is None:
+        gate.refuse_flags(
+            fail_on_regression, chosen, "a run to compare with. Give --against accepted, or --against RUN"
+        )
     limits = gate.settings(max_score_drop, max_cost_rise, max_latency_rise, match)
     with prints_to_stderr():
         benchmark = worthit.load_benchmark(file)

@@ -48,7 +48,7 @@ def read_monitor(
         scores = against["scores"]
         if not _has_same_judges(store, judging_id, against):
             scores = {subject: {} for subject in scores}
-        limit = json.loads(run["settings"]).get("gate", {}).get("max_score_drop")
+        limit = settings.get("gate", {}).get("max_score_drop")
         monitor.compare_with_earlier(against["run_id"], scores, tolerates_a_drop=bool(limit))
     monitor.compare(store.frame(_PAIRS, run=run_id, baseline=baseline or None).drop("position").rows())
     ended = store.frame(_ENDED, run=run_id, judging=judging_id).iter_rows()

@@ -96,9 +96,9 @@ def _subject(gated: Gated, row: Comparison) -> SubjectDiff:
     cost_a, cost_b, cost_ratio = _amounts(sample.theirs.costs, sample.mine.costs)
     latency_a, latency_b, latency_ratio = _amounts(sample.theirs.latencies, sample.mine.latencies)
     own: dict[str, Any] = {"cost_ratio": cost_ratio, "latency_ratio": latency_ratio}
-    tests = {(test.subject, test.measure, test.bucket): test for test in gated.tests}
+    shown = [(test.subject, test.measure, test.bucket) for test in gated.tests if test.is_shown]
     # The gate's own test decides what is lower, since it shares its error rate with the slices and limits.
-    if (test := tests.get((row.subject, "score", OVERALL))) and test.is_shown and row.method == "fixed":
+    if (row.subject, "score", OVERALL) in shown and row.method == "fixed":
         own |= {"on_these_tasks": "lower"}
     elif row.on_these_tasks == "lower":
         own |= {"on_these_tasks": None}

@@ -23,14 +23,13 @@ def headline(gated: Gated) -> str:
         return f"{'These runs' if gated.reference else 'The configurations'} can't be compared: {gated.obstacle}."
     rows = [change.comparison for change in gated.changes]
     gains = figures.listed([row.subject for row in rows if row.verdict == "better"])
+    doubts = _doubts(gated)
     if drops := _open_drops(gated):
         falls = figures.listed([_fall(drop.comparison) for drop in drops])
-        more = [
-            sentence(gated, test) for test in _doubts(gated)[:1] if (test.measure, test.bucket) != ("score", OVERALL)
-        ]
+        more = [sentence(gated, test) for test in doubts[:1] if (test.measure, test.bucket) != ("score", OVERALL)]
         more += [f"{gains} got better."] if gains else []
         return " ".join([f"{falls}, but this is not yet shown to be a regression.", *more])
-    if doubts := _doubts(gated):
+    if doubts:
         return f"No regression is shown yet, but {sentence(gated, doubts[0])} That can still be chance."
     if tolerated := [test for test in gated.tests if test.is_shown and test.measure in ("score", "missing")]:
         return f"No regression beyond the limit of {gated.limits.max_score_drop:g}: {sentence(gated, tolerated[0])}"
