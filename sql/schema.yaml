@@ -122,6 +122,7 @@ relations:
     kind: rubric, verify, or the kind of check.
     text: What it asks.
     weight: Its weight. A negative one marks something to avoid.
+    is_agreement: Whether it compares the output with a logged answer, because no right answer is known.
   criterion_votes:
     about: One row for each judging, trial, criterion and judge.
     judge_model: The judge. NULL when code decided.
@@ -135,6 +136,8 @@ relations:
     about: One row for each judging and trial that it tried to score.
     error: Why the score is NULL.
     is_reused: Whether the score was carried over from another run.
+  set_apart_tasks:
+    about: One row for each judging and task that is graded by agreement with its logged answer, in a category that also has labelled tasks. The rankings leave it out.
   ranked_trials:
     about: One row for each judging and trial that reports use. At a fixed size, those are in blocks that all subjects finished.
     status: ok or failed.

@@ -1,5 +1,5 @@
--- Reads: scores, trials, tasks, subjects, raw.runs. One row: a judging and a trial, in blocks that every subject
--- finished. In a sequential run subjects stop at different tasks, so every block counts.
+-- Reads: scores, trials, tasks, subjects, set_apart_tasks, raw.runs. One row: a judging and a trial, in blocks that
+-- every subject finished. In a sequential run subjects stop at different tasks, so every block counts.
 with subject_counts as (
     select run_id, case when any_value(settings ->> 'until_clear') = 'true' then 1 else count(*) end as subjects
     from subjects
@@ -34,6 +34,7 @@ whole_blocks as (
     select run_id, judging_id, task_id, repetition
     from judged
     inner join subject_counts using (run_id)
+    anti join set_apart_tasks using (run_id, judging_id, task_id)
     group by run_id, judging_id, task_id, repetition, subjects
     having count(*) >= subjects
 )

@@ -14,6 +14,7 @@ from worthit.spec.choices import listing, read_options
 from worthit.spec.column_names import column_key, find_columns
 from worthit.spec.errors import InputError
 from worthit.spec.groups import GROUP, slice_value
+from worthit.spec.logged import Logged
 from worthit.spec.task_source import USUAL_NAMES
 from worthit.spec.validation import as_list
 
@@ -135,6 +136,8 @@ def _is_meant(field: str, fields: Mapping[str, Any]) -> bool:
     match field:
         case "user":
             return isinstance(value, dict) and "goal" in value
+        case "logged":
+            return isinstance(value, dict) and bool(value) and value.keys() <= Logged.model_fields.keys()
         case "history":
             return _are_messages(value)
         case "turns":

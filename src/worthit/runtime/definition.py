@@ -99,6 +99,7 @@ def judging_records(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> Iterat
                 kind=criterion.kind,
                 text=criterion.text,
                 weight=criterion.weight,
+                is_agreement=task.is_agreement(criterion),
             )
     yield JudgingRecord(
         **ids,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from worthit.spec.answer_key import AnswerKey, Choices, IndexBase, as_letters, positions_of, with_letters
 from worthit.spec.checks import Check, is_stored
@@ -14,6 +15,7 @@ from worthit.spec.digest import digest
 from worthit.spec.errors import suggest
 from worthit.spec.function import Function
 from worthit.spec.image import Image
+from worthit.spec.logged import Logged
 from worthit.spec.plain_values import typed
 from worthit.spec.shuffle import order_of
 from worthit.spec.solver import Tool
@@ -28,7 +30,7 @@ REACHES_THE_GOAL = "By the end of the conversation, the user's goal is met"
 # Runs are compared by hashes of these. A new field has to leave the hash of a task that doesn't use it unchanged.
 _BRIEF_FIELDS = ("prompt", "system", "tools", "documents", "records")
 _CONVERSATION_FIELDS = ("history", "turns", "user")
-_ASKED_FIELDS = {*_BRIEF_FIELDS, *_CONVERSATION_FIELDS, "images", "shuffle_choices"}
+_ASKED_FIELDS = {*_BRIEF_FIELDS, *_CONVERSATION_FIELDS, "images", "shuffle_choices", "logged"}
 GRADING_FIELDS = ("expected", "rubric", "checks")
 
 BuiltinTool = Literal["calculator", "search", "read", "lookup"]
@@ -117,6 +119,7 @@ def brief_hash_of(stored: Mapping[str, Any]) -> str:
     """Takes a task as it is stored, which is far quicker than making a `Task` of it."""
     images = [image.get("sha256") for image in stored.get("images", ())]
     later = [stored.get("shuffle_choices") and "shuffled", *map(stored.get, _CONVERSATION_FIELDS), images]
+    later.append((stored.get("logged") or {}).get("request"))
     return digest([*map(stored.get, _BRIEF_FIELDS), *filter(None, later)])
 
 
@@ -142,6 +145,7 @@ class Task(Definition):
     documents: dict[Name, Text] = Field(default_factory=dict)
     records: Annotated[dict[str, list[dict[str, JsonValue]]], _STORABLE] = Field(default_factory=dict)
     metadata: Metadata = Field(default_factory=dict)
+    logged: SkipJsonSchema[Logged | None] = None
 
     @classmethod
     def _expand(cls, data: Any) -> Any:
@@ -255,6 +259,12 @@ class Task(Definition):
         if not judged and not checked and self.alternatives:
             return [Criterion("c1", AGREES_WITH_REFERENCE, 1)]
         return judged + checked or [Criterion("c1", REACHES_THE_GOAL, 1)] * bool(self.user)
+
+    def is_agreement(self, criterion: Criterion) -> bool:
+        """Whether it compares an output with the logged answer, which may itself be wrong."""
+        if not (self.logged and self.logged.is_reference):
+            return False
+        return criterion.check.uses_expected if criterion.check else criterion.text == AGREES_WITH_REFERENCE
 
     @property
     def most_turns(self) -> int:

@@ -54,7 +54,7 @@ class Facts:
     judging: dict[str, Any]
     subjects: pl.DataFrame
     tasks: pl.DataFrame
-    """In order, with `task_id`, `category`, `group`, and the other `columns` as JSON."""
+    """In order, with `task_id`, `category`, `group`, `is_agreement`, and the other `columns` as JSON."""
     planned_blocks: int
     trials: pl.DataFrame
     """Of `ranked_trials`: only those in whole blocks, with `is_escalated`. An agent's also hold what it reported."""

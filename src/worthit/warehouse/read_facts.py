@@ -12,7 +12,7 @@ from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store
 from worthit.warehouse.suites import read_suites
-from worthit.warehouse.tasks import read_tasks
+from worthit.warehouse.tasks import read_ranked_tasks
 
 # DuckDB sums in parallel, so the last digits would differ from one reading to the next.
 _DECIMALS = 12
@@ -155,7 +155,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
     judging = of_judging("from judgings").row(0, named=True)
     subjects = store.frame("from subjects where run_id = $run order by position", run=run_id)
     require_known("subject", [baseline or None], subjects["subject"].to_list())
-    tasks = read_tasks(store, run_id)
+    tasks = read_ranked_tasks(store, run_id, judging_id)
     stats = of_judging("from bucket_stats").with_columns(pl.selectors.float().round(_DECIMALS))
     stats = stats.with_columns(pl.col("mean_latency_ms").round(_DECIMALS // 2))  # It has more digits before the point.
     # Ties keep the benchmark's order, with baselines first: they cost least.

@@ -233,6 +233,7 @@ class CriterionRecord(Record):
     kind: str
     text: str
     weight: float
+    is_agreement: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from worthit.stats.monitor import Monitor
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block
 from worthit.warehouse.store import Store
-from worthit.warehouse.tasks import column_values, read_tasks
+from worthit.warehouse.tasks import column_values, read_ranked_tasks
 
 _ENDED = """
     select subject, task_id, repetition, score
@@ -37,7 +37,7 @@ def read_monitor(
     run = read_run(store, run_id)
     if not is_sequential(run):
         return None
-    tasks = read_tasks(store, run_id)
+    tasks = read_ranked_tasks(store, run_id, judging_id)
     settings = json.loads(run["settings"])
     declared, seed = settings.get("slices", []), settings.get("order_seed")
     groups = dict(tasks.select("task_id", "group").iter_rows())

@@ -20,6 +20,18 @@ _TASKS = """
     where run_id = $run
     order by position
 """
+_BY_AGREEMENT = "select distinct task_id from criteria where run_id = $run and judging_id = $judging and is_agreement"
+_SET_APART = "select task_id from set_apart_tasks where run_id = $run and judging_id = $judging"
+
+
+def read_ranked_tasks(store: Store, run_id: str, judging_id: str) -> pl.DataFrame:
+    """Those of `read_tasks` that this judging ranks. `is_agreement` says that a logged answer is the reference."""
+    tasks = read_tasks(store, run_id)
+    by_agreement = store.frame(_BY_AGREEMENT, run=run_id, judging=judging_id)["task_id"].to_list()
+    if by_agreement:
+        apart = store.frame(_SET_APART, run=run_id, judging=judging_id)
+        tasks = tasks.join(apart, on="task_id", how="anti", maintain_order="left")
+    return tasks.with_columns(is_agreement=pl.col("task_id").is_in(by_agreement))
 
 
 def read_tasks(store: Store, run_id: str) -> pl.DataFrame:

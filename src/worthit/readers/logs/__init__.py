@@ -1,0 +1,1 @@
+"""Reads the calls of production logs."""
