@@ -41,6 +41,11 @@ def agent_problems(plan: RunPlan, subject: PythonSubject) -> Iterator[str]:
             f'The task "{checked[0].id}" checks `tool_called`, but {name} is not metered, so worthit can\'t see its'
             " tool calls. Use a `function` or a `command` with `meter: true`."
         )
+    if with_tools := [task for task in tasks if task.logged and task.logged.uses_tools]:
+        yield (
+            f'The logged call "{with_tools[0].id}" is in the middle of using tools, and {name} runs its own, so the two'
+            ' can\'t be compared. Leave such calls out with `where: "!has_tools"`, or compare a model or a pattern.'
+        )
     conversations = [task for task in tasks if task.history or task.most_turns > 1]
     with_images = [task for task in tasks if task.images]
     if subject.function and wants_text(subject.function) and (rich := conversations or with_images):

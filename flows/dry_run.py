@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 
 from worthit.flows import readiness
 from worthit.flows.estimator import ASSUMED_REPLY_TOKENS, Estimator, total
+from worthit.flows.recipients import recipients
 from worthit.models.pricing import reports_cost
 from worthit.models.tokens import CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARACTER
 from worthit.report.run.dry_run import DryRun, Spender
 from worthit.runtime.plan import RunPlan
+from worthit.spec.task import Task
 from worthit.stages.judge.judges import ASKS
 
 
@@ -54,6 +56,8 @@ def estimate(plan: RunPlan) -> DryRun:
         subjects=subjects,
         simulated_users=users,
         judges=panel,
+        log=settings.log_summary,
+        recipients=recipients(plan),
         ceiling_usd=settings.max_cost_usd,
         assumptions=assumptions,
         problems=problems
@@ -86,10 +90,17 @@ def _users(plan: RunPlan, estimator: Estimator) -> list[Spender]:
 
 
 def _judges(plan: RunPlan, estimator: Estimator) -> list[Spender]:
-    answer, trials = estimator.longest_reply(plan.python_subjects), plan.settings.runs * len(plan.python_subjects)
+    answer = estimator.longest_reply(plan.python_subjects)
     judged = [task for task in plan.tasks.values() if task.needs_judge]
     spenders = []
     for judge in plan.judges:
-        bounds = total((estimator.judging(judge, task, answer) for task in judged), trials)
+        each = [total([estimator.judging(judge, task, answer)], _judged_subjects(plan, task)) for task in judged]
+        bounds = total(each, plan.settings.runs)
         spenders.append(Spender(name="judge", model=judge, **dict(bounds)))
     return spenders
+
+
+def _judged_subjects(plan: RunPlan, task: Task) -> int:
+    """No judge is asked whether the logged answer agrees with itself."""
+    is_agreement = all(map(task.is_agreement, task.judged_criteria))
+    return sum(not (subject.spec.is_logged and is_agreement) for subject in plan.python_subjects)

@@ -48,6 +48,8 @@ class Estimator:
         return self._prices[model].estimate(work.read, work.written)
 
     def solving(self, subject: PythonSubject, task: Task) -> Bounds:
+        if subject.spec.is_logged:
+            return Bounds(min_calls=0, max_calls=0, min_cost_usd=0, max_cost_usd=0)
         if subject.spec.is_agent or not subject.function:
             usd = subject.spec.cost_per_trial_usd
             return Bounds(min_calls=None, max_calls=None, min_cost_usd=usd, max_cost_usd=usd)
@@ -58,6 +60,8 @@ class Estimator:
         most = limit if task.tools else min(declared[1] * task.most_turns, limit)
         reply = self.longest_reply([subject])
         asked = _tokens(task, subject.wrapped(task.prompt), task.system, *(message.content for message in task.history))
+        if task.logged:
+            asked += likely_tokens(task.logged.request.model_dump_json(exclude={"before"}, exclude_defaults=True))
         later = likely_tokens(*task.turns[1:]) + _of_a_simulated_user(task)
         most_read = most * (asked + later) + (most - 1) * INSTRUCTION_TOKENS + reply * most * (most - 1) / 2
         models = [model for model, _ in subject.models]

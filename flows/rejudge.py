@@ -157,6 +157,9 @@ def _regraded(stored: StoredRun, benchmark: Benchmark) -> dict[str, Task]:
     for new in benchmark.tasks:
         if old := stored.tasks.get(new.id):
             grading = {name: getattr(new, name) for name in GRADING_FIELDS}
+            if old.logged:
+                is_reference = bool(new.logged and new.logged.is_reference)
+                grading["logged"] = old.logged.model_copy(update={"is_reference": is_reference})
             if _question(new) != _question(old):
                 reworded.append(new.id)
             elif old.shuffle_choices and new.grading() != old.grading() and not may_shuffle(new):

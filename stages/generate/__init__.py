@@ -44,6 +44,8 @@ class _Lanes:
         if subject not in self._solvers:
             self._solvers[subject] = solver_for(self._context, self._context.subjects[subject])
         solver = self._solvers[subject]
+        if not solver.width:  # Its free slots would start blocks that no other lane has room for.
+            return group.create_task(attempt(self._context, solver, subject, block))
         if solver.lane not in self._slots:
             self._slots[solver.lane] = asyncio.Semaphore(solver.width)
         self._free[solver.lane] = self._free.get(solver.lane, solver.width) - 1

@@ -78,6 +78,11 @@ class Meter:
             is_unknown = tokens is None and call.kind == "subject" and (call.error is None or call.model is None)
             self._tokens[name] = None if total is None or is_unknown else total + (tokens or 0)
 
+    def count_as_paid_before(self, cost_usd: float | None, input_tokens: int | None, output_tokens: int | None) -> None:
+        """The trial took this much, but it makes no call, and so adds nothing to what the run spends."""
+        self._cost_usd, self._is_cost_partial = cost_usd or 0, cost_usd is None
+        self._tokens = {"input_tokens": input_tokens, "output_tokens": output_tokens}
+
     def totals(self) -> dict[str, Any]:
         """By the columns of `trials`."""
         cost_usd = None if self._is_cost_partial and not self._cost_usd else self._cost_usd

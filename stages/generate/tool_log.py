@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from worthit.models.reply import json_object
+from worthit.models.reply import tool_arguments
 from worthit.spec.secrets import Secrets
 from worthit.warehouse.details import ToolUse
 from worthit.warehouse.records import CallRecord, to_json
@@ -31,6 +31,10 @@ class ToolLog:
                 function.get("name") or "", function.get("arguments") or "{}", call_id=call_id
             )
 
+    def add_unanswered(self, name: str, arguments: str) -> None:
+        """A call of a logged tool, which is the trial's answer and is never run."""
+        self._add(name, arguments)
+
     def add_results(self, results: Mapping[str, Any]) -> None:
         for id in results.keys() & self._waiting.keys():
             self._waiting.pop(id).result = self._clipped(results[id])
@@ -47,8 +51,7 @@ class ToolLog:
         self.uses.append(ToolUse(self.turn, kept(name), given or kept(arguments), result=result and kept(result)))
 
     def _add(self, name: str, arguments: str, **more: str) -> ToolUse:
-        parsed = json_object(arguments)
-        self.uses.append(ToolUse(self.turn, name, parsed if parsed or arguments == "{}" else arguments, **more))
+        self.uses.append(ToolUse(self.turn, name, tool_arguments(arguments), **more))
         return self.uses[-1]
 
     def _clipped(self, result: Any) -> str:

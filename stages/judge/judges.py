@@ -11,6 +11,7 @@ from worthit.models.request import Request
 from worthit.spec.conversation import as_text
 from worthit.spec.digest import digest
 from worthit.spec.image import with_images
+from worthit.spec.logged import described
 from worthit.spec.secrets import MASK
 from worthit.spec.task import AGREES_WITH_REFERENCE, REACHES_THE_GOAL, Criterion, Task
 from worthit.stages.judge.verdict import InvalidVerdict, read_verdict
@@ -91,12 +92,15 @@ def judge_prompt(task: Task, criteria: Sequence[Criterion], output: str, earlier
     def frame(name: str, text: str) -> str:
         return f"<{name}-{tag}>\n{text}\n</{name}-{tag}>"
 
+    # Shown as a right answer, the logged one would be favoured under a rubric.
+    hides_reference = task.rubric and task.logged and task.logged.is_reference
     given = [
         ("instructions", task.system),
         *((f"earlier-{message.role}", message.content) for message in task.history),
         ("task", None if earlier else task.prompt),
+        *((f"then-{said['role']}", said["content"]) for said in described(task.logged.request.after if task.logged else ())),
         ("goal-of-the-user", task.user and task.user.goal),
-        *(("reference", answer) for answer in task.alternatives),
+        *(("reference", answer) for answer in ([] if hides_reference else task.alternatives)),
     ]
     if earlier:
         said = [*earlier, {"role": "assistant", "content": output}]

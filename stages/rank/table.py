@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from worthit.spec.logged import LOGGED
 from worthit.stages.rank.costs import Costs
 from worthit.stats.levels import Array
 from worthit.stats.monitor import Monitor
@@ -46,6 +47,7 @@ def score_table(facts: Facts, costs: Costs, task_ids: Sequence[str] | None = Non
     placed = trials.join(rows, on="task_id").with_columns(column=pl.col("repetition").rank("dense") - 1)
     shape = len(task_ids), max(1, placed["column"].n_unique())
     sides = {name: _side(placed.filter(subject=name), shape, costs.limits.get(name)) for name in facts.kinds}
+    sides |= {name: _counted_once(sides[name]) for name, kind in facts.kinds.items() if kind == LOGGED}
     return ScoreTable(task_ids, group_numbers(task_ids, facts.groups, facts.monitor), sides)
 
 
@@ -60,6 +62,13 @@ def as_far_as_read(sample: Sample, table: ScoreTable, monitor: Monitor, task_ids
     """What a sequential test may use: later tasks were finished only because they were quick."""
     is_read = table.rows_of(task_ids)
     return Sample(sample.mine.only(is_read), sample.theirs.only(is_read), sample.groups, monitor.largest_group)
+
+
+def _counted_once(side: Side) -> Side:
+    """Every repetition has the same logged answer. Counted as several, it would make chance look like a difference."""
+    is_first = np.arange(side.scores.shape[1]) == 0
+    tried, unjudged = (is_first & cells.any(axis=1, keepdims=True) for cells in (side.tried, side.unjudged))
+    return replace(side, scores=np.where(is_first, side.means[:, None], np.nan), tried=tried, unjudged=unjudged)
 
 
 def _side(trials: pl.DataFrame, shape: tuple[int, int], cost_limit: float | None) -> Side:

@@ -33,7 +33,7 @@ def run_benchmark(
 ) -> "Report":
     """Runs a benchmark, a benchmark file, or just the `keys` of one. If you give both, the keys override the file.
 
-    Given only `subjects`, it runs just those: it adds no baseline. `against` is "accepted", a run or an exported file.
+    Given only `subjects`, it runs just those: it adds no baseline but a log's own answers. `against` is "accepted", a run or an exported file.
     Each subject is then compared with its own scores there, and the report has a `gate`.
     """
     whole = load_benchmark(benchmark) if isinstance(benchmark, str | Path) else benchmark
@@ -100,4 +100,4 @@ def _defined(benchmark: Benchmark | str | Path | None, keys: dict[str, Any]) -> 
     ]
     has_own_models = all(subject.model or subject.is_agent for subject in defined.subjects)
     model = keys.get("model") or (models[0] if models and has_own_models else None)
-    return defined.changed("The benchmark", baseline=keys.get("baseline", False), model=model)
+    return defined.changed("The benchmark", baseline=keys.get("baseline", defined.has_logged_answers), model=model)

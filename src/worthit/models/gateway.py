@@ -18,6 +18,7 @@ from worthit.models.exchange import Exchange
 from worthit.models.faults import SERVICE, TASKS_OF_AN_OUTAGE, ContextOverflow, Fault, Kind, diagnose
 from worthit.models.keys import is_key_withheld
 from worthit.models.library import warm_up
+from worthit.models.optional_params import OptionalParams
 from worthit.models.pricing import Prices, reported_cost
 from worthit.models.reply import MALFORMED_TOOL_CALL, Reply, Usage, read_reply, read_usage
 from worthit.models.request import Request, Try
@@ -48,6 +49,7 @@ class _Line:
         rate = settings.requests_per_minute
         self.limiter = AsyncLimiter(1, 60 / rate) if rate else None
         self.takes_schema = True
+        self.optional_params = OptionalParams(settings.params)
         self.stored_params = settings.masked().params
         self.is_struggling = False
         self.failure: str | None = None
@@ -81,6 +83,7 @@ class Gateway:
         self._lines: dict[str, _Line] = {}
         self._waits: set[asyncio.Timeout] = set()
         self._is_halted = False
+        self._told: set[tuple[str, str]] = set()
         self._turn = asyncio.Lock()
 
     def add_service(self, name: str, concurrency: int, timeout_s: float) -> None:
@@ -139,7 +142,17 @@ class Gateway:
                 reply = await send(plain)
                 line.takes_schema = False
                 return reply
-            return await send(plain)
+            return await send_with_the_params_taken()
+
+        async def send_with_the_params_taken() -> Reply:
+            while True:
+                try:
+                    return await send(sent := line.optional_params.applied_to(plain))
+                except Fault as fault:
+                    if not (name := line.optional_params.blamed(plain, sent, fault)):
+                        raise
+                    line.optional_params.reject(plain, name)
+                    self._tell_of_rejection(request.model, name, fault)
 
         async with self._unless_halted():
             await line.places.acquire()
@@ -154,6 +167,11 @@ class Gateway:
             raise _failure(line, request.model, fault, tries, failed_at) from None
         finally:
             line.places.release()
+
+    def _tell_of_rejection(self, model: str, name: str, fault: Fault) -> None:
+        if (model, name) not in self._told:
+            self._told.add((model, name))
+            self._notify(f"{model} rejects the logged `{name}`, and is asked without it: {fault.message}")
 
     @contextlib.asynccontextmanager
     async def _admitted(self, line: _Line, request: Request) -> AsyncIterator[None]:

@@ -53,6 +53,17 @@ class Pricing:
             else listed_cost(self.model, usage_object=counted, service_tier=tier)
         )
 
+    def of_usage(self, usage: Usage) -> float | None:
+        """For a call that was made elsewhere."""
+        counted = litellm.Usage(
+            prompt_tokens=usage.input_tokens,
+            completion_tokens=usage.output_tokens,
+            reasoning_tokens=usage.reasoning_tokens,
+            cache_read_input_tokens=usage.cached_tokens,
+            cache_creation_input_tokens=usage.cache_write_tokens,
+        )
+        return self.of_tokens(counted, usage, None)
+
     def learn(self, cost_usd: float, tokens_in: float | None, tokens_out: int) -> None:
         """From a paid call, for later estimates. `tokens_in` is the estimate that money was reserved for."""
         self._paid_usd += cost_usd

@@ -151,5 +151,11 @@ def json_object(text: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def tool_arguments(text: str) -> Any:
+    """An object, or the model's text if that is no valid one."""
+    parsed = json_object(text)
+    return parsed if parsed or "".join(text.split()) in ("", "{}") else text
+
+
 def _count(details: Any, name: str) -> int:
     return getattr(details, name, None) or 0

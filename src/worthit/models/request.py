@@ -47,6 +47,8 @@ class Request:
     """For a local model: reply with the likeliest of these."""
     params: dict[str, Any] = field(default_factory=dict)
     """Over those of the model's settings."""
+    optional_params: dict[str, Any] = field(default_factory=dict)
+    """Sent unless `params` or the model's settings have their own, or the model rejects them."""
     transport: Transport | None = None
     is_open_ended: bool = False
     """An agent made it, and may make any number more."""

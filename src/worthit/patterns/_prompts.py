@@ -1,8 +1,10 @@
 """Pieces of prompt that several patterns share."""
 
+import json
 from collections.abc import Iterable
 
 from worthit.spec.conversation import as_text
+from worthit.spec.logged import described
 from worthit.spec.solver import Brief
 
 
@@ -14,6 +16,13 @@ def describe(brief: Brief) -> str:
             f"The conversation so far, in which the task is the user's next message:\n{as_text(brief.history)}"
         )
     parts.append(f"Task:\n{brief.prompt}")
+    if brief.logged and brief.logged.after:
+        parts.append(f"What has happened since:\n{as_text(described(brief.logged.after))}")
+    if brief.logged and brief.logged.tools:
+        parts.append(
+            "Whoever works on the task may answer by calling these tools (you may not). Such an answer is shown as JSON,"
+            f" with the arguments under the tool's name:\n{json.dumps(brief.logged.tools, ensure_ascii=False)}"
+        )
     if brief.tools:
         tools = (f"- {tool.name}: " + tool.description.partition("\n")[0] for tool in brief.tools)
         parts.append("Whoever works on the task has these tools (you do not):\n" + "\n".join(tools))

@@ -50,13 +50,17 @@ def with_image_data(tasks: Iterable[tuple[Task, Path]]) -> list[Task]:
 
 
 def _read(path: Path, place: str) -> Image:
-    import PIL.Image
-
     try:
         with path.open("rb") as file:
             data = file.read(MAX_IMAGE_BYTES + 1)
     except (OSError, ValueError) as error:
         raise InputError(f"{place}: the image {path} can't be read: {getattr(error, 'strerror', error)}.") from None
+    return image_of(data, str(path), place)
+
+
+def image_of(data: bytes, path: str, place: str) -> Image:
+    import PIL.Image
+
     if len(data) > MAX_IMAGE_BYTES:
         raise InputError(f"{place}: the image {path} is over the limit of {MAX_IMAGE_BYTES // 10**6} MB. Shrink it.")
     try:
@@ -71,4 +75,4 @@ def _read(path: Path, place: str) -> Image:
         raise InputError(
             f"{place}: {path} is not a complete PNG, JPEG, GIF or WebP image. Save it in one of these formats."
         ) from None
-    return Image(path=str(path), sha256=hashlib.sha256(data).hexdigest(), media_type=media_type, data=data)
+    return Image(path=path, sha256=hashlib.sha256(data).hexdigest(), media_type=media_type, data=data)

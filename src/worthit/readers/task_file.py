@@ -1,13 +1,14 @@
 """Loads tasks from a file or a built-in suite."""
 
-import glob
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import worthit.data
 from worthit.readers.code_checks import with_own_tests
+from worthit.readers.file_patterns import matching_files
 from worthit.readers.images import with_image_data
+from worthit.readers.logs.tasks import load_logs
 from worthit.readers.sampling import sample_of
 from worthit.readers.tables import NoHeader, plain_name, read_rows
 from worthit.readers.task_columns import TaskColumns
@@ -17,6 +18,7 @@ from worthit.spec.answer_key import AnswerKey
 from worthit.spec.benchmark import TaskLoader
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.groups import GROUP
+from worthit.spec.log_source import LogSource
 from worthit.spec.suite import require_unique_ids, with_one_spelling
 from worthit.spec.task import Task
 from worthit.spec.task_source import TaskSource
@@ -29,7 +31,7 @@ _ENCODING_HINT = 'Save it as UTF-8, or name its "encoding", as in tasks: {path: 
 
 
 def task_loader(folder: Path) -> TaskLoader:
-    return lambda source: load_tasks(source, folder)
+    return lambda source: load_logs(source, folder) if isinstance(source, LogSource) else load_tasks(source, folder)
 
 
 def load_tasks(source: str | Path | Mapping[str, Any] | TaskSource, folder: Path) -> list[Task]:
@@ -60,14 +62,9 @@ def _files(source: TaskSource, folder: Path) -> list[tuple[Path, TaskSource]]:
     """Each file to read, with its defaults. Those that a `*` finds are a category each."""
     if source.path.startswith(BUILTIN):
         return [(path, source) for path in _suite(source.path.removeprefix(BUILTIN))]
-    given = Path(source.path).expanduser()
+    found = matching_files(source.path, folder)
     if "*" not in source.path:
-        return [(folder / given, source)]
-    pattern = str(given).replace("[", "[[]")
-    found = sorted(folder / name for name in glob.glob(pattern, root_dir=folder))  # noqa: PTH207 (it may be absolute)
-    found = [path for path in found if not path.name.startswith("~$")]  # Excel's lock on an open workbook.
-    if not found:
-        raise InputError(f"{folder / given}: no file matches.")
+        return [(found[0], source)]
     return [(path, source.model_copy(update={"category": source.category or plain_name(path).stem})) for path in found]
 
 
@@ -95,7 +92,7 @@ def _read(path: Path, source: TaskSource) -> list[Task]:
             f'"columns" names "{chosen}".'
             if chosen
             else "Name a column prompt, input or question, or choose a column with tasks: {path: ..., columns:"
-            " {prompt: NAME}}."
+            " {prompt: NAME}}. For a production log, write tasks: {logs: ...}."
         )
         raise InputError(f"{error.source}: no prompt column. Columns found: {error.found}. {hint}") from None
     if not rows:

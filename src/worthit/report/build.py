@@ -12,6 +12,7 @@ from worthit.report.agents.run import agent_report, agent_warnings
 from worthit.report.agents.study import study_report
 from worthit.report.gate.build import build_gate, gate_warnings
 from worthit.report.run import answer
+from worthit.report.run.agreement import agreement_of
 from worthit.report.run.data import Checklist, ControlTest, JudgeAgreement, Ranking, Spending, Stat, Timing
 from worthit.report.run.effects import effect_of, reversal_warnings
 from worthit.report.run.next_steps import next_steps
@@ -53,6 +54,8 @@ def build_report(checked: Checked) -> Report:
         gate=gate,
         tasks=facts.tasks.height,
         groups=facts.tasks["group"].n_unique(),
+        log=facts.settings.get("log_summary"),
+        agreement=agreement_of(facts),
         decision=decision,
         choice=answer.choice(decision),
         headline=answer.headline(ranked, controls, checklist, gate),

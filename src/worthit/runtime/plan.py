@@ -13,6 +13,7 @@ from worthit.spec.benchmark import Settings
 from worthit.spec.function import Function
 from worthit.spec.groups import groups_of
 from worthit.spec.image import Image
+from worthit.spec.logged import LOGGED
 from worthit.spec.registry import Registry
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
@@ -80,13 +81,13 @@ class RunPlan:
 
     @property
     def needs_gateway(self) -> bool:
-        return bool(self.models) or self.is_metered or any(subject.solver == "url" for subject in self.subjects)
+        return bool(self.models) or self.is_metered or any(it.solver in ("url", LOGGED) for it in self.subjects)
 
     @property
     def baseline(self) -> str | None:
         """The subject that the others are compared with. To stop when that is clear, a run has to have one."""
         baselines = [subject.name for subject in self.subjects if subject.is_baseline]
-        wanted = [getattr(self.settings, "baseline", None), SINGLE_GENERATOR, *baselines]
+        wanted = [getattr(self.settings, "baseline", None), LOGGED, SINGLE_GENERATOR, *baselines]
         first = self.subjects[0].name if self.settings.until_clear else None
         return next((name for name in wanted if name in baselines), first)
 

@@ -9,6 +9,7 @@ from worthit.spec.agents.bench import AgentBench, AgentSubject
 from worthit.spec.agents.manifest import PROMPT, Command
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.function import Function
+from worthit.spec.logged import LOGGED
 from worthit.spec.registry import (
     Registry,
     checked_options,
@@ -63,10 +64,15 @@ class PythonSubject(PlannedSubject):
         return self.spec.model_for(role if role in self.spec.roles else declared_roles(self.function).get(role))
 
     def as_given(self, task: Task, shared_system: object) -> Task:
-        """With the subject's own tools and system text. That replaces the benchmark's, and precedes a task's own."""
+        """With the subject's own tools and system text.
+
+        That text replaces the benchmark's and a logged one, and precedes a task's own.
+        """
         changes: dict[str, Any] = {} if self.spec.tools is None else {"tools": self.spec.tools}
+        if self.spec.tools is not None and task.logged:
+            changes["logged"] = task.logged.model_copy(update={"request": task.logged.request.without_tools()})
         if self.spec.system is not None:
-            texts = [self.spec.system, None if task.system == shared_system else task.system]
+            texts = [self.spec.system, None if task.logged or task.system == shared_system else task.system]
             changes["system"] = "\n\n".join(map(str, filter(None, texts))) or None
         return task.model_copy(update=changes) if changes else task
 
@@ -93,7 +99,7 @@ def resolve(
         require_importable(subject.function)  # Here it would make its clients with the real keys.
     elif subject.function:
         function = _function_of(subject, subject.function)
-    elif not subject.is_agent:
+    elif not (subject.is_agent or subject.is_logged):
         function = _pattern_of(subject, registry)
         subject = subject.with_settings(
             key for key in OWN_SETTINGS if key in subject.options and not takes_option(function, key)
@@ -119,13 +125,19 @@ def resolve(
         definition=stored.masked().model_dump(mode="json", exclude_defaults=True)
         | ({"levels": subject.levels} if subject.levels else {}),
         is_baseline=subject.is_baseline,
-        solver="metered function" if subject.function and subject.is_metered else subject.way_in or "pattern",
+        solver=_solver_of(subject),
         is_metered=subject.is_metered,
         concurrency=subject.concurrency,
         function=function,
         arguments=arguments,
         spec=subject,
     )
+
+
+def _solver_of(subject: Subject) -> str:
+    if subject.is_logged:
+        return LOGGED
+    return "metered function" if subject.function and subject.is_metered else subject.way_in or "pattern"
 
 
 def _require_roles(subject: Subject, pattern: Callable[..., Any]) -> None:

@@ -23,6 +23,8 @@ from worthit.spec.answer_key import AnswerKey
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.gate import GateSettings
 from worthit.spec.grid import Grid
+from worthit.spec.log_source import LOGS, LoggedTasks, LogSource, LogSummary
+from worthit.spec.logged import LOGGED
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.registry import Registry
 from worthit.spec.subject import SINGLE_GENERATOR, PromptText, Subject, baseline_subject
@@ -38,7 +40,7 @@ MAX_RUNS = 10_000
 
 Names = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(lambda names: list(dict.fromkeys(names)))]
 Subjects = Annotated[list[Subject], BeforeValidator(as_list)]
-TaskLoader = Callable[[str | Path | TaskSource], list[Task]]
+TaskLoader = Callable[[str | Path | TaskSource | LogSource], list[Task]]
 
 
 class Settings(Definition):
@@ -65,6 +67,7 @@ class Settings(Definition):
     gate: GateSettings = Field(default_factory=GateSettings)
     factors: SkipJsonSchema[dict[str, list[str]]] = Field(default_factory=dict, exclude=True)
     """The grid's factors, with the labels of each."""
+    log_summary: SkipJsonSchema[LogSummary | None] = Field(None, exclude=True)
 
     @model_validator(mode="after")
     def _once_if_until_clear(self) -> Self:
@@ -87,7 +90,8 @@ class Settings(Definition):
 
     def stored(self) -> dict[str, Any]:
         masked = self.model_copy(update={"models": {id: settings.masked() for id, settings in self.models.items()}})
-        return masked.model_dump(mode="json", include=set(Settings.model_fields)) | {"factors": self.factors}
+        found = {"factors": self.factors} | ({"log_summary": dict(self.log_summary)} if self.log_summary else {})
+        return masked.model_dump(mode="json", include=set(Settings.model_fields)) | found
 
 
 class Benchmark(Settings):
@@ -105,15 +109,20 @@ class Benchmark(Settings):
 
     _file: Path | None = None
 
-    @field_validator("tasks", mode="before", json_schema_input_type=list[Task] | str | TaskSource)
+    @field_validator("tasks", mode="before", json_schema_input_type=list[Task] | str | TaskSource | LogSource)
     @classmethod
     def _read_tasks(cls, tasks: Any, info: ValidationInfo) -> Any:
         if isinstance(tasks, dict):
-            tasks = TaskSource.model_validate(tasks)
+            tasks = (LogSource if LOGS in tasks else TaskSource).model_validate(tasks)
         if isinstance(tasks, list | tuple) and info.context is not None:
             info.context["answer_key"] = AnswerKey(tasks)
+        if not isinstance(tasks, str | Path | TaskSource | LogSource):
+            return tasks
         # Whoever reads the benchmark also reads its task files.
-        return (info.context or {})["load_tasks"](tasks) if isinstance(tasks, str | Path | TaskSource) else tasks
+        context = info.context or {}
+        tasks = context["load_tasks"](tasks)
+        context["log_summary"] = tasks.summary if isinstance(tasks, LoggedTasks) else None
+        return tasks
 
     @field_validator("tasks")
     @classmethod
@@ -122,6 +131,23 @@ class Benchmark(Settings):
             task.found_at(place)
         require_unique_ids(tasks)
         return with_one_spelling(tasks)
+
+    @model_validator(mode="after")
+    def _with_defaults_for_logs(self, info: ValidationInfo) -> Self:
+        if "log_summary" in (context := info.context or {}):
+            vars(self)["log_summary"] = context["log_summary"]
+            self.model_fields_set.add("log_summary")
+        if not any(task.logged for task in self.tasks):
+            return self
+        if self.system is not None:
+            raise ValueError("a logged call has its own system prompt. To replace it, give `system` to a subject")
+        if "runs" not in self.model_fields_set:
+            vars(self)["runs"] = 1
+        return self
+
+    @property
+    def has_logged_answers(self) -> bool:
+        return all(task.logged and task.logged.answer for task in self.tasks)
 
     @property
     def folder(self) -> Path:
@@ -156,11 +182,13 @@ class Benchmark(Settings):
             self._named(subject)
             for subject in (*self.patterns, *self.subjects, *(self.grid.subjects() if self.grid else ()))
         ]
+        if self.has_logged_answers and self.baseline is not False:
+            listed.append(self._logged_subject())
         if isinstance(self.baseline, str):
             if self.baseline not in (names := [subject.label for subject in listed]):
                 raise InputError(f'`baseline`: no subject is called "{self.baseline}". {suggest(self.baseline, names)}')
             listed = [subject.model_copy(update={"is_baseline": subject.label == self.baseline}) for subject in listed]
-        models = [self.model] * (self.baseline is True) + self.baseline_models
+        models = [self.model] * (self.baseline is True and not self.has_logged_answers) + self.baseline_models
         added = [self._named(baseline_subject(model)) for model in dict.fromkeys(models)]
         subjects = listed + [baseline for baseline in added if baseline not in listed]
         if not subjects:
@@ -169,6 +197,10 @@ class Benchmark(Settings):
             if count > 1:
                 raise InputError(f'{count} subjects are named "{name}". Give one another `name`.')
         return subjects
+
+    def _logged_subject(self) -> Subject:
+        [(model, _)] = Counter(task.logged.model for task in self.tasks if task.logged).most_common(1)
+        return Subject(name=LOGGED, model=model, is_logged=True, is_baseline=True)
 
     def _named(self, subject: Subject) -> Subject:
         model = subject.use_model or subject.model or (None if subject.is_agent else self.model)

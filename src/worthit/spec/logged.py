@@ -1,31 +1,53 @@
 """What a task keeps of the production call that it was made from."""
 
-from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, JsonValue, NonNegativeFloat, NonNegativeInt
 
 from worthit.spec.validation import Definition, Name, Text
 
 LOGGED = "logged"
-"""The subject whose trials are the logged answers."""
+"""The name and the kind of the subject whose trials are the logged answers."""
+TOOL_CALLS = "tool-calls"
+"""The category of the tasks whose logged answer is a tool call."""
+PARAMETERS = (
+    "temperature", "top_p", "top_k", "max_tokens", "max_completion_tokens", "stop", "seed", "frequency_penalty",
+    "presence_penalty", "logit_bias", "reasoning_effort", "thinking", "verbosity", "response_format", "tool_choice",
+    "parallel_tool_calls",
+)  # fmt: skip
+"""Those that shape an answer. Others could send a request, and its key, to an address that the file names."""
 
 Objects = list[dict[str, JsonValue]]
+
+
+def _shape_an_answer(params: dict[str, Any]) -> dict[str, Any]:
+    for name in params.keys() - set(PARAMETERS):
+        raise ValueError(f"can't contain `{name}`. A logged call keeps only these: {', '.join(PARAMETERS)}")
+    return params
 
 
 class LoggedRequest(Definition):
     """What the call sent that a task's own fields can't hold. All of it is in OpenAI's chat format."""
 
     before: Objects = Field(default_factory=list)
-    """The messages before the prompt, if `history` only describes them, as it does tool calls."""
+    """The messages before the prompt, if `history` can only describe them, as it does tool calls."""
     after: Objects = Field(default_factory=list)
-    """The tool calls and results that followed the prompt."""
+    """The messages that followed the prompt: tool calls and their results, or the start of the answer."""
     tools: Objects = Field(default_factory=list)
     """They are offered, and never run."""
-    params: dict[str, JsonValue] = Field(default_factory=dict)
+    params: Annotated[dict[str, JsonValue], AfterValidator(_shape_an_answer)] = Field(default_factory=dict)
+
+    def without_tools(self) -> Self:
+        params = {name: value for name, value in self.params.items() if "tool" not in name}
+        return self.model_copy(update={"tools": [], "params": params})
 
 
 class LoggedAnswer(Definition):
     output: Text
     is_tool_call: bool = False
-    is_cut_off: bool = False
     input_tokens: NonNegativeInt | None = None
     output_tokens: NonNegativeInt | None = None
     cached_tokens: NonNegativeInt = 0
@@ -41,3 +63,32 @@ class Logged(Definition):
     answer: LoggedAnswer | None = None
     is_reference: bool = False
     """No right answer is known, so the task's `expected` is the logged one."""
+
+    @property
+    def uses_tools(self) -> bool:
+        return bool(self.request.after or (self.answer and self.answer.is_tool_call))
+
+
+def calls_as_output(calls: Iterable[tuple[str, Any]]) -> str:
+    """Each tool's arguments under its name, so that no argument of a wrong tool counts as right.
+
+    A tool that is called several times has a list.
+    """
+    by_name = defaultdict(list)
+    for name, arguments in calls:
+        by_name[name].append(arguments)
+    return json.dumps({name: own if len(own) > 1 else own[0] for name, own in by_name.items()}, ensure_ascii=False)
+
+
+def described(messages: Iterable[Mapping[str, Any]]) -> list[dict[str, str]]:
+    """As texts of a user and an assistant, for a judge or an agent, which take no other messages."""
+    texts = []
+    for message in messages:
+        role, content = message["role"], message.get("content") or ""
+        if role in ("system", "tool"):
+            content = f"[{'Instructions' if role == 'system' else 'Result of the tool'}] {content}"
+        functions = [call["function"] for call in message.get("tool_calls") or ()]
+        lines = [content, *(f"[Calls a tool] {each['name']}({each['arguments']})" for each in functions)]
+        text = "\n".join(filter(None, lines))
+        texts.append({"role": role if role == "assistant" else "user", "content": text if text.strip() else "(empty)"})
+    return texts

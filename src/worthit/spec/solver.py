@@ -11,6 +11,7 @@ from pydantic.types import NonNegativeFloat, NonNegativeInt
 
 from worthit.spec.errors import InputError
 from worthit.spec.image import Image
+from worthit.spec.logged import LoggedRequest
 
 _FIELD = "argument_"
 
@@ -57,6 +58,8 @@ class Brief:
     """The messages before the prompt, each with a `role` (user or assistant) and a `content`."""
     images: tuple[Image, ...] = ()
     """The images, which are sent with the first user message. Each has a `media_type`, its `data` and a `data_url`."""
+    logged: LoggedRequest | None = None
+    """For a task from a log: the rest of the logged request, such as its `tools` and `params`."""
 
 
 class Model(Protocol):

@@ -12,6 +12,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from worthit.spec.agent_subject import AgentKeys
 from worthit.spec.function import Function
+from worthit.spec.logged import LOGGED
 from worthit.spec.model_settings import ModelSettings, Params
 from worthit.spec.secrets import masked
 from worthit.spec.task import Tools
@@ -72,6 +73,8 @@ class Subject(AgentKeys):
     params: OwnParams = Field(default_factory=dict)
     tools: Tools | None = None
     roles: dict[Name, Role] = Field(default_factory=dict)
+    is_logged: SkipJsonSchema[bool] = False
+    """Its outputs are the answers that a log has. The benchmark adds it."""
     levels: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict, exclude=True)
     """For a subject from a grid, its label for each factor."""
 
@@ -90,7 +93,7 @@ class Subject(AgentKeys):
             data = {"pattern": pattern, **(options or {})}
         if "pattern" not in data or not isinstance(data.get("options") or {}, dict):
             return data
-        known = set(cls.model_fields) - {"levels"}
+        known = set(cls.model_fields) - {"levels", "is_logged"}
         if data["pattern"] not in BUILT_IN_PATTERNS:
             # A user's pattern may have an option called `url` or `roles`. Its signature tells: see `with_settings`.
             known -= {*AgentKeys.model_fields, *OWN_SETTINGS}
@@ -110,7 +113,7 @@ class Subject(AgentKeys):
             raise ValueError("`options` are only for a pattern or a `function`")
         if self.is_agent and (self.params or self.roles):
             raise ValueError("`params` and `roles` are only for a pattern or a plain call")
-        if not (self.pattern or self.is_agent or self.model or self.has_own_settings):
+        if not (self.pattern or self.is_agent or self.model or self.has_own_settings or self.is_logged):
             raise ValueError(
                 "give a `pattern`, `function`, `command` or `url`, or else the `model` or `system` of a plain call"
             )
@@ -130,8 +133,8 @@ class Subject(AgentKeys):
 
     @property
     def kind(self) -> str:
-        if self.way_in:
-            return self.way_in
+        if self.way_in or self.is_logged:
+            return self.way_in or LOGGED
         is_variant = not self.pattern or (self.pattern == SINGLE_GENERATOR and (self.has_own_settings or self.levels))
         return "baseline" if self.is_baseline else "variant" if is_variant else "pattern"
 

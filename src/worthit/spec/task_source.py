@@ -36,13 +36,16 @@ def _template(text: str) -> str:
     return text
 
 
+Encoding = Annotated[Name, AfterValidator(_text_encoding)]
+
+
 class TaskSource(Definition):
     """A task file, how to read it, and defaults for the rows that have none of their own."""
 
     path: FilledText
     columns: Annotated[dict[str, FilledText | None], AfterValidator(_task_fields)] = Field(default_factory=dict)
     template: Annotated[FilledText, AfterValidator(_template)] | None = None
-    encoding: Annotated[Name, AfterValidator(_text_encoding)] | None = None
+    encoding: Encoding | None = None
     category: Category | None = None
     system: Text | None = None
     rubric: Rubric = Field(default_factory=list)

@@ -12,6 +12,7 @@ import polars as pl
 from worthit.spec.command_line import command_line
 from worthit.spec.task import OVERALL
 from worthit.stats.monitor import Monitor
+from worthit.warehouse.agreement import AgreementFacts
 
 AGENT_KINDS = ("bench", "arena", "study")
 ENDINGS_SHOWN = 3
@@ -84,6 +85,7 @@ class Facts:
     has_other_judgings: bool
     has_outdated_verdicts: bool
     """Whether SQL still shows those that an earlier release made."""
+    agreement: AgreementFacts | None = None
     monitor: Monitor | None = None
     """Given if the run stops when the answer is clear. `trials` then has all that were judged, in any block."""
 

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from worthit.warehouse.agent_trials import read_agent_trials
+from worthit.warehouse.agreement import read_agreement
 from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Caveats, Facts
 from worthit.warehouse.history import outdated_judgings, read_run, spend_by_purpose
 from worthit.warehouse.lookup import require_known
@@ -194,6 +195,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         baseline=baseline or next(iter(subjects.filter("is_primary_baseline")["subject"]), None),
         timings=store.rows(_TIMINGS, run=run_id, judging=judging_id),
         has_outdated_verdicts=(run_id, judging_id) in outdated_judgings(store, run_id),
+        agreement=read_agreement(store, run_id, judging_id),
         monitor=read_monitor(store, run_id, judging_id, baseline),
         subject_calls=store.rows(
             _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]

@@ -21,6 +21,7 @@ _TASKS = """
     from raw.judgings
     inner join raw.runs using (run_id)
     inner join tasks using (run_id)
+    anti join set_apart_tasks using (judging_id, task_id)
     left join (
         select judging_id, task_id, to_json(list_sort(list(struct_pack(text, weight))))::varchar as rubric
         from criteria

@@ -18,7 +18,8 @@ class ChatEnvironment:
         task = subject.as_given(task, context.plan.settings.system)
         self._context, self._task, self._subject = context, task, subject
         history = tuple(message.model_dump() for message in task.history)
-        self._brief = Brief(task.prompt, task.system, tools_for(task), history, tuple(task.images))
+        logged = task.logged.request if task.logged else None
+        self._brief = Brief(task.prompt, task.system, tools_for(task), history, tuple(task.images), logged)
 
     @property
     def brief(self) -> Brief:

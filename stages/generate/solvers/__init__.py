@@ -10,6 +10,7 @@ from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers.coding_agent import CodingAgentSolver
 from worthit.stages.generate.solvers.command import CommandSolver
 from worthit.stages.generate.solvers.function import FunctionSolver
+from worthit.stages.generate.solvers.logged import LoggedSolver
 from worthit.stages.generate.solvers.metered_function import MeteredFunctionSolver
 from worthit.stages.generate.solvers.pattern import PatternSolver
 from worthit.stages.generate.solvers.service import ServiceSolver
@@ -19,7 +20,7 @@ class Solver(Protocol):
     lane: str
     """Solvers of one lane share its slots."""
     width: int
-    """How many trials of the lane run at once."""
+    """How many trials of the lane run at once. 0 says that they take no time, and need no slot."""
 
     async def solve(self, environment: Any, meter: Meter) -> Outcome:
         """Raises Incomplete for a fault that isn't the subject's."""
@@ -32,6 +33,7 @@ SOLVERS: dict[str | None, Callable[[RunContext, Any], Solver]] = {
     "command": CommandSolver,
     "url": ServiceSolver,
     "coding agent": CodingAgentSolver,
+    "logged": LoggedSolver,
 }
 
 

@@ -1,15 +1,17 @@
 """A pattern on a model."""
 
 import asyncio
+import copy
 from collections.abc import Awaitable
 from typing import Any, cast
 
-from worthit.models.reply import Reply
+from worthit.models.reply import Reply, tool_arguments
 from worthit.models.request import Request
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.image import with_images
+from worthit.spec.logged import LoggedRequest, calls_as_output
 from worthit.spec.solver import Brief
 from worthit.spec.validation import well_formed
 from worthit.stages.generate.environments.chat import ChatEnvironment
@@ -17,6 +19,8 @@ from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers.supervise import supervise
 from worthit.stages.generate.solvers.tool_use import offer, sendable, use_tool
+
+_NOT_LOGGED = LoggedRequest()
 
 
 class PatternSolver:
@@ -46,15 +50,18 @@ class _ModelHandle:
         self._meter = meter
 
     async def solve(self, brief: Brief, *, notes: str | None = None, role: str = "solve") -> str:
+        logged = brief.logged or _NOT_LOGGED
         messages = [_message("system", brief.system)] if brief.system else []
-        messages += [_message(earlier["role"], earlier["content"]) for earlier in brief.history]
+        messages += logged.before or [_message(earlier["role"], earlier["content"]) for earlier in brief.history]
         messages.append(_message("user", f"{brief.prompt}\n\n{notes}" if notes else brief.prompt))
-        messages = with_images(messages, brief.images)
-        tools = [offer(tool) for tool in brief.tools]
+        messages = with_images([*messages, *logged.after], brief.images)
+        tools = logged.tools or [offer(tool) for tool in brief.tools]
         while True:
-            reply = await self._complete(str(role), list(messages), tools)
+            reply = await self._complete(str(role), list(messages), tools, logged.params)
             if not (reply.tool_calls and tools):
                 return reply.answer
+            if logged.tools:
+                return self._as_answer(reply.tool_calls)
             messages.append(sendable(reply.message))
             for request in reply.tool_calls:
                 result = await use_tool(brief.tools, request, self._meter)
@@ -65,10 +72,24 @@ class _ModelHandle:
         return (await self._complete(str(role), messages)).answer
 
     async def _complete(
-        self, role: str, messages: list[dict[str, Any]], tools: list[dict[str, Any]] | None = None
+        self,
+        role: str,
+        messages: list[dict[str, Any]],
+        tools: list[dict[str, Any]] | None = None,
+        logged_params: dict[str, Any] | None = None,
     ) -> Reply:
         model, params = self._subject.model_for(role)
-        return await self._meter.complete(Request(model, messages, tools, params=params), role)
+        # litellm edits messages and schemas in place, and those of a logged call are shared by all of its trials.
+        if self._meter.task.logged:
+            messages, tools, logged_params = copy.deepcopy((messages, tools, logged_params))
+        request = Request(model, messages, tools, params=params, optional_params=logged_params or {})
+        return await self._meter.complete(request, role)
+
+    def _as_answer(self, tool_calls: list[dict[str, Any]]) -> str:
+        calls = [(call["function"].get("name") or "", call["function"].get("arguments") or "{}") for call in tool_calls]
+        for name, arguments in calls:
+            self._meter.tools.add_unanswered(name, arguments)
+        return calls_as_output((name, tool_arguments(arguments)) for name, arguments in calls)
 
 
 class _FromOwnLoop:

@@ -11,9 +11,11 @@ from worthit.report.document import STATUS_LABELS, Block, Heading, Table
 from worthit.report.gate.data import Gate
 from worthit.report.paired import PairedTest, Ratios
 from worthit.report.result import Result
+from worthit.report.run.agreement import Agreement
 from worthit.report.spend import RunSpend
 from worthit.spec import figures
 from worthit.spec.figures import counted
+from worthit.spec.log_source import LogSummary
 from worthit.spec.part import Part
 from worthit.stages.checklist.finding import Finding
 from worthit.stages.rank.decision import Candidate, Decision
@@ -219,6 +221,9 @@ class ReportData(Result):
     tasks: int
     groups: int
     """Related tasks are one group, and count as one observation."""
+    log: LogSummary | None = None
+    """What was found in the production log that the tasks came from."""
+    agreement: Agreement | None = None
     decision: Decision
     choice: str | None
     """What to use, in a sentence that is shown before the headline. It and the next five come from `decision`."""

@@ -1,9 +1,14 @@
 """What a sweep would do, and the least and the most that it would cost."""
 
-from worthit.report.document import Block, Heading, Paragraph, Table
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from worthit.report.document import Block, Bullets, Heading, Paragraph, Table
 from worthit.report.result import Result
 from worthit.spec import figures
 from worthit.spec.figures import counted
+from worthit.spec.log_source import LogSummary
 from worthit.spec.part import Part
 
 
@@ -21,6 +26,16 @@ class Spender(Bounds):
     model: str | None
 
 
+class Recipient(Part):
+    provider: str
+    host: str | None
+    """Where that is not the provider's usual one."""
+    used_by: list[str]
+
+    def in_words(self) -> str:
+        return f"{self.provider}{f' at {self.host}' * bool(self.host)}, for {figures.listed(self.used_by)}"
+
+
 class DryRun(Result, Bounds):
     name: str
     tasks: int
@@ -30,6 +45,9 @@ class DryRun(Result, Bounds):
     subjects: list[Spender]
     simulated_users: list[Spender]
     judges: list[Spender]
+    log: LogSummary | None = None
+    recipients: list[Recipient] = Field(default_factory=list)
+    """Who would receive the content of the logged calls."""
     ceiling_usd: float | None
     assumptions: list[str]
     problems: list[str]
@@ -49,12 +67,20 @@ class DryRun(Result, Bounds):
             Heading(f"{self.name} (dry run: nothing was called)"),
             Paragraph(f"{sizes} = {counted(self.trials, 'trial')}. Tasks: {categories}."),
             Table(["subject", "model", "calls", "cost"], [*rows, ["total", "", *_spans(self)]], prose=("model",)),
+            *self._of_the_log(),
             Paragraph(
                 f"The ceiling is {figures.usd(self.ceiling_usd)}." if self.ceiling_usd else "There is no ceiling."
             ),
             *(Paragraph(assumption) for assumption in self.assumptions),
             *(Paragraph(f"Missing: {problem}", is_key=True) for problem in self.problems),
         ]
+
+    def _of_the_log(self) -> Iterator[Block]:
+        if self.log:
+            yield Paragraph(self.log.sentence)
+        if self.recipients:
+            yield Paragraph("The logged calls may hold your customers' data. They will be sent to:", is_key=True)
+            yield Bullets([recipient.in_words() for recipient in self.recipients])
 
 
 def _spans(bounds: Bounds) -> list[str]:

@@ -67,6 +67,10 @@ def escalations(report: ReportData) -> list[str]:
 
 def method_notes(report: ReportData) -> Iterator[str]:
     """What the verdicts rest on, where that is not simply every task."""
+    if report.agreement:
+        yield report.agreement.note(report.tasks)
+    if report.log:
+        yield report.log.sentence
     if report.groups < report.tasks:
         yield (
             f"The {report.tasks:,} tasks form {counted(report.groups, 'group')} of related tasks, and each group counts"

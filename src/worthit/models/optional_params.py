@@ -1,0 +1,59 @@
+"""Parameters that a request can do without, such as those of a logged call. A model that rejects one goes without."""
+
+import dataclasses
+import re
+from typing import Any
+
+from worthit.models.faults import Fault, Kind
+from worthit.models.request import Request
+
+_ONE_SETTING = ({"max_tokens", "max_completion_tokens"}, {"reasoning_effort", "thinking"})
+_PROVIDERS_NAMES = {
+    "max_tokens": "max_(completion_|output_)?tokens",
+    "max_completion_tokens": "max_(completion_|output_)?tokens",
+    "stop": "stop(_sequences)?",
+    "response_format": r"response_format|output_format|(output_config|text)\.format|json_schema",
+    "reasoning_effort": r"reasoning[_.]effort|thinking",
+}
+
+
+class OptionalParams:
+    """Remembers what one model has rejected, so that it is not asked again with each request."""
+
+    def __init__(self, own: dict[str, Any]) -> None:
+        self._own = own
+        """The parameters of the model's settings."""
+        self._rejected: set[str] = set()
+
+    def applied_to(self, request: Request) -> Request:
+        """With those among its `params` that nothing else sets and the model has not rejected."""
+        if not request.optional_params:
+            return request
+        taken = {name: request.optional_params[name] for name in self._open(request)}
+        return dataclasses.replace(request, params=taken | request.params)
+
+    def blamed(self, request: Request, sent: Request, fault: Fault) -> str | None:
+        """The one that the fault names first. A message may go on to name others that would make it valid."""
+        places = {
+            name: match.start()
+            for name in (sent.params.keys() - request.params.keys() if fault.kind is Kind.REQUEST else ())
+            if (match := re.search(rf"\b({_PROVIDERS_NAMES.get(name, name)})\b", fault.message, re.IGNORECASE))
+        }
+        return min(sorted(places), key=places.__getitem__, default=None)
+
+    def reject(self, request: Request, name: str) -> None:
+        self._rejected.add(_case(request, name))
+
+    def _open(self, request: Request) -> list[str]:
+        given = self._own.keys() | request.params.keys()
+        given |= {name for names in _ONE_SETTING if names & given for name in names}
+        return [
+            name for name in request.optional_params if name not in given and _case(request, name) not in self._rejected
+        ]
+
+
+def _case(request: Request, name: str) -> str:
+    """Whether a value is taken can depend on the other parameters, and a format's on the prompt."""
+    opening = request.messages[0] if name == "response_format" else None
+    others = sorted(request.params.items()), sorted(request.optional_params)
+    return repr([name, request.optional_params[name], others, opening])

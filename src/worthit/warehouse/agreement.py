@@ -1,0 +1,40 @@
+"""Reads how far a run's subjects agree with the answers of the log that its tasks came from."""
+
+from dataclasses import dataclass
+
+from worthit.warehouse.store import Store
+
+# Only the criteria that compare with the logged answer count. A trial that failed has no votes, and agrees in nothing.
+_MEANS = """
+    with by_agreement as (
+        select task_id, criterion, weight from criteria where run_id = $run and judging_id = $judging and is_agreement
+    ),
+    by_trial as (
+        select subject, greatest(0, sum(weight * coalesce(met, 0)) / sum(weight) filter (where weight > 0)) as agreement
+        from (from scores where run_id = $run and judging_id = $judging and score is not null)
+        inner join trials using (run_id, trial_id)
+        inner join by_agreement using (task_id)
+        left join criterion_scores using (run_id, judging_id, trial_id, criterion)
+        group by subject, trial_id
+    )
+    select subject, round(avg(agreement), 12) as mean
+    from by_trial inner join (from subjects where run_id = $run) using (subject)
+    where kind <> 'logged'
+    group by subject, position
+    order by position
+"""
+_TASKS = "select count(distinct task_id) as tasks from criteria where run_id = $run and judging_id = $judging and is_agreement"
+
+
+@dataclass(frozen=True)
+class AgreementFacts:
+    tasks: int
+    """All that are graded by agreement, ranked or not."""
+    means: dict[str, float]
+    """By subject, without the logged one."""
+
+
+def read_agreement(store: Store, run_id: str, judging_id: str) -> AgreementFacts | None:
+    if not (tasks := store.row(_TASKS, run=run_id, judging=judging_id)["tasks"]):
+        return None
+    return AgreementFacts(tasks, dict(store.frame(_MEANS, run=run_id, judging=judging_id).drop_nulls().iter_rows()))
