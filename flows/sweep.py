@@ -18,12 +18,14 @@ from worthit.report.run.report import Report
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan, judges_for
+from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
 from worthit.spec.groups import slice_columns
+from worthit.spec.listing import first_few
 from worthit.spec.registry import declared_calls
-from worthit.spec.suite import require_gradable
+from worthit.spec.suite import ranked_tasks, require_gradable
 from worthit.spec.workers import Workers
 from worthit.stages.rank.reference import Reference
 from worthit.usercode.loading import import_from
@@ -35,6 +37,8 @@ def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunP
     import_from(benchmark.folder)
     require_gradable(benchmark.tasks)
     benchmark = with_prompt_files(benchmark, benchmark.folder)
+    if benchmark.until_clear:  # Tasks that play no part in the decision can't make it clear.
+        benchmark = benchmark.model_copy(update={"tasks": ranked_tasks(benchmark.tasks)})
     slices = slice_columns(benchmark.slices, [task.metadata for task in benchmark.tasks], "`slices`")
     factors = benchmark.grid.factors if benchmark.grid else {}
     benchmark = benchmark.model_copy(update={"factors": factors, "slices": slices})
@@ -48,6 +52,7 @@ def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunP
         raise InputError("Equal-cost controls are for patterns and metered agents, and this benchmark has none.")
     for subject in subjects:
         _require_enough_calls(subject, benchmark)
+    _warn_of_replaced_prompts(subjects, benchmark)
     return RunPlan(
         flow="sweep",
         settings=benchmark,
@@ -74,6 +79,15 @@ def _require_enough_calls(subject: PythonSubject, benchmark: Benchmark) -> None:
         raise InputError(
             f'"{subject.name}" needs at least {needed} model calls{turns}, and `max_calls` is {benchmark.max_calls}.'
             f" Raise `max_calls` to {needed} or more."
+        )
+
+
+def _warn_of_replaced_prompts(subjects: list[PythonSubject], benchmark: Benchmark) -> None:
+    prompts = {task.system for task in benchmark.tasks if task.logged}
+    if len(prompts) > 1 and (names := [subject.name for subject in subjects if subject.spec.system is not None]):
+        current_progress().warn(
+            f"The logged calls have {len(prompts):,} different system prompts, and the `system` of {first_few(names)}"
+            " replaces them all, with any data that they hold. If they are for different jobs, choose one with `where`."
         )
 
 

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import large_log
 import tools
 import trial_overhead
 from measure import Measured, measure, measure_work, median, provider
@@ -144,12 +145,16 @@ def team(options: argparse.Namespace) -> Iterator[list[object]]:
     return team_history.rows(options.samples)
 
 
+def logs(options: argparse.Namespace) -> Iterator[list[object]]:
+    return large_log.rows()
+
+
 def trials(options: argparse.Namespace) -> Iterator[list[object]]:
     return trial_overhead.rows(tools.BIN / "worthit")
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (peers, tail, throttled, proxy, growth, history, team, trials)}
+    tables = {table.__name__: table for table in (peers, tail, throttled, proxy, growth, history, team, logs, trials)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--samples", type=int, default=3)

@@ -8,9 +8,11 @@ from pathlib import Path
 import PIL.Image
 import pytest
 
+from support.logs import pair
 from worthit import Subject, Task, dry_run, load_benchmark
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.checks import Check
+from worthit.spec.log_source import LogSource
 from worthit.spec.model_settings import ModelSettings, Price
 from worthit.spec.task_source import TaskSource
 
@@ -20,6 +22,7 @@ PAGES = {
     for name in (
         "tasks",
         "checks",
+        "logs",
         "conversations",
         "your-agent",
         "prompts-and-models",
@@ -52,7 +55,10 @@ def test_every_example_is_ready_to_run(home):
     examples = {f"example-{n}.yaml": text for n, text in enumerate(blocks("yaml"))}
     data = {name: json.dumps(row) for name, row in STAND_INS.items()} | {"tasks.csv": blocks("csv")[0]}
     data["tickets.csv"] = next(table for table in blocks("csv") if table.startswith("conversation_id"))
-    data |= {"prompts/detailed.md": "Think.", "prompts/live.md": "Help."}
+    data["labels.csv"] = next(table for table in blocks("csv") if table.startswith("id,expected"))
+    logged = [pair(f"chatcmpl-8Kq{n}", f"Message {n}", "billing", plan="pro") for n in range(10)]
+    data["traffic.jsonl"] = "\n".join(map(json.dumps, logged))
+    data |= {"prompts/short.md": "Sort.", "prompts/detailed.md": "Think.", "prompts/live.md": "Help."}
     for name, text in (modules | examples | data).items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
@@ -66,7 +72,7 @@ def test_every_example_is_ready_to_run(home):
 
 @pytest.mark.parametrize(
     ("page", "kinds"),
-    [("benchmark-file", [Benchmark, Subject, ModelSettings, Price]), ("tasks", [Task, TaskSource, Check])],
+    [("benchmark-file", [Benchmark, Subject, ModelSettings, Price]), ("tasks", [Task, TaskSource, Check]), ("logs", [LogSource])],
 )
 def test_every_key_is_documented(page, kinds):
     keys = {key for kind in kinds for key, field in kind.model_fields.items() if not field.exclude}

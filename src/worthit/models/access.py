@@ -62,6 +62,16 @@ def rejection(model: str, settings: ModelSettings) -> str | None:
     return None
 
 
+def destination(model: str, settings: ModelSettings) -> tuple[str, str | None]:
+    """The provider that gets a model's requests, and the host if a setting or a variable sends them elsewhere."""
+    if is_local(model):
+        return "this machine", None
+    provider = provider_of(model) or model
+    variables = (os.environ.get(f"{provider}_{ending}".upper()) for ending in ("BASE_URL", "API_BASE"))
+    address = settings.api_base or next(filter(None, variables), "")
+    return provider, urlsplit(address).netloc.rpartition("@")[2] or None
+
+
 def takes_images(model: str, settings: ModelSettings) -> bool:
     """A model that litellm doesn't list is taken at its user's word."""
     if settings.takes_images is not None or is_local(model):

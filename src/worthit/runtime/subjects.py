@@ -123,7 +123,8 @@ def resolve(
         model=subject.model,
         options=masked(options),
         definition=stored.masked().model_dump(mode="json", exclude_defaults=True)
-        | ({"levels": subject.levels} if subject.levels else {}),
+        | ({"levels": subject.levels} if subject.levels else {})
+        | ({"is_logged": True} if subject.is_logged else {}),
         is_baseline=subject.is_baseline,
         solver=_solver_of(subject),
         is_metered=subject.is_metered,

@@ -182,6 +182,8 @@ class Benchmark(Settings):
             self._named(subject)
             for subject in (*self.patterns, *self.subjects, *(self.grid.subjects() if self.grid else ()))
         ]
+        if any(subject.is_logged for subject in listed):
+            raise InputError("A subject can't set `is_logged`. With tasks: {logs: FILE}, the logged answers are added.")
         if self.has_logged_answers and self.baseline is not False:
             listed.append(self._logged_subject())
         if isinstance(self.baseline, str):

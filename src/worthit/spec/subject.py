@@ -73,7 +73,7 @@ class Subject(AgentKeys):
     params: OwnParams = Field(default_factory=dict)
     tools: Tools | None = None
     roles: dict[Name, Role] = Field(default_factory=dict)
-    is_logged: SkipJsonSchema[bool] = False
+    is_logged: SkipJsonSchema[bool] = Field(False, exclude=True)
     """Its outputs are the answers that a log has. The benchmark adds it."""
     levels: SkipJsonSchema[dict[str, str]] = Field(default_factory=dict, exclude=True)
     """For a subject from a grid, its label for each factor."""

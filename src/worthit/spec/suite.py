@@ -56,6 +56,13 @@ def may_shuffle(task: Task) -> bool:
     )
 
 
+def ranked_tasks(tasks: Sequence[Task]) -> list[Task]:
+    """Without those that the view `set_apart_tasks` will leave out of the rankings."""
+    by_agreement = {task.id for task in tasks if task.logged and any(map(task.is_agreement, task.criteria))}
+    on_their_merits = {task.category for task in tasks if task.id not in by_agreement}
+    return [task for task in tasks if task.id not in by_agreement or task.category not in on_their_merits]
+
+
 def require_gradable(tasks: Iterable[Task]) -> None:
     ungradable = [task for task in tasks if not any(criterion.weight > 0 for criterion in task.criteria)]
     if not ungradable:

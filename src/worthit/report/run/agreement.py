@@ -1,12 +1,17 @@
 """How far subjects agree with a log's own answers. That says nothing of which is right, and the words never claim it."""
 
+from worthit.report.run.cost_words import at_what_cost
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
+from worthit.spec.logged import LOGGED
 from worthit.spec.part import Part
+from worthit.stages.rank import Ranked
+from worthit.stages.rank.comparison import Comparison
 from worthit.warehouse.facts import Facts
 
-_SUBJECTS_NAMED = 5
+_NAMED = 5
+_NOT_ACCURACY = "Agreement does not show which answer is right"
 
 
 class Agreement(Part):
@@ -38,7 +43,7 @@ class Agreement(Part):
             )
         means = [f"{subject} {figures.score(mean)}" for subject, mean in self.subjects.items()]
         if means:
-            sentences.append(f"Agreement with the logged answers: {first_few(means, _SUBJECTS_NAMED)}.")
+            sentences.append(f"Agreement with the logged answers: {first_few(means, _NAMED)}.")
         return " ".join(sentences)
 
 
@@ -52,4 +57,53 @@ def agreement_of(facts: Facts) -> Agreement | None:
         is_the_score=ranked.height == facts.tasks.height,
         set_apart_tasks=found.tasks - ranked.height,
         subjects=found.means,
+    )
+
+
+def headline(ranked: Ranked) -> str | None:
+    """For a decision that rests on agreement alone. The logged answers then score 1 whatever they are worth."""
+    decision = ranked.decision
+    row = ranked.overall().get(decision.challenger or "")
+    if not (row and ranked.facts.tasks["is_agreement"].all()):
+        return None
+    if ranked.facts.kinds[row.reference] != LOGGED or row.reference_mean != 1:
+        return None
+    spread = ""
+    if row.ci_low is not None and row.ci_high is not None:
+        spread = f" (95% interval {figures.score(max(0, 1 + row.ci_low))} to {figures.score(min(1, 1 + row.ci_high))})"
+    agrees = f"{row.subject} has an agreement of {figures.score(row.mean)} with the logged answers{spread}"
+    finding = f"{_opening(ranked, row)}: {agrees}{at_what_cost(ranked, row)}."
+    weak = [weak for weak in decision.weaknesses if weak.subject == row.subject and weak.reference == row.reference]
+    if not weak:
+        return f"{finding} {_NOT_ACCURACY}."
+    others = list(dict.fromkeys(each.slice for each in weak if each.slice != weak[0].slice))
+    more = f", and it also differs in {first_few(others, _NAMED)}" if others else ""
+    return f"{finding} In {weak[0].slice} it is {figures.score(weak[0].mean)}{more}; {_NOT_ACCURACY.lower()}."
+
+
+def _opening(ranked: Ranked, row: Comparison) -> str:
+    decision = ranked.decision
+    if decision.action == "use":
+        return "Close enough and cheaper"
+    if decision.reason == "weak-slice" or row.subject in decision.ruled_out:
+        return "Not a drop-in replacement"
+    if decision.reason == "may-be-good-enough":
+        return "Cheaper, but not yet shown to be close enough"
+    return "No saving is shown"
+
+
+def caveat(ranked: Ranked) -> str | None:
+    """For any other decision of a run in which some tasks are graded by agreement."""
+    facts, subject = ranked.facts, ranked.decision.challenger
+    if not facts.agreement:
+        return None
+    if facts.tasks["is_agreement"].any():
+        share = "The scores are" if facts.tasks["is_agreement"].all() else "A part of the scores is"
+        return f"{share} agreement with the logged answers, which does not show which answer is right."
+    labelled = f"That is on the {counted(facts.tasks.height, 'labelled task')}"
+    if subject not in facts.agreement.means:
+        return f"{labelled}."
+    return (
+        f"{labelled}; on the other {facts.agreement.tasks:,}, its agreement with the logged answers is"
+        f" {figures.score(facts.agreement.means[subject])}."
     )

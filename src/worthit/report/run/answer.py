@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from worthit.report.gate.data import Gate
+from worthit.report.run import agreement
+from worthit.report.run.cost_words import at_what_cost, difference_in_cost, has_unknown_cost, where_known
 from worthit.report.run.data import Checklist, ControlTest
 from worthit.spec import figures
 from worthit.spec.figures import counted
@@ -32,13 +34,15 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
     decision = ranked.decision
     if not decision.challenger:
         return _why_withheld(ranked, checklist, gate)
+    if in_terms_of_agreement := agreement.headline(ranked):
+        return in_terms_of_agreement
     if decision.reason == "good-enough":
         which = "only" if len(decision.good_enough) == 1 else "cheapest"
         sentences = [f"{decision.subject} is the {which} subject that is shown to be {_near(ranked)}."]
     else:
         sentences = list(_finding(ranked, ranked.overall()[decision.challenger], controls))
-    if weak := _other_weaknesses(decision):
-        return f"{sentences[0]} {weak}"
+    if further := _other_weaknesses(decision) or agreement.caveat(ranked):
+        return f"{sentences[0]} {further}"
     return " ".join(sentences)
 
 
@@ -81,7 +85,7 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
     """One or two sentences on the subject that the decision is about."""
     decision, margin = ranked.decision, ranked.facts.run["margin"]
     scored = f"{row.subject} scored {figures.signed(row.paired_delta)} against {row.reference}{_spread(row)}"
-    scored += _price(ranked, row)
+    scored += at_what_cost(ranked, row)
     match decision.reason:
         case "better" | "not-above-control":
             yield from _gain(ranked, row, controls)
@@ -112,10 +116,10 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
 def _gain(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> Iterator[str]:
     gain = f"{row.subject} beat {row.reference} by {figures.score(row.paired_delta)}{_spread(row)}"
     if row.cost_ratio is None:
-        gain += _price(ranked, row)
+        gain += at_what_cost(ranked, row)
     else:
         times = figures.multiple(row.cost_ratio, 1) if row.cost_ratio >= 1 else figures.ratio(row.cost_ratio)
-        gain += f", at {times} its {ranked.costs.unit}{_where_known(ranked, row)}"
+        gain += f", at {times} its {ranked.costs.unit}{where_known(ranked, row)}"
     own = next((control for control in controls if control.subject == row.subject), None)
     if own and ranked.decision.reason == "not-above-control":
         yield f"Not shown to be worth it: {gain}, but {_against_sampling(own)}."
@@ -146,7 +150,7 @@ def _unclear(ranked: Ranked, row: Comparison, scored: str) -> str:
     doubt = "this much data can't rule out a difference"
     if len(rows) > 1:
         return f"Not shown to be worth it: no {_others(ranked)} was shown to beat {row.reference}, and {doubt}."
-    price = f"; it takes {_difference_in_cost(ranked, row)}" if row.cost_differs else ""
+    price = f"; it takes {difference_in_cost(ranked, row)}" if row.cost_differs else ""
     return f"Not shown to be worth it: {row.subject} was not shown to beat {row.reference}, and {doubt}{price}."
 
 
@@ -155,7 +159,7 @@ def _no_gain(ranked: Ranked, row: Comparison, scored: str) -> Iterator[str]:
     outcomes = {"equivalent": "equivalent to", "worse": "worse than"}
     if row.verdict == "worse" and row.is_cheaper:
         yield f"Cheaper but worse: {scored}."
-    elif row.verdict == "equivalent" and row.cost_ratio is None and _has_unknown_cost(ranked, row):
+    elif row.verdict == "equivalent" and row.cost_ratio is None and has_unknown_cost(ranked, row):
         yield f"No saving is shown: {row.subject} was equivalent to {row.reference}, but a cost is not fully known."
     elif verdicts <= outcomes.keys():
         who = row.subject if len(ranked.overall()) == 1 else f"every {_others(ranked)}"
@@ -163,7 +167,7 @@ def _no_gain(ranked: Ranked, row: Comparison, scored: str) -> Iterator[str]:
         price = ""
         if row.verdict == "equivalent" and row.cost_differs:
             giver = "it" if who == row.subject else row.subject
-            price = f"; {giver} gives the same quality for {_difference_in_cost(ranked, row)}"
+            price = f"; {giver} gives the same quality for {difference_in_cost(ranked, row)}"
         yield f"Not worth it: {who} was {how} {row.reference}{price}."
     else:
         yield f"Not worth it: {scored}."
@@ -224,44 +228,6 @@ def _slices(names: list[str]) -> str:
 
 def _spread(row: Comparison) -> str:
     return "" if row.ci_low is None else f" (95% interval {figures.interval(row.ci_low, row.ci_high)})"
-
-
-def _price(ranked: Ranked, row: Comparison) -> str:
-    if row.cost_ratio is not None:
-        return f", for {_difference_in_cost(ranked, row)}"
-    if _has_unknown_cost(ranked, row):
-        return ", at a cost that is not fully known"
-    costs = ranked.costs.means(ranked.facts.trials)
-    return f", but {row.reference} is free" if costs.get(row.subject) and costs.get(row.reference) == 0 else ""
-
-
-def _has_unknown_cost(ranked: Ranked, row: Comparison) -> bool:
-    """In a run with no costs at all, that goes without saying."""
-    has_costs = ranked.costs.known or ranked.facts.trials["cost_usd"].count()
-    return bool(has_costs) and not {row.subject, row.reference} <= set(ranked.costs.known)
-
-
-def _difference_in_cost(ranked: Ranked, row: Comparison) -> str:
-    """Such as "22% more money"."""
-    ratio, is_money = row.cost_ratio or 0, ranked.costs.unit == "cost"
-    unit, less = ("money", "less") if is_money else ("tokens", "fewer")
-    change = abs(ratio - 1)
-    if not ratio:
-        words = f"no {unit}"
-    elif ratio >= 2:
-        words = f"{figures.multiple(ratio)} the {unit}"
-    elif change < 0.0005:
-        words = "the same money" if is_money else "as many tokens"
-    else:
-        share = f"{change:.0%}" if change >= 0.01 and ratio >= 0.01 else f"{change:.1%}"
-        words = f"{share} {less if ratio < 1 else 'more'} {unit}"
-    return words + _where_known(ranked, row)
-
-
-def _where_known(ranked: Ranked, row: Comparison) -> str:
-    stats = [ranked.facts.overall[name] for name in (row.subject, row.reference)]
-    is_partial = ranked.costs.unit == "cost" and any(stat["is_cost_partial"] for stat in stats)
-    return " on the trials whose cost is known" if is_partial else ""
 
 
 def _near(ranked: Ranked) -> str:

@@ -9,6 +9,7 @@ from worthit.spec import figures
 from worthit.spec.command_line import command_line
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
+from worthit.spec.logged import LOGGED
 from worthit.stages.checklist.sweep import own_judges
 from worthit.warehouse.facts import Facts
 
@@ -23,6 +24,7 @@ def notices(facts: Facts) -> list[str]:
         *_own_judges(facts),
         *_judging(facts),
         *_costs(facts),
+        *_logged_costs(facts),
         *_unsupported_routes(facts),
         *_storage(facts),
         *_outdated_verdicts(facts),
@@ -99,6 +101,18 @@ def _costs(facts: Facts) -> Iterator[str]:
         f"The cost of {counted(unpriced, 'call')}{to} is unknown: there was no price for the model or for one of its"
         f" provider's tools, or the provider reported no usage. {ending}"
     )
+
+
+def _logged_costs(facts: Facts) -> Iterator[str]:
+    for subject in facts.subjects.filter(kind=LOGGED).to_dicts():
+        unknown = facts.trials.filter(pl.col("cost_usd").is_null(), subject=subject["subject"])
+        if unknown.is_empty():
+            continue
+        cause = "the log has neither their cost nor their tokens. To measure it, add the logged model as a subject"
+        if unknown["tokens"].count():
+            model = subject["model"] or "MODEL"
+            cause = f"their model has no known price. Give it with --price {model}=INPUT,OUTPUT"
+        yield f"The cost of {counted(unknown['task_id'].n_unique(), 'logged call')} is unknown: {cause}."
 
 
 def _unsupported_routes(facts: Facts) -> Iterator[str]:

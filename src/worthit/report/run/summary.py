@@ -50,6 +50,7 @@ def _table(report: ReportData) -> Iterator[Table]:
     by_tokens = report.cost_unit == "tokens" and any(row.cost_ratio for row in ranked)  # Free or unpriced models.
     shows_tasks = report.sequential or any(row.missing_tasks for row in ranked)
     ends = [abs(end or 0) for test in tests.values() for end in (test.ci_low, test.ci_high, test.paired_delta)]
+    is_agreement = report.agreement and report.agreement.is_the_score
     scale, stats = max([*ends, 0.01]), stats_of(report)
 
     def cells(row: Ranking, stat: Stat) -> dict[str, str]:
@@ -59,7 +60,7 @@ def _table(report: ReportData) -> Iterator[Table]:
         return {
             "subject": row.subject,
             "tasks": f"{row.tasks_used:,}" if shows_tasks else "",
-            "score": figures.score(row.mean),
+            "agreement" if is_agreement else "score": figures.score(row.mean),
             "difference": f"{figures.signed(test.paired_delta):>5} {bar(test, scale)}" if test else "",
             "verdict": (test.verdict or "") if test else "baseline" * is_baseline,
             f"cost/{f'{report.volume:,}' if report.volume else 'task'}": cost * (not by_tokens),
