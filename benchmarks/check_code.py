@@ -37,7 +37,7 @@ def stubs(task):
 def measure(name, tasks, output_of, should_pass):
     started = time.perf_counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        decisions = list(pool.map(lambda task: decide(task.checks[0], task, output_of(task)), tasks))
+        decisions = list(pool.map(lambda task: decide(task.checks[0], task, output_of(task))[:2], tasks))
     passed = sum(bool(met) for met, _ in decisions)
     print(f"{name}: {passed} of {len(tasks)} pass, in {time.perf_counter() - started:.0f} s.", flush=True)
     for task, (met, reason) in zip(tasks, decisions, strict=True):

@@ -20,7 +20,7 @@ def main(file: Path) -> None:
         started, agreed = time.perf_counter(), 0
         for number, row in enumerate(rows, 1):
             task = Task(prompt="Solve it.", expected=row["expected"], checks=[kind])
-            met, reason = decide(task.checks[0], task, row["output"])
+            met, reason = decide(task.checks[0], task, row["output"])[:2]
             agreed += bool(met) == row["correct"]
             if kind == "math" and bool(met) != row["correct"]:
                 print(f"Line {number}: published as {row['correct']}, for {row['expected']}. {reason}")

@@ -11,7 +11,7 @@ from worthit.runtime.progress import current_progress
 from worthit.spec.errors import InputError
 from worthit.spec.model_settings import ModelSettings
 from worthit.stages.generate.environments.tools import tools_for
-from worthit.usercode.loading import load_function
+from worthit.usercode.checks import require_callable
 
 
 def problems(plan: RunPlan) -> list[str]:
@@ -20,8 +20,7 @@ def problems(plan: RunPlan) -> list[str]:
     for task in plan.tasks.values() if plan.python_subjects else ():
         for subject in one_for_each_set_of_tools:
             tools_for(subject.as_given(task, None))
-        for check in task.own_checks:
-            load_function(check)
+        require_callable(task.checks, task)
     has_ceiling = plan.settings.max_cost_usd is not None
     return [
         *access.problems(plan.models, plan.settings.models, needs_price=has_ceiling),

@@ -20,8 +20,9 @@ from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
 from worthit.spec.suite import may_shuffle, require_gradable
 from worthit.spec.task import GRADING_FIELDS, Task
+from worthit.usercode.checks import require_callable
 from worthit.usercode.fingerprint import Fingerprints
-from worthit.usercode.loading import import_from, load_function
+from worthit.usercode.loading import import_from
 from worthit.warehouse.backlog import decided_python_checks
 from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.finished import count_finished, has_hidden_tools
@@ -64,9 +65,9 @@ class Rejudging:
             import_from(stored.folder)
         if overrides.benchmark:
             import_from(overrides.benchmark.folder)
-        for criterion in (criterion for task in tasks.values() for criterion in task.criteria):
-            if criterion.check and criterion.check.python and criterion.text not in decided:
-                load_function(criterion.check.python)
+        for task in tasks.values():
+            undecided = {id(it.check): it.check for it in task.criteria if it.check and it.text not in decided}
+            require_callable(undecided.values(), task)
         inherited = (overrides.benchmark and overrides.benchmark.judge_model) or stored.judges
         sees = (overrides.benchmark or stored.settings).judge_sees
         if hides_tools and (

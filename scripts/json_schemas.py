@@ -18,6 +18,7 @@ _SHORT_FORMS = {
     "Image": [{"type": "string"}],
     "SimulatedUser": [{"type": "string"}],
     "Check": [{"type": "string"}],
+    "FieldSetting": [{"$ref": "#/$defs/Check"}],
     "Subject": [{"type": "string"}, _ONE_KEY, {"type": "object", "required": ["pattern"]}],
 }
 

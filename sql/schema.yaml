@@ -50,7 +50,7 @@ relations:
     about: One row for each run and task.
     prompt: The prompt, with any options in their written order.
     system: The system text that subjects got.
-    expected: The reference answer. Several alternatives are a JSON list.
+    expected: The reference answer. Several alternatives or labels are a JSON list, and an object is JSON too.
     metadata: The other columns of the task file.
     brief_hash: A fingerprint of all that a subject sees of the task.
     definition: The whole task.
@@ -123,15 +123,19 @@ relations:
     text: What it asks.
     weight: Its weight. A negative one marks something to avoid.
     is_agreement: Whether it compares the output with a logged answer, because no right answer is known.
+    field: For a criterion of a fields check, the field, such as items[].price. NULL for the one that counts invented fields.
+    expected_labels: For a label check, the labels that the task has.
   criterion_votes:
     about: One row for each judging, trial, criterion and judge.
     judge_model: The judge. NULL when code decided.
-    met: Whether the judge found the criterion met.
+    met: Whether the judge found the criterion met. A Python check that gives a number is met at 1.
     reason: The judge's reason. Local judges give none.
     is_readable: Whether the check found an answer to grade. NULL for a judge, and for a check that looks for none.
+    value: What the vote counts in the score, from 0 to 1.
+    answer: What the check read, cut at 1,000 characters. Several labels are a JSON list, and a field's value is JSON. NULL if it read none, or the trial holds a credential.
   criterion_scores:
     about: One row for each judging, trial and criterion.
-    met: The mean of the votes, from 0 to 1.
+    met: The mean of the votes' values, from 0 to 1.
   scores:
     about: One row for each judging and trial that it tried to score.
     error: Why the score is NULL.

@@ -14,7 +14,7 @@ select
     newest.name,
     criteria.task_id,
     criteria.text,
-    avg(case when criteria.weight < 0 then met else not met end::integer) as miss_rate,
+    avg(case when criteria.weight < 0 then value else 1 - value end) as miss_rate,
     count(distinct trial_id) as trials
 from criterion_votes
 inner join newest using (run_id, judging_id)

@@ -5,5 +5,15 @@ with counted as (
     inner join scores using (run_id, judging_id, trial_id, recorded_at)
 )
 
-select run_id, judging_id, trial_id, vote.criterion, vote.judge_model, vote.met, vote.reason, vote.is_readable
+select
+    run_id,
+    judging_id,
+    trial_id,
+    vote.criterion,
+    vote.judge_model,
+    vote.met,
+    vote.reason,
+    vote.is_readable,
+    coalesce(vote.value, vote.met::double) as value,
+    vote.answer
 from counted

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
@@ -100,10 +101,10 @@ async def _grading(
 
 
 def _weighted(criteria: Sequence[Criterion], votes: Sequence[Vote]) -> float | None:
-    if {criterion.key for criterion in criteria} - {vote.criterion for vote in votes}:
+    values = defaultdict(list)
+    for vote in votes:
+        values[vote.criterion].append(vote.met if vote.value is None else vote.value)
+    if any(criterion.key not in values for criterion in criteria):
         return None
-    earned = sum(
-        criterion.weight * fmean(vote.met for vote in votes if vote.criterion == criterion.key)
-        for criterion in criteria
-    )
+    earned = sum(criterion.weight * fmean(values[criterion.key]) for criterion in criteria)
     return min(1.0, max(0.0, earned / sum(criterion.weight for criterion in criteria if criterion.weight > 0)))

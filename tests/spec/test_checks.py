@@ -49,7 +49,7 @@ def test_checks_and_rubric_criteria_stand_in_one_list():
         ({"number": "18 eggs in 3 boxes"}, "needs one number"),
         ({"number": "12.566, tolerance: 0.01"}, "needs one number"),
         ({"number": 1, "tolerance": -1}, "can't be negative"),
-        ({"exact": "a", "tolerance": 1}, 'only a "number" check takes a tolerance'),
+        ({"exact": "a", "tolerance": 1}, 'only a "number" or "fields" check takes a tolerance'),
         ({"json_schema": {"type": "text"}}, "not a valid, self-contained JSON Schema at /type"),
         ({"exact": "a", "starter": "b"}, 'only a "code" check takes a starter'),
         ("code", '"code" needs a value'),

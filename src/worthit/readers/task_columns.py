@@ -9,7 +9,7 @@ from worthit.readers.document import parse_yaml
 from worthit.readers.picks import Pick, find_picks, json_or_text, list_or_text, part_of
 from worthit.readers.tables import Row
 from worthit.readers.template import Template, doubts
-from worthit.spec.checks import KINDS
+from worthit.spec.checks import KINDS, Check
 from worthit.spec.choices import listing, read_options
 from worthit.spec.column_names import column_key, find_columns
 from worthit.spec.errors import InputError
@@ -130,6 +130,19 @@ class TaskColumns:
         return _Plan(plan, inserted, [name for name in names if name not in used_whole])
 
 
+def with_structured_expected(fields: dict[str, Any]) -> dict[str, Any]:
+    """A cell holds the object of a `fields` check, or the list of a `label` check, as text."""
+    text = fields.get("expected")
+    if not isinstance(text, str) or not text.lstrip().startswith(("{", "[")):
+        return fields
+    kinds = set()
+    for check in as_list(fields.get("checks") or []):
+        with suppress(ValueError):  # The task's own validation reports it, with its place.
+            kinds.add(Check.model_validate(check).kind)
+    value = list_or_text(text) if kinds & {"fields", "label"} else text
+    return fields | {"expected": value} if isinstance(value, dict if "fields" in kinds else list) else fields
+
+
 def _is_meant(field: str, fields: Mapping[str, Any]) -> bool:
     """These fields have common names. A column such as `user`, with an account's id in it, stays metadata."""
     value, prompt = fields[field], fields["prompt"]
@@ -178,9 +191,13 @@ def _are_messages(value: Any) -> bool:
     )
 
 
+def _has_a_structure(kind: str, value: str) -> bool:
+    return kind in ("label", "fields") and value.lstrip().startswith(("[", "{"))
+
+
 def _items(line: str, place: str) -> list[Any]:
     kind, _, value = line.partition(":")
-    if line.startswith("{") or column_key(kind) == "json_schema":
+    if line.startswith("{") or column_key(kind) == "json_schema" or _has_a_structure(column_key(kind), value):
         return [parse_yaml(line, place)]
     if column_key(kind) in KINDS:
         return [{column_key(kind): value.strip() or None}]

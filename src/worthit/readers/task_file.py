@@ -10,14 +10,14 @@ from worthit.readers.code_checks import with_own_tests
 from worthit.readers.images import with_image_data
 from worthit.readers.sampling import sample_of
 from worthit.readers.tables import NoHeader, plain_name, read_rows
-from worthit.readers.task_columns import TaskColumns
+from worthit.readers.task_columns import TaskColumns, with_structured_expected
 from worthit.readers.template import unknown_column
 from worthit.runtime.progress import current_progress
 from worthit.spec.answer_key import AnswerKey
 from worthit.spec.benchmark import TaskLoader
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.groups import GROUP
-from worthit.spec.suite import require_unique_ids, with_one_spelling
+from worthit.spec.suite import require_unique_ids, with_one_spelling, with_whole_checks
 from worthit.spec.task import Task
 from worthit.spec.task_source import TaskSource
 from worthit.spec.validation import validate
@@ -43,7 +43,7 @@ def load_tasks(source: str | Path | Mapping[str, Any] | TaskSource, folder: Path
 def _chosen(tasks: list[Task], given: TaskSource) -> list[Task]:
     tasks = _without_repeats(tasks) if given.skip_repeats else tasks
     require_unique_ids(tasks)
-    tasks = with_one_spelling(tasks)[: given.limit]
+    tasks = with_one_spelling(with_whole_checks(tasks))[: given.limit]
     if given.columns.get(GROUP, GROUP) is None:  # A task's own group overrules the columns that group by default.
         tasks = [task.model_copy(update={"group": task.id}) for task in tasks]
     return tasks if given.sample is None else sample_of(tasks, given.sample, given.seed)
@@ -105,6 +105,7 @@ def _read(path: Path, source: TaskSource) -> list[Task]:
         raise InputError(f'{path.name}: "columns" names "{missing[0]}", which no row has. Columns found: {found}.')
     defaults = {field: value for field in _DEFAULTS if (value := getattr(source, field)) not in (None, "", [])}
     given = [_filled_in(columns.fields(row), with_own_tests(defaults, row), source.user) for row in rows]
+    given = list(map(with_structured_expected, given))
     key = AnswerKey(given)
     tasks = [
         validate(Task, fields, row.place, answer_key=key).found_at(row.place)

@@ -9,6 +9,7 @@ from worthit.processes.git import head_of
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.digest import digest
+from worthit.spec.expected import expected_text
 from worthit.spec.groups import groups_of
 from worthit.spec.task import Task
 from worthit.warehouse.records import (
@@ -53,7 +54,7 @@ def run_records(plan: RunPlan, origin: Mapping[str, Any] | None = None, **column
             category=task.category,
             prompt=stored.get("prompt"),
             system=task.system,
-            expected=to_json(task.expected) if isinstance(task.expected, list) else task.expected,
+            expected=expected_text(task.expected),
             metadata=to_json(task.metadata),
             brief_hash=task.brief_hash(),
             definition=to_json(stored),
@@ -100,6 +101,8 @@ def judging_records(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> Iterat
                 text=criterion.text,
                 weight=criterion.weight,
                 is_agreement=task.is_agreement(criterion),
+                field=criterion.field,
+                expected_labels=task.expected_labels if criterion.kind == "label" else None,
             )
     yield JudgingRecord(
         **ids,

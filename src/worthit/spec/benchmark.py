@@ -26,7 +26,7 @@ from worthit.spec.grid import Grid
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.registry import Registry
 from worthit.spec.subject import SINGLE_GENERATOR, PromptText, Subject, baseline_subject
-from worthit.spec.suite import may_shuffle, require_unique_ids, with_one_spelling
+from worthit.spec.suite import may_shuffle, require_unique_ids, with_one_spelling, with_whole_checks
 from worthit.spec.task import Task
 from worthit.spec.task_source import TaskSource
 from worthit.spec.validation import Definition, Name, as_list, validate
@@ -121,7 +121,7 @@ class Benchmark(Settings):
         for task, place in zip(tasks, (info.context or {}).get("task_places", ()), strict=False):
             task.found_at(place)
         require_unique_ids(tasks)
-        return with_one_spelling(tasks)
+        return with_one_spelling(with_whole_checks(tasks))
 
     @property
     def folder(self) -> Path:

@@ -1,27 +1,23 @@
 """Criteria that code decides."""
 
-import ast
 import json
-import warnings
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
+    NonNegativeFloat,
     SerializerFunctionWrapHandler,
-    ValidationInfo,
     model_serializer,
     model_validator,
 )
 
-from worthit.answers import is_one_number
+from worthit.spec import check_values
 from worthit.spec.digest import digest
 from worthit.spec.errors import suggest
 from worthit.spec.function import Function
-from worthit.spec.validation import Definition, FilledText, FreeForm, Text
-
-if TYPE_CHECKING:
-    from jsonschema_rs import Validator
+from worthit.spec.validation import Definition, FilledText, FreeForm, Name, Text
 
 Kind = Literal[
     "exact",
@@ -29,6 +25,8 @@ Kind = Literal[
     "number",
     "math",
     "choice",
+    "label",
+    "fields",
     "regex",
     "json_schema",
     "code",
@@ -46,77 +44,55 @@ _COMPARISONS = {
     "math": "The final answer is mathematically the same as {}",
     "choice": "The chosen option is {}",
 }
+# The list of labels is left out, so that runs are still compared after the task file has gained a label.
+_ALWAYS_OF_EXPECTED = {"label": "The label is the expected one", "fields": "The fields are the expected ones"}
+_NOT_FOR_A_FIELD = ("fields", "code", "tool_called", "max_cost_usd", "max_duration_s")
 _SETTINGS = {
-    "tolerance": ("number",),
+    "tolerance": ("number", "fields"),
+    "multiple": ("label",),
+    "options": ("python",),
     "starter": ("code",),
     "timeout_s": ("code", "math"),
     "arguments": ("tool_called",),
 }
-_INERT = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
+_WORDED = {"options": "options", "multiple": '"multiple"'}
+
+Labels = Annotated[
+    list[Name], Field(min_length=1), BeforeValidator(check_values.listed_labels), AfterValidator(check_values.each_once)
+]
 
 
-def schema_validator(schema: dict[str, Any]) -> "Validator":
-    """One that fetches no `$ref`. Unlike `jsonschema`, this library bounds the time of a `pattern`."""
-    import jsonschema_rs
+class FieldSetting(Definition):
+    """How a `fields` check grades one field, and all that is in it."""
 
-    try:
-        return jsonschema_rs.validator_for(schema, offline=True)
-    except jsonschema_rs.ValidationError as error:
-        where = "".join(f"/{step}" for step in error.instance_path)
-        raise ValueError(
-            f"not a valid, self-contained JSON Schema{where and f' at {where}'}: {error.message}"
-        ) from None
+    check: "Check | None" = None
+    tolerance: NonNegativeFloat | None = None
+    weight: NonNegativeFloat | None = None
 
+    @classmethod
+    def _expand(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return {"check": data}
+        if "check" in data or not any(key in KINDS or key == "kind" for key in data):
+            return data
+        own = {key: value for key, value in data.items() if key in cls.model_fields}
+        return own | {"check": {key: value for key, value in data.items() if key not in own}}
 
-def _valid_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    schema_validator(schema)
-    return schema
+    @classmethod
+    def _hint_for(cls, unknown_key: str) -> str | None:
+        return f"{suggest(unknown_key, [*cls.model_fields, *_COMPARISONS])} Name a nested field as in vendor.name."
 
-
-def _valid_regex(pattern: str) -> str:
-    import regex
-
-    try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError) as error:
-        raise ValueError(f"not a valid regular expression: {error}") from None
-    return pattern
-
-
-def is_stored(info: ValidationInfo) -> bool:
-    return bool(info.context and info.context.get("is_stored"))
-
-
-def one_number(text: str) -> str:
-    if not is_one_number(text):
-        raise ValueError(
-            f'a "number" check needs one number to compare with, not "{text[:60]}". For a formula, use the check "math"'
-        )
-    return text
-
-
-def _one_number_unless_stored(text: str, info: ValidationInfo) -> str:
-    return text if is_stored(info) else one_number(text)
-
-
-def _require_tests(source: str) -> None:
-    """Broken tests would fail every program, and tests that nothing calls would pass every one."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(source, "tests").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise ValueError(f'the tests of the "code" check are not valid Python: {error}') from None
-    if all(map(_tests_nothing, statements)):
-        raise ValueError(
-            'the tests of the "code" check run nothing, so any program would pass. Write assert statements, or end'
-            " with a call of the function that contains them"
-        )
-
-
-def _tests_nothing(statement: ast.stmt) -> bool:
-    return isinstance(statement, _INERT) or (
-        isinstance(statement, ast.Expr) and not any(isinstance(node, ast.Call) for node in ast.walk(statement))
-    )
+    @model_validator(mode="after")
+    def _suits_a_field(self) -> Self:
+        if not self.check:
+            return self
+        if self.check.kind in _NOT_FOR_A_FIELD:
+            raise ValueError(f'a "{self.check.kind}" check can\'t grade one field. Make it a check of the task')
+        if self.check.tolerance or self.check.weight != 1:
+            raise ValueError('put "tolerance" and "weight" beside "check", not in it')
+        if self.tolerance and self.check.kind != "number":
+            raise ValueError('only a "number" check takes a tolerance')
+        return self
 
 
 class Check(Definition):
@@ -125,17 +101,21 @@ class Check(Definition):
     kind: Kind
     exact: FilledText | None = None
     contains: FilledText | None = None
-    number: Annotated[FilledText, AfterValidator(_one_number_unless_stored)] | None = None
+    number: Annotated[FilledText, AfterValidator(check_values.one_number_unless_stored)] | None = None
     math: FilledText | None = None
     choice: FilledText | None = None
-    regex: Annotated[FilledText, AfterValidator(_valid_regex)] | None = None
-    json_schema: Annotated[FreeForm, AfterValidator(_valid_schema)] | None = None
+    label: Labels | None = None
+    fields: dict[str, FieldSetting] | None = None
+    regex: Annotated[FilledText, AfterValidator(check_values.valid_regex)] | None = None
+    json_schema: Annotated[FreeForm, AfterValidator(check_values.valid_schema)] | None = None
     code: FilledText | None = None
     python: Function | None = None
     tool_called: FilledText | None = None
     max_cost_usd: Annotated[float, Field(ge=0)] | None = None
     max_duration_s: Annotated[float, Field(gt=0)] | None = None
     arguments: FreeForm | None = None
+    options: Annotated[FreeForm, AfterValidator(check_values.without_credentials)] | None = None
+    multiple: bool = False
     tolerance: float = 0
     starter: Text | None = None
     timeout_s: Annotated[float, Field(ge=0.01, le=3600)] | None = None
@@ -161,31 +141,42 @@ class Check(Definition):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.uses_expected and self.kind not in _COMPARISONS:
+        if self.uses_expected and self.kind not in _COMPARISONS | _ALWAYS_OF_EXPECTED:
             raise ValueError(f'"{self.kind}" needs a value: write {{{self.kind}: ...}}')
         for setting, kinds in _SETTINGS.items():
             if getattr(self, setting) and self.kind not in kinds:
                 named = " or ".join(f'"{kind}"' for kind in kinds)
-                raise ValueError(f"only a {named} check takes a {setting}")
+                raise ValueError(f"only a {named} check takes {_WORDED.get(setting, f'a {setting}')}")
         if self.tolerance < 0:
             raise ValueError("a tolerance can't be negative")
+        if self.kind in _ALWAYS_OF_EXPECTED and self.weight < 0:
+            raise ValueError(f'the weight of a "{self.kind}" check can\'t be negative')
         return self
 
     @model_serializer(mode="wrap")
     def _as_written(self, dump: SerializerFunctionWrapHandler) -> Any:
         keys = dump(self)
-        if not self.uses_expected:
+        if getattr(self, self.kind) is not None:
             keys.pop("kind", None)
         return self.kind if list(keys) == ["kind"] else keys
 
     @property
     def uses_expected(self) -> bool:
-        return getattr(self, self.kind) is None
+        return self.kind in _ALWAYS_OF_EXPECTED or getattr(self, self.kind) is None
+
+    @property
+    def python_checks(self) -> list["Check"]:
+        """Itself if it is one, and those of its fields."""
+        checks = [self, *(setting.check for setting in (self.fields or {}).values())]
+        return [check for check in checks if check and check.python]
 
     @property
     def text(self) -> str:
+        if self.kind in _ALWAYS_OF_EXPECTED:
+            return _ALWAYS_OF_EXPECTED[self.kind]
         if self.python:
-            return f"The function {self.python.short_reference} accepts the output"
+            given = f" with {json.dumps(self.options, ensure_ascii=False, sort_keys=True)}" if self.options else ""
+            return f"The function {self.python.short_reference}{given} accepts the output"
         if self.code:  # Runs are compared by this text, so it has to change with the tests.
             return f"The code passes the tests {digest(self.code, self.starter, length=8)}{self._time_limit}"
         if self.tool_called:
@@ -210,14 +201,14 @@ class Check(Definition):
     def require_comparable(self, alternatives: list[str]) -> None:
         """Raises ValueError if this check needs an `expected` that the task doesn't have, or its tests can't work."""
         if self.code:
-            _require_tests(self.code)
+            check_values.require_tests(self.code)
         if not self.uses_expected:
             return
         if not alternatives:
+            other_way = f", or write {{{self.kind}: ...}}" if self.kind in _COMPARISONS else ""
             raise ValueError(
-                f'the check "{self.kind}" compares with "expected", and this task has none. '
-                f"Add one, or write {{{self.kind}: ...}}"
+                f'the check "{self.kind}" compares with "expected", and this task has none. Add one{other_way}'
             )
         if self.kind == "number":
             for answer in alternatives:
-                one_number(answer)
+                check_values.one_number(answer)

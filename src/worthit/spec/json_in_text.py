@@ -1,12 +1,13 @@
-"""Finds JSON in a model's text. Which of the values is the answer is for the caller to say."""
+"""Finds JSON in a model's text."""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 ANY_BRACKET = re.compile(r"[{\[]")
+_MOST_ATTEMPTS = 50
 _PLAIN = json.JSONDecoder()
 
 
@@ -51,3 +52,38 @@ def _read(text: str, start: int, decoder: json.JSONDecoder) -> Candidate:
     except (ValueError, RecursionError) as error:
         return Candidate(start, start, error=error)
     return Candidate(start, end, value)
+
+
+def fenced_blocks(output: str) -> list[str]:
+    """Without the name of their language."""
+    return [re.sub(r"\A[A-Za-z]++\s", "", block) for block in output.split("```")[1::2]]
+
+
+def json_in(output: str) -> Any:
+    """The whole output, else its last code block that is JSON, else the longest object or list in its prose.
+
+    Raises ValueError or RecursionError if it has none.
+    """
+    for text in [output, *reversed(fenced_blocks(output)[-_MOST_ATTEMPTS:])]:
+        try:
+            return _STRICT.decode(text)
+        except json.JSONDecodeError:
+            continue
+    found = []
+    for candidate in find_json(output, limit=_MOST_ATTEMPTS, decoder=_STRICT, inside_broken=False):
+        if not candidate.error:
+            found.append(candidate)
+        elif (
+            not isinstance(candidate.error, json.JSONDecodeError) or '"' in output[candidate.start : candidate.end + 1]
+        ):
+            raise candidate.error  # Broken JSON, not prose: a part from inside it must not pass for the whole.
+    if not found:
+        raise ValueError("found no object or list")
+    return max(reversed(found), key=lambda candidate: candidate.end - candidate.start).value
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a JSON value")
+
+
+_STRICT = json.JSONDecoder(parse_constant=_refuse)

@@ -5,9 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from worthit.spec.choices import listing
-from worthit.spec.errors import InputError
+from worthit.spec.errors import InputError, suggest
+from worthit.spec.fields import name_of, paths_in, spellings
+from worthit.spec.labels import with_labels
 from worthit.spec.shuffle import names_a_letter, names_an_option, refers_to_options
 from worthit.spec.task import Task
+
+_HAS_KNOWN_FIELDS = "_has_known_fields"
+"""Marks a task whose whole file was looked at, since a sample of that may lack a field."""
 
 
 def require_unique_ids(tasks: Sequence[Task]) -> None:
@@ -40,6 +45,26 @@ def with_one_spelling(tasks: list[Task]) -> list[Task]:
         task if chosen[task.category] == task.category else task.model_copy(update={"category": chosen[task.category]})
         for task in tasks
     ]
+
+
+def with_whole_checks(tasks: Sequence[Task]) -> list[Task]:
+    """Settles what a check needs to know of all tasks: the labels, and that each field with a setting exists."""
+    _require_known_fields(tasks)
+    return with_labels(tasks)
+
+
+def _require_known_fields(tasks: Sequence[Task]) -> None:
+    named = [(name, task) for task in tasks for check in task.checks for name in check.fields or ()]
+    paths = (
+        {path for task in tasks if isinstance(task.expected, dict) for path in paths_in(task.expected)} if named else ()
+    )
+    known = {name for path in paths for name in spellings(path)}
+    for name, task in named:
+        if name not in known and not vars(task).get(_HAS_KNOWN_FIELDS):
+            hint = suggest(name, {name_of(path, positions=False) for path in paths})
+            raise InputError(f'{task.place}: the check "fields" names "{name[:80]}", which no task expects. {hint}')
+    for _, task in named:
+        vars(task)[_HAS_KNOWN_FIELDS] = True
 
 
 def may_shuffle(task: Task) -> bool:

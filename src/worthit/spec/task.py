@@ -8,18 +8,20 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, Validati
 from pydantic.json_schema import SkipJsonSchema
 
 from worthit.spec.answer_key import AnswerKey, Choices, IndexBase, as_letters, positions_of, with_letters
-from worthit.spec.checks import Check, is_stored
+from worthit.spec.check_values import is_stored
+from worthit.spec.checks import Check
 from worthit.spec.choices import LETTERS, listing, with_options
 from worthit.spec.conversation import MAX_TURNS, Message, SimulatedUser, with_conversation
 from worthit.spec.digest import digest
 from worthit.spec.errors import suggest
+from worthit.spec.expected import Expected, expected_text, labels_in, require_fitting
+from worthit.spec.fields import INVENTS, name_of, tree_of
 from worthit.spec.function import Function
 from worthit.spec.image import Image
 from worthit.spec.logged import Logged
-from worthit.spec.plain_values import typed
 from worthit.spec.shuffle import order_of
 from worthit.spec.solver import Tool
-from worthit.spec.validation import Definition, FilledText, Name, Text, as_list, well_formed
+from worthit.spec.validation import Definition, FilledText, Name, Text, as_list, storable
 
 OVERALL = "overall"
 NO_PROMPT = "(not given)"
@@ -60,7 +62,7 @@ class RubricItem(Definition):
 
 @dataclass(frozen=True)
 class Criterion:
-    """`c1`, `c2`, … go to the judge; `k1`, `k2`, … are checks."""
+    """`c1`, `c2`, … go to the judge; `k1`, `k2`, … are checks, and `k1.1`, `k1.2`, … the fields of one."""
 
     key: str
     text: str
@@ -68,10 +70,25 @@ class Criterion:
     grader: Literal["rubric", "check", "verify"] = "rubric"
     check: Check | None = None
     is_scored: bool = True
+    field: str | None = None
+    """Its name in reports, where the items of a list share one."""
 
     @property
     def kind(self) -> str:
         return self.check.kind if self.check else self.grader
+
+
+def _field_criteria(key: str, check: Check, expected: Any) -> list[Criterion]:
+    """The last is for invented fields, which can take away all that the others earn."""
+    fields = tree_of(expected, check).fields
+    parts: list[tuple[str, float, str | None]] = [
+        (field.text, field.rule.weight, name_of(field.path, positions=False)) for field in fields
+    ]
+    parts.append((INVENTS, 0 - sum(field.rule.weight for field in fields), None))
+    return [
+        Criterion(f"{key}.{n}", text, weight * check.weight, "check", check, field=name)
+        for n, (text, weight, name) in enumerate(parts, 1)
+    ]
 
 
 def _one_a_line(rubric: Any) -> Any:
@@ -92,22 +109,7 @@ def _tool(value: Any) -> Any:
     return Function.of(value.function if isinstance(value, Tool) else value)
 
 
-def _answers(expected: Any) -> Any:
-    answers = as_list(expected)
-    if any(isinstance(answer, dict | list) for answer in answers):
-        raise ValueError("should be text or a list of texts. In YAML, quote text that has a colon or starts with {")
-    return [answer for answer in answers if answer is not None] if answers is expected else expected
-
-
-def _well_formed(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {well_formed(key): _well_formed(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_well_formed(value) for value in data]
-    return well_formed(data) if isinstance(data, str) else data
-
-
-_STORABLE = BeforeValidator(lambda data: _well_formed(typed(data)))
+_STORABLE = BeforeValidator(storable)
 Metadata = Annotated[dict[str, JsonValue], _STORABLE]
 Category = Annotated[Name, AfterValidator(_not_overall)]
 Rubric = Annotated[list[RubricItem], BeforeValidator(_one_a_line)]
@@ -138,7 +140,7 @@ class Task(Definition):
     choices: Choices = Field(default_factory=list)
     index_base: IndexBase | None = None
     shuffle_choices: bool | None = None
-    expected: Annotated[Text | list[Text], BeforeValidator(_answers)] | None = None
+    expected: Expected | None = None
     rubric: Rubric = Field(default_factory=list)
     checks: Checks = Field(default_factory=list)
     tools: Tools = Field(default_factory=list)
@@ -190,8 +192,10 @@ class Task(Definition):
 
     @model_validator(mode="after")
     def _checks_can_compare(self, info: ValidationInfo) -> Self:
-        for check in () if is_stored(info) else self.checks:
-            check.require_comparable(self.alternatives)
+        if not is_stored(info):
+            for check in self.checks:
+                check.require_comparable(self.alternatives)
+            require_fitting(self.expected, self._checks_in_force)
         return self
 
     @model_validator(mode="after")
@@ -223,12 +227,25 @@ class Task(Definition):
     @property
     def alternatives(self) -> list[str]:
         """Each answer that `expected` accepts. With options it is a letter, or several that go together: "B, D"."""
+        if isinstance(self.expected, dict):
+            return [str(expected_text(self.expected))]
         answers = [answer for answer in as_list(self.expected) if answer and answer.strip()]
+        if self.label_check and answers:
+            return [", ".join(answers)]
         if not self.choices:
             return answers
         texts = dict(zip(self.option_letters, self.choices, strict=True))
         twins = [letter for answer in answers for letter, text in texts.items() if text == texts.get(answer)]
         return list(dict.fromkeys(answers + twins))
+
+    @property
+    def label_check(self) -> Check | None:
+        return next((check for check in self.checks if check.kind == "label"), None)
+
+    @property
+    def expected_labels(self) -> list[str]:
+        """Sorted, and spelled as in the list of its `label` check. Empty if it has no such check."""
+        return labels_in(self.expected, self.label_check) if self.label_check else []
 
     @property
     def option_letters(self) -> list[str]:
@@ -247,11 +264,21 @@ class Task(Definition):
         return self.model_copy(update=changes | {"shuffle_choices": None})
 
     @property
+    def _checks_in_force(self) -> list[Check]:
+        if self.rubric or self.checks:
+            return self.checks
+        if isinstance(self.expected, dict):
+            return [Check(kind="fields")]
+        return [Check(kind="choice")] if self.choices and self.expected else []
+
+    @property
     def criteria(self) -> list[Criterion]:
         judged = [Criterion(f"c{n}", item.text, item.weight) for n, item in enumerate(self.rubric, 1)]
         checked: list[Criterion] = []
-        is_plain_choice = self.choices and self.expected and not (self.rubric or self.checks)
-        for n, check in enumerate([Check(kind="choice")] if is_plain_choice else self.checks, 1):
+        for n, check in enumerate(self._checks_in_force, 1):
+            if check.kind == "fields":
+                checked += _field_criteria(f"k{n}", check, self.expected)
+                continue
             # A Python check's result is found again by its text, which two lambdas would share.
             is_namesake = check.python and any(other.text == check.text for other in checked)
             text = f"{check.text} (k{n})" if is_namesake else check.text
@@ -289,7 +316,7 @@ class Task(Definition):
 
     @property
     def own_checks(self) -> list[Function]:
-        return [check.python for check in self.checks if check.python]
+        return [own.python for check in self.checks for own in check.python_checks if own.python]
 
     @classmethod
     def from_stored(cls, data: Any) -> Self:

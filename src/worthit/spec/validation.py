@@ -37,6 +37,19 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def _all_well_formed(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {well_formed(key): _all_well_formed(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_all_well_formed(value) for value in data]
+    return well_formed(data) if isinstance(data, str) else data
+
+
+def storable(data: Any) -> Any:
+    """Free-form data, with its types, that any store takes."""
+    return _all_well_formed(typed(data))
+
+
 def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("is empty")

@@ -11,7 +11,7 @@ from worthit.spec.secrets import MASK
 from worthit.stats.monitor import Monitor
 from worthit.warehouse.details import Details
 from worthit.warehouse.history import is_sequential, read_run
-from worthit.warehouse.records import Block
+from worthit.warehouse.records import Block, Vote
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.store import Store
 
@@ -39,8 +39,8 @@ _OUTPUTS = """
 """
 # Those that can't always be decided again: by the user's code, or on an output whose credentials are now masked.
 _KEPT_VOTES = f"""
-    select trial_id, criteria.text, criteria.kind, reason, scores.recorded_at as judged_at,
-        case when is_readable is not false then met end as met
+    select trial_id, criteria.text, criteria.kind, scores.recorded_at as judged_at,
+        struct_pack(criterion, judge_model, met, reason, is_readable, value, answer) as vote
     from criterion_votes
     inner join scores using (run_id, judging_id, trial_id)
     inner join trials using (run_id, trial_id)
@@ -67,7 +67,7 @@ class StoredTrial:
     cost_usd: float | None = None
     is_cost_partial: bool = False
     duration_ms: float | None = None
-    kept_votes: dict[str, tuple[bool | None, str | None]] = field(default_factory=dict)
+    kept_votes: dict[str, Vote] = field(default_factory=dict)
     """From other judgings, by the criterion's text. With them, this one needs no code or credential of the user's."""
 
     @classmethod
@@ -145,7 +145,7 @@ def read_stored_trials(store: Store, run_id: str, trial_ids: list[str]) -> dict[
     trials = {row["trial_id"]: StoredTrial.from_row(row) for row in rows}
     # The newest comes last, and stands.
     for row in store.rows(f"{_KEPT_VOTES} and trial_id in (select unnest($trials)) order by judged_at", **chosen):
-        trials[row["trial_id"]].kept_votes[row["text"]] = row["met"], row["reason"]
+        trials[row["trial_id"]].kept_votes[row["text"]] = Vote(**row["vote"])
     return trials
 
 

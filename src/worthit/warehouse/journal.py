@@ -97,7 +97,12 @@ def _row(record: Record, secrets: Secrets | None) -> dict[str, Any]:
     row |= {name: row[name] and secrets.mask(row[name]) for name in record.TEXTS}
     row |= {name: row[name] and secrets.mask_json(row[name]) for name in record.JSON_TEXTS}
     if isinstance(record, GradingRecord):
-        row["votes"] = [replace(vote, reason=vote.reason and secrets.mask(vote.reason)) for vote in record.votes]
+        row["votes"] = [
+            replace(
+                vote, reason=vote.reason and secrets.mask(vote.reason), answer=vote.answer and secrets.mask(vote.answer)
+            )
+            for vote in record.votes
+        ]
     return row
 
 

@@ -234,6 +234,8 @@ class CriterionRecord(Record):
     text: str
     weight: float
     is_agreement: bool = False
+    field: str | None = None
+    expected_labels: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -243,6 +245,9 @@ class Vote:
     met: bool
     reason: str | None
     is_readable: bool | None = None
+    value: float | None = None
+    """From 0 to 1. None where `met` says it all, as for a judge and in earlier releases."""
+    answer: str | None = None
 
 
 @dataclass(kw_only=True)

@@ -1,4 +1,4 @@
-"""The checks, which decide a criterion with no model. Each says whether it is met, and why."""
+"""The checks, which decide a criterion with no model. Each gives it a value, and says why."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,9 @@ from worthit.stages.judge.checks import (
     code,
     contains,
     exact,
+    fields,
     json_schema,
+    label,
     math,
     number,
     python,
@@ -25,6 +27,7 @@ CHECKS: dict[Kind, Callable[[Check, Task, str], Decision]] = {
     "number": number.final_number,
     "math": math.equivalent,
     "choice": choice.right_option,
+    "label": label.right_label,
     "regex": regex.matches,
     "json_schema": json_schema.fits_schema,
     "code": code.passes_tests,
@@ -35,10 +38,15 @@ BEHAVIOUR_CHECKS: dict[Kind, Callable[[Check, StoredTrial], Decision]] = {
     "max_cost_usd": behaviour.within_cost,
     "max_duration_s": behaviour.within_time,
 }
-READ_AN_ANSWER: set[Kind] = {"exact", "number", "math", "choice", "code"}
+READ_AN_ANSWER: set[Kind] = {"exact", "number", "math", "choice", "label", "fields", "code"}
 """These have to find an answer before they can say whether it is right."""
 
 
 def decide(check: Check, task: Task, output: str) -> Decision:
     """Raises if a user's function or a child process fails, or a regex runs out of time."""
     return CHECKS[check.kind](check, task, output)
+
+
+def decide_each(check: Check, task: Task, output: str) -> list[Decision]:
+    """One for each of the check's criteria. Only `fields` has several."""
+    return fields.right_fields(check, task, output, decide) if check.kind == "fields" else [decide(check, task, output)]

@@ -14,22 +14,26 @@ def tool_called(check: Check, trial: StoredTrial) -> Decision:
     uses = [use for use in trial.details.tool_uses if use.name == check.tool_called]
     if not uses:
         used = ", ".join(dict.fromkeys(use.name for use in trial.details.tool_uses))
-        return False, f"It was not called. The tools used were: {used or 'none'}."
+        return Decision(False, f"It was not called. The tools used were: {used or 'none'}.")
     fitting = [use for use in uses if not check.arguments or _holds(use.arguments, check.arguments)]
-    return bool(fitting), f"It was called with {quoted([to_json(use.arguments) for use in (fitting or uses)[:3]])}."
+    return Decision(
+        bool(fitting), f"It was called with {quoted([to_json(use.arguments) for use in (fitting or uses)[:3]])}."
+    )
 
 
 def within_cost(check: Check, trial: StoredTrial) -> Decision:
     is_within = (trial.cost_usd or 0) <= (check.max_cost_usd or 0) * (1 + 1e-9)
     if is_within and (trial.cost_usd is None or trial.is_cost_partial):
         raise Ungraded("The trial's cost is unknown, so `max_cost_usd` can't be decided.")
-    return is_within, f"It cost {figures.usd(trial.cost_usd, trial.is_cost_partial)}."
+    return Decision(is_within, f"It cost {figures.usd(trial.cost_usd, trial.is_cost_partial)}.")
 
 
 def within_time(check: Check, trial: StoredTrial) -> Decision:
     if trial.duration_ms is None:
         raise Ungraded("The trial's duration is unknown, so `max_duration_s` can't be decided.")
-    return trial.duration_ms <= 1000 * (check.max_duration_s or 0), f"It took {figures.duration(trial.duration_ms)}."
+    return Decision(
+        trial.duration_ms <= 1000 * (check.max_duration_s or 0), f"It took {figures.duration(trial.duration_ms)}."
+    )
 
 
 def _holds(given: Any, wanted: Any) -> bool:

@@ -82,11 +82,11 @@ def right_option(check: Check, task: Task, output: str) -> Decision:
     is_lettered = all(label.isupper() for labels in accepted for label in labels)
     chosen = _chosen_letters(output, options) if is_lettered else _chosen_word(output, accepted)
     if not chosen:
-        return None, "The output does not choose an option."
+        return Decision(None, "The output does not choose an option.")
     is_each_right = all(frozenset([label]) in accepted for label in chosen.labels)
     met = is_each_right or (chosen.labels in accepted and not chosen.is_hedge)
     miss = "" if met else f", not {quoted(list(map(str, wanted)))}"
-    return met, f"The chosen option is {quoted([str(chosen)])}{miss}."
+    return Decision(met, f"The chosen option is {quoted([str(chosen)])}{miss}.", str(chosen))
 
 
 def _options_and_answers(check: Check, task: Task) -> tuple[Options, list[Pick]]:

@@ -66,8 +66,8 @@ def passes_tests(
         raise RuntimeError(f"the program could not be started: {ended.stderr.strip()[-200:] or 'no reason given'}")
     if verdict := ended.stdout.partition(token)[2].partition("\n")[0]:
         met, reason = json.loads(verdict)
-        return met, well_formed(reason)
-    return False, _why_unfinished(ended, seconds)
+        return Decision(met, well_formed(reason))
+    return Decision(False, _why_unfinished(ended, seconds))
 
 
 def code_blocks(output: str) -> list[str]:

@@ -6,7 +6,7 @@ import unicodedata
 
 from worthit.spec.checks import Check
 from worthit.spec.task import Task
-from worthit.stages.judge.checks.text import folded, quoted, references
+from worthit.stages.judge.checks.text import Decision, folded, quoted, references
 
 # By how the Unicode names of their letters begin.
 _SCRIPTS_WITHOUT_SPACES = (
@@ -35,13 +35,13 @@ _NUMBER = re.compile(
 _LIST = re.compile(r"\[[-\d., ]++\]")
 
 
-def contains(check: Check, task: Task, output: str) -> tuple[bool, str]:
+def contains(check: Check, task: Task, output: str) -> Decision:
     wanted = references(check, task)
     readings = {folded(output), folded(output.replace("**", ""))}
     for text in wanted:
         if any(_is_in(folded(text), reading) for reading in readings):
-            return True, f"The output contains {quoted([text])}."
-    return False, f"The output does not contain {quoted(wanted)}."
+            return Decision(True, f"The output contains {quoted([text])}.")
+    return Decision(False, f"The output does not contain {quoted(wanted)}.")
 
 
 def _is_in(wanted: str, text: str) -> bool:

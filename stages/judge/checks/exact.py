@@ -7,8 +7,8 @@ from typing import Any
 
 from worthit.answers import first_sentence, stated_answers, without_latex_text
 from worthit.spec.checks import Check
+from worthit.spec.json_in_text import fenced_blocks
 from worthit.spec.task import Task
-from worthit.stages.judge.checks.json_schema import fenced_blocks
 from worthit.stages.judge.checks.text import Decision, folded, quoted, references
 
 _WRAPPERS = [(r"\(", r"\)"), (r"\[", r"\]"), *((mark, mark) for mark in "*_`\"'$")]
@@ -18,22 +18,35 @@ _SPARE_WORDS = 2
 
 def exact(check: Check, task: Task, output: str) -> Decision:
     wanted = references(check, task)
-    accepted = {folded(answer).removesuffix(".") or answer for answer in wanted}
+    accepted = {_bare(answer): answer for answer in wanted}
     stated = next(stated_answers(output), output)
     for candidate in (output, stated, first_sentence(stated)):
-        if not accepted.isdisjoint(_unwrappings(candidate)):
-            return True, f"The answer is {quoted([candidate])}."
+        if right := next((accepted[text] for text in _unwrappings(candidate) if text in accepted), None):
+            return Decision(True, f"The answer is {quoted([candidate])}.", right)
     if structures := [structure for structure in map(_structure, wanted) if structure is not None]:
         for candidate in (output, stated, *fenced_blocks(output)[-1:]):
             if (structure := _structure(candidate.strip().removesuffix(".").strip("`*"))) is None:
                 continue
             if any(_is_same(structure, right) for right in structures):
-                return True, f"The answer is {quoted([candidate])}."
-            return False, f"The answer is {quoted([candidate])}, not {quoted(wanted)}."
+                return Decision(True, f"The answer is {quoted([candidate])}.", candidate.strip())
+            return Decision(False, f"The answer is {quoted([candidate])}, not {quoted(wanted)}.", candidate.strip())
     # Much longer than any right answer, it is prose with an answer somewhere in it.
     if stated is output and len(output.split()) > 2 * max(len(answer.split()) for answer in wanted) + _SPARE_WORDS:
-        return None, f"The output states no answer, and is not itself {quoted(wanted)}."
-    return False, f"The answer is {quoted([stated])}, not {quoted(wanted)}."
+        return Decision(None, f"The output states no answer, and is not itself {quoted(wanted)}.")
+    return Decision(False, f"The answer is {quoted([stated])}, not {quoted(wanted)}.", stated.strip())
+
+
+def is_same_text(given: str, wanted: str) -> bool:
+    """For a text that is all answer, such as the value of a field."""
+    return given == wanted or _bare(wanted) in _unwrappings(given)
+
+
+def is_same_json(given: str, wanted: str) -> bool:
+    return _is_same(_structure(f"[{given}]"), _structure(f"[{wanted}]"))
+
+
+def _bare(reference: str) -> str:
+    return folded(reference).removesuffix(".") or reference
 
 
 def _structure(text: str) -> Any:

@@ -41,14 +41,14 @@ def equivalent(check: Check, task: Task, output: str) -> Decision:
     wanted = [_boxed(text) or _undelimited(_as_latex(text)) for text in references(check, task)]
     seconds = check.timeout_s or CPU_S
     if not (answer := _final_answer(output)):
-        return None, "The output has no mathematical answer."
+        return Decision(None, "The output has no mathematical answer.")
     try:
         met = _ask([wanted, answer, seconds])
     except TimeoutError:
-        return None, f"The answer could not be worked out in {seconds:g} s."
+        return Decision(None, f"The answer could not be worked out in {seconds:g} s.")
     if met is None:
-        return None, f"The answer {quoted([answer])} can't be read as mathematics."
-    return met, f"The answer is {quoted([answer])}{'' if met else f', not {quoted(wanted)}'}."
+        return Decision(None, f"The answer {quoted([answer])} can't be read as mathematics.")
+    return Decision(met, f"The answer is {quoted([answer])}{'' if met else f', not {quoted(wanted)}'}.", answer)
 
 
 def _final_answer(output: str) -> str:

@@ -1,6 +1,7 @@
 """What several checks do with text."""
 
 import unicodedata
+from typing import NamedTuple
 
 from worthit.answers import reference_answer
 from worthit.spec.checks import Check
@@ -8,10 +9,17 @@ from worthit.spec.task import Task
 
 QUOTED_CHARACTERS = 80
 
-Decision = tuple[bool | None, str]
-"""Whether the check is met, and why. None says that no answer could be read, which meets no check."""
-
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
+
+class Decision(NamedTuple):
+    value: float | None
+    """From 0 to 1, or whether it is met. None says that no answer could be read, which meets no check."""
+    reason: str
+    answer: str | None = None
+    """What the check read in the output."""
+    is_met: bool | None = None
+    """Given where a value below 1 still counts as met."""
 
 
 def folded(text: str) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import functools
+import itertools
 import os
 from collections.abc import Sequence
 from typing import cast
@@ -12,7 +13,7 @@ from worthit.runtime.context import RunContext
 from worthit.spec.checks import Check
 from worthit.spec.errors import STOPPED, Incomplete, InputError, Ungraded
 from worthit.spec.task import Criterion, Task
-from worthit.stages.judge.checks import BEHAVIOUR_CHECKS, READ_AN_ANSWER, code, decide
+from worthit.stages.judge.checks import BEHAVIOUR_CHECKS, READ_AN_ANSWER, code, decide_each
 from worthit.stages.judge.checks.text import Decision
 from worthit.usercode.loading import describe_failure, load_function
 from worthit.warehouse.backlog import StoredTrial
@@ -20,6 +21,7 @@ from worthit.warehouse.records import Vote
 
 CHECK_TIMEOUT_S = 300
 _WITHHELD = "The trial contains a credential, so the reason is not kept."
+_ANSWER_CHARACTERS = 1000
 _PYTHON_CHECKS_AT_ONCE = 4
 _MATH_PROCESSES = 4
 _SHORT_CHARACTERS = 5000
@@ -36,54 +38,80 @@ class CheckGrader:
             "math": asyncio.Semaphore(min(cores, _MATH_PROCESSES)),
             "code": asyncio.Semaphore(cores),
             "regex": self._cores,
+            "fields": self._cores,
         }
 
     async def votes(self, task: Task, criteria: Sequence[Criterion], trial: StoredTrial) -> list[Vote]:
         votes = []
-        for criterion in criteria:
-            check = criterion.check
-            assert check
-            if of_behaviour := BEHAVIOUR_CHECKS.get(check.kind):
-                met, why = of_behaviour(check, trial)
-                votes.append(Vote(criterion.key, None, bool(met), why))
-                continue
-            try:
-                carried_over = self._carried_over(criterion, trial)
-                met, reason = carried_over or await self._decide(check, task, trial.output or "")
-            except Exception as error:
-                if isinstance(error, Incomplete) and not check.python:
-                    raise
-                raise Ungraded(f"The check {criterion.key} failed: {describe_failure(error)}") from None
-            is_readable = met is not None if check.kind in READ_AN_ANSWER else None
-            votes.append(Vote(criterion.key, None, bool(met), reason, is_readable))
-        if self._secrets.are_in(trial.output) or self._secrets.are_in(trial.details.stored()):
-            # A reason may quote only a part of a credential, which masking would miss.
-            return [dataclasses.replace(vote, reason=_WITHHELD) for vote in votes]
-        return votes
+        for _, of_one_check in itertools.groupby(criteria, lambda criterion: criterion.key.partition(".")[0]):
+            votes += await self._votes_of_one_check(task, list(of_one_check), trial)
+        texts = [trial.output, trial.details.stored(), *(vote.answer for vote in votes)]
+        if any(map(self._secrets.are_in, texts)):
+            # A reason or an answer may hold only a part of a credential, which masking would miss.
+            votes = list(map(_withheld, criteria, votes))
+        return list(map(_shortened, criteria, votes))
 
-    def _carried_over(self, criterion: Criterion, trial: StoredTrial) -> tuple[bool | None, str | None] | None:
-        vote = trial.kept_votes.get(criterion.text)
-        if not vote or trial.task_id not in self._plan.rechecked_tasks:
-            return vote
+    async def _votes_of_one_check(self, task: Task, criteria: list[Criterion], trial: StoredTrial) -> list[Vote]:
+        check = criteria[0].check
+        assert check
+        if of_behaviour := BEHAVIOUR_CHECKS.get(check.kind):
+            return [_vote(criteria[0], of_behaviour(check, trial))]
         try:
-            if criterion.check and criterion.check.python:
-                load_function(criterion.check.python)
-        except InputError:
-            return vote
-        return None
+            if kept := self._carried_over(check, criteria, trial):
+                return kept
+            decisions = await self._decide(check, task, trial.output or "")
+        except Exception as error:
+            if isinstance(error, Incomplete) and not check.python_checks:
+                raise
+            key = criteria[0].key.partition(".")[0]
+            raise Ungraded(f"The check {key} failed: {describe_failure(error)}") from None
+        return [_vote(criterion, decision) for criterion, decision in zip(criteria, decisions, strict=True)]
 
-    async def _decide(self, check: Check, task: Task, output: str) -> Decision:
-        if check.kind not in self._slots and len(output) <= _SHORT_CHARACTERS:
-            return decide(check, task, output)
-        run = decide
-        if check.code:
+    def _carried_over(self, check: Check, criteria: list[Criterion], trial: StoredTrial) -> list[Vote]:
+        if any(criterion.text not in trial.kept_votes for criterion in criteria):
+            return []
+        kept = [dataclasses.replace(trial.kept_votes[it.text], criterion=it.key) for it in criteria]
+        if trial.task_id not in self._plan.rechecked_tasks:
+            return kept
+        try:
+            if check.python:
+                load_function(check.python)
+        except InputError:
+            return kept
+        return []
+
+    async def _decide(self, check: Check, task: Task, output: str) -> list[Decision]:
+        kind = "python" if check.python_checks else check.kind
+        if kind not in self._slots and len(output) <= _SHORT_CHARACTERS:
+            return decide_each(check, task, output)
+        async with self._slots.get(kind, self._cores), asyncio.timeout(CHECK_TIMEOUT_S if kind == "python" else None):
+            if not check.code:
+                return cast(list[Decision], await event_loop.call(decide_each, check, task, output))
+            if self._is_stopped():
+                raise Incomplete(STOPPED)
             run = functools.partial(
                 code.passes_tests, allow_unsandboxed=self._plan.allow_unsandboxed, is_stopped=self._is_stopped
             )
-        async with self._slots.get(check.kind, self._cores), asyncio.timeout(CHECK_TIMEOUT_S if check.python else None):
-            if check.code and self._is_stopped():
-                raise Incomplete(STOPPED)
-            return cast(Decision, await event_loop.call(run, check, task, output))
+            return [await event_loop.call(run, check, task, output)]
 
     def _is_stopped(self) -> bool:
         return bool(self._stop.signal) or self._stop.overdue_s > 0
+
+
+def _vote(criterion: Criterion, decision: Decision) -> Vote:
+    is_readable = decision.value is not None if criterion.kind in READ_AN_ANSWER else None
+    value = float(decision.value or 0)
+    return Vote(
+        criterion.key, None, decision.is_met or value == 1, decision.reason, is_readable, value, decision.answer
+    )
+
+
+def _withheld(criterion: Criterion, vote: Vote) -> Vote:
+    """A label stays, since it is spelled as in the task and not as in the output."""
+    return dataclasses.replace(vote, reason=_WITHHELD, answer=vote.answer if criterion.kind == "label" else None)
+
+
+def _shortened(criterion: Criterion, vote: Vote) -> Vote:
+    if criterion.kind == "label" or not vote.answer or len(vote.answer) <= _ANSWER_CHARACTERS:
+        return vote
+    return dataclasses.replace(vote, answer=f"{vote.answer[:_ANSWER_CHARACTERS]}…")

@@ -12,7 +12,7 @@ PERSON = {"type": "object", "properties": {"age": {"type": "integer"}}, "require
 
 def decision(check, output, expected=None):
     task = Task(prompt=QUESTION, expected=expected, checks=[check])
-    return decide(task.checks[0], task, output)
+    return decide(task.checks[0], task, output)[:2]
 
 
 def met(check, output, expected=None):
@@ -302,8 +302,8 @@ def test_a_python_check_may_be_async_give_a_reason_or_use_numpy():
     assert met(lambda output: np.isclose(float(output), 0.3), "0.30") is True
 
 
-def test_a_python_check_that_fails_or_gives_no_boolean_raises():
-    with pytest.raises(TypeError, match="should return True or False, not 'no'"):
+def test_a_python_check_that_fails_or_gives_no_value_raises():
+    with pytest.raises(TypeError, match="should return True, False or a number from 0 to 1, not 'no'"):
         met(lambda output: "no", "x")
     with pytest.raises(json.JSONDecodeError):
         met(lambda output: json.loads(output) == 1, "x")

@@ -19,7 +19,7 @@ RIGHT = "def double(x):\n    return 2 * x\n"
 
 def decision(output, *, how=None, **keys):
     task = Task(prompt="Write it.", checks=[{"code": "assert double(2) == 4\nassert double(3) == 6"} | keys])
-    return passes_tests(task.checks[0], task, output, **how or {})
+    return passes_tests(task.checks[0], task, output, **how or {})[:2]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from worthit.stages.judge.checks import decide
 
 def decision(output, expected, **keys):
     task = Task(prompt="Solve it.", expected=expected, checks=[{"kind": "math", **keys}])
-    return decide(task.checks[0], task, output)
+    return decide(task.checks[0], task, output)[:2]
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from typing import Any
 from worthit.report.judgings import read_judgings
 from worthit.report.trials.listing import Trials
 from worthit.report.trials.trial import FAILS_BELOW, Call, CriterionResult, Trial, Vote
+from worthit.spec.expected import expected_text
 from worthit.spec.task import Task
 from worthit.warehouse.details import Details
-from worthit.warehouse.records import to_json
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import tasks_with_images
 from worthit.warehouse.trials import call_rows, criterion_rows, matching_trials, trial_rows, vote_rows
@@ -82,7 +82,7 @@ def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:
         "details": details,
         "conversation": said,
         "prompt": task.prompt,
-        "expected": to_json(task.expected) if isinstance(task.expected, list) else task.expected,
+        "expected": expected_text(task.expected),
         "history": [message.model_dump() for message in task.history],
         "user_goal": task.user and task.user.goal,
         "images": task.images,
