@@ -36,5 +36,7 @@ def recipients(plan: RunPlan) -> list[Recipient]:
 
 def _of_agent(subject: PythonSubject) -> tuple[str, str | None]:
     if subject.spec.url:
-        return "your service, and whatever it calls", urlsplit(subject.spec.masked().url or "").netloc.rpartition("@")[2]
+        return "your service, and whatever it calls", urlsplit(subject.spec.masked().url or "").netloc.rpartition("@")[
+            2
+        ]
     return "your agent, and whatever it calls", None

@@ -98,7 +98,10 @@ def judge_prompt(task: Task, criteria: Sequence[Criterion], output: str, earlier
         ("instructions", task.system),
         *((f"earlier-{message.role}", message.content) for message in task.history),
         ("task", None if earlier else task.prompt),
-        *((f"then-{said['role']}", said["content"]) for said in described(task.logged.request.after if task.logged else ())),
+        *(
+            (f"then-{said['role']}", said["content"])
+            for said in described(task.logged.request.after if task.logged else ())
+        ),
         ("goal-of-the-user", task.user and task.user.goal),
         *(("reference", answer) for answer in ([] if hides_reference else task.alternatives)),
     ]

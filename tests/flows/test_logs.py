@@ -31,7 +31,9 @@ def test_the_logged_answers_are_a_free_baseline_and_a_subjects_prompt_replaces_t
     calls = sorted_messages(120, request={"temperature": 0.2, "max_tokens": 9})
     report = cli.json("run", benchmark_of(calls, subjects))
 
-    sent = {(it.body["messages"][0]["content"], it.body["temperature"], it.body["max_tokens"]) for it in provider.requests}
+    sent = {
+        (it.body["messages"][0]["content"], it.body["temperature"], it.body["max_tokens"]) for it in provider.requests
+    }
     assert (sent, len(provider.requests)) == ({(SYSTEM, 0.2, 9), ("Sort.", 1, 9)}, 240)
     assert (report["primaryBaseline"], report["runs"]) == ("logged", 1)
     assert report["totalCostUsd"] == pytest.approx(240 * CALL_USD)
@@ -41,7 +43,11 @@ def test_the_logged_answers_are_a_free_baseline_and_a_subjects_prompt_replaces_t
     assert report["decision"]["action"] == "use"
     assert "has an agreement of 1.00 with the logged answers" in report["headline"]
     assert "87% less money" in report["headline"]
-    for shown in (cli("report", "latest"), cli("report", "latest", "--full"), cli("report", "latest", "--format", "json")):
+    for shown in (
+        cli("report", "latest"),
+        cli("report", "latest", "--full"),
+        cli("report", "latest", "--format", "json"),
+    ):
         assert "accuracy" not in shown.out.lower()
 
 
@@ -66,7 +72,11 @@ def test_labels_decide_and_agreement_stands_beside_them(cli, provider):
     assert len(provider.requests) == 120
     cli("accept", "latest")
     for report in (rejudged, cli.json("run", file, "--against", "accepted", "--fail-on-regression")):
-        assert (report["choice"], report["tasks"], ranking(report, "worker")["verdict"]) == ("Use worker.", 60, "better")
+        assert (report["choice"], report["tasks"], ranking(report, "worker")["verdict"]) == (
+            "Use worker.",
+            60,
+            "better",
+        )
         assert report["classification"]["worker"]["accuracy"] == 1
         assert report["classification"]["logged"]["accuracy"] == pytest.approx(2 / 3)
         assert report["agreement"]["subjects"] == {"worker": pytest.approx(2 / 3)}
@@ -88,7 +98,11 @@ def test_a_tool_call_is_compared_and_never_run(cli, provider):
         else wire.Say(None, tool_calls=[replies[request.body["messages"][-1]["content"]]])
     )
     request = {"tools": [WEATHER], "tool_choice": "auto"}
-    steps = ["Oslo", tool_call("get_weather", city="Oslo"), {"role": "tool", "tool_call_id": "call_1", "content": "rain"}]
+    steps = [
+        "Oslo",
+        tool_call("get_weather", city="Oslo"),
+        {"role": "tool", "tool_call_id": "call_1", "content": "rain"},
+    ]
     calls = [pair(city, city, tool_call("get_weather", city=city), request=request) for city in replies]
     calls.append(pair("then", steps, "There is rain in Oslo.", request=request))
     cli("run", benchmark_of(calls))
@@ -136,7 +150,9 @@ def test_a_stopped_run_resumes_without_its_log(cli, provider):
 def test_the_dry_run_says_who_receives_the_data(cli, provider):
     calls = [pair(f"c{n}", f"Tell me about {n}", f"There is much to say about the number {n}.") for n in range(3)]
     models = {"openai/own": {"api_base": "http://user:secret-word@127.0.0.1:9/v1"}}
-    file = benchmark_of([*calls, calls[0]], [{"model": "openai/own"}], models=models, judge_model="anthropic/claude-haiku-4-5")
+    file = benchmark_of(
+        [*calls, calls[0]], [{"model": "openai/own"}], models=models, judge_model="anthropic/claude-haiku-4-5"
+    )
     words = cli("run", file, "--dry-run").words
     assert "openai at 127.0.0.1:9, for own" in words
     assert f"anthropic at {provider.url.removeprefix('http://')}, for the judge" in words
@@ -166,7 +182,11 @@ def test_init_writes_a_benchmark_that_runs(cli, provider, answer, written):
         if request.schema:
             return verdict(True)
         given = answer(number := number_of(request))
-        return given if isinstance(given, str) else wire.Say(None, tool_calls=[("get_weather", {"city": f"Town {number}"})])
+        return (
+            given
+            if isinstance(given, str)
+            else wire.Say(None, tool_calls=[("get_weather", {"city": f"Town {number}"})])
+        )
 
     provider.script = script
     calls = [pair(f"c{n}", f"Message {n}", answer(n), request={"tools": [WEATHER]}) for n in range(8)]

@@ -72,7 +72,11 @@ def test_every_example_is_ready_to_run(home):
 
 @pytest.mark.parametrize(
     ("page", "kinds"),
-    [("benchmark-file", [Benchmark, Subject, ModelSettings, Price]), ("tasks", [Task, TaskSource, Check]), ("logs", [LogSource])],
+    [
+        ("benchmark-file", [Benchmark, Subject, ModelSettings, Price]),
+        ("tasks", [Task, TaskSource, Check]),
+        ("logs", [LogSource]),
+    ],
 )
 def test_every_key_is_documented(page, kinds):
     keys = {key for kind in kinds for key, field in kind.model_fields.items() if not field.exclude}

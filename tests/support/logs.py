@@ -29,7 +29,10 @@ def pair(id, said, answer, *, system=SYSTEM, request=None, **keys):
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
         "usage": {"prompt_tokens": 1000, "completion_tokens": 100},
     }
-    return {"request": {"model": "gpt-5.4", "messages": opening + messages, **(request or {})}, "response": response} | keys
+    return {
+        "request": {"model": "gpt-5.4", "messages": opening + messages, **(request or {})},
+        "response": response,
+    } | keys
 
 
 def label_of(number):

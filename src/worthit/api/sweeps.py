@@ -33,8 +33,8 @@ def run_benchmark(
 ) -> "Report":
     """Runs a benchmark, a benchmark file, or just the `keys` of one. If you give both, the keys override the file.
 
-    Given only `subjects`, it runs just those: it adds no baseline but a log's own answers. `against` is "accepted", a run or an exported file.
-    Each subject is then compared with its own scores there, and the report has a `gate`.
+    Given only `subjects`, it runs just those: it adds no baseline but a log's own answers. `against` is "accepted", a
+    run or an exported file. Each subject is then compared with its own scores there, and the report has a `gate`.
     """
     whole = load_benchmark(benchmark) if isinstance(benchmark, str | Path) else benchmark
     defined = _defined(whole, keys | {"until_clear": stops_when_clear(against, keys.get("until_clear"))})

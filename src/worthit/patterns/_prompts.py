@@ -20,8 +20,8 @@ def describe(brief: Brief) -> str:
         parts.append(f"What has happened since:\n{as_text(described(brief.logged.after))}")
     if brief.logged and brief.logged.tools:
         parts.append(
-            "Whoever works on the task may answer by calling these tools (you may not). Such an answer is shown as JSON,"
-            f" with the arguments under the tool's name:\n{json.dumps(brief.logged.tools, ensure_ascii=False)}"
+            "Whoever works on the task may answer by calling these tools (you may not). Such an answer is shown as"
+            f" JSON, with the arguments under the tool's name:\n{json.dumps(brief.logged.tools, ensure_ascii=False)}"
         )
     if brief.tools:
         tools = (f"- {tool.name}: " + tool.description.partition("\n")[0] for tool in brief.tools)

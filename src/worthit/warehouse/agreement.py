@@ -1,7 +1,6 @@
 """Reads how far a run's subjects agree with the answers of the log that its tasks came from."""
 
-from dataclasses import dataclass
-
+from worthit.warehouse.facts import AgreementFacts
 from worthit.warehouse.store import Store
 
 # Only the criteria that compare with the logged answer count. A trial that failed has no votes, and agrees in nothing.
@@ -23,15 +22,9 @@ _MEANS = """
     group by subject, position
     order by position
 """
-_TASKS = "select count(distinct task_id) as tasks from criteria where run_id = $run and judging_id = $judging and is_agreement"
-
-
-@dataclass(frozen=True)
-class AgreementFacts:
-    tasks: int
-    """All that are graded by agreement, ranked or not."""
-    means: dict[str, float]
-    """By subject, without the logged one."""
+_TASKS = """
+    select count(distinct task_id) as tasks from criteria where run_id = $run and judging_id = $judging and is_agreement
+"""
 
 
 def read_agreement(store: Store, run_id: str, judging_id: str) -> AgreementFacts | None:

@@ -12,7 +12,6 @@ import polars as pl
 from worthit.spec.command_line import command_line
 from worthit.spec.task import OVERALL
 from worthit.stats.monitor import Monitor
-from worthit.warehouse.agreement import AgreementFacts
 
 AGENT_KINDS = ("bench", "arena", "study")
 ENDINGS_SHOWN = 3
@@ -47,6 +46,14 @@ class AgentTrials:
     """For each subject and each part of its configuration, in how many trials it was loaded and used."""
     attempts: list[dict[str, Any]]
     """Which leaks each was checked for, and what was found."""
+
+
+@dataclass(frozen=True)
+class AgreementFacts:
+    tasks: int
+    """All that are graded by agreement with a logged answer, ranked or not."""
+    means: dict[str, float]
+    """By subject, without the logged one."""
 
 
 @dataclass(frozen=True)

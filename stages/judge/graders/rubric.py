@@ -23,7 +23,9 @@ class RubricGrader:
 
     async def votes(self, task: Task, criteria: Sequence[Criterion], trial: StoredTrial) -> list[Vote]:
         if all(map(task.is_agreement, criteria)) and trial.output == task.expected:
-            return [Vote(criterion.key, None, True, "It is the logged answer, word for word.") for criterion in criteria]
+            return [
+                Vote(criterion.key, None, True, "It is the logged answer, word for word.") for criterion in criteria
+            ]
         votes, problems = await self.ask_panel(task, criteria, trial)
         if not votes:
             raise Ungraded(" ".join(problems))

@@ -32,12 +32,14 @@ def groups(calls, **source):
 
 
 def kinds(task):
-    return [criterion.kind for criterion in task.criteria]
+    return list({criterion.kind for criterion in task.criteria})
 
 
 def test_a_call_keeps_all_that_was_asked_and_answered():
     request = {"temperature": 0.2, "response_format": {"type": "json_object"}, "user": "u1"}
-    [task] = tasks_of([pair("a", ["Hi", "Hello", "Refund?"], "Yes", request=request, latency_ms=80, plan="pro")]).values()
+    [task] = tasks_of(
+        [pair("a", ["Hi", "Hello", "Refund?"], "Yes", request=request, latency_ms=80, plan="pro")]
+    ).values()
     assert (task.id, task.system, task.prompt) == ("a", SYSTEM, "Refund?")
     assert [(said.role, said.content) for said in task.history] == [("user", "Hi"), ("assistant", "Hello")]
     assert task.logged.request.params == {"temperature": 0.2, "response_format": {"type": "json_object"}}
@@ -76,7 +78,10 @@ def test_failures_repeats_and_empty_answers_are_skipped_and_counted():
     calls = [*sorted_messages(4), failed, pair("again", "Message 1", "shipping"), pair("empty", "Well?", " ")]
     benchmark = benchmark_of(calls)
     assert [task.id for task in benchmark.tasks] == ["c0", "c1", "c2", "c3"]
-    assert (benchmark.log_summary.calls, benchmark.log_summary.skipped) == (7, {"failed": 1, "repeat": 1, "no answer": 1})
+    assert (benchmark.log_summary.calls, benchmark.log_summary.skipped) == (
+        7,
+        {"failed": 1, "repeat": 1, "no answer": 1},
+    )
 
 
 def test_an_id_that_several_calls_have_is_replaced():
@@ -89,10 +94,18 @@ def test_an_id_that_several_calls_have_is_replaced():
     ("answers", "kind", "expected"),
     [
         (["billing", "Category: **billing**", '{"label": "Billing"}', "shipping"], "label", "billing"),
-        (['{"total": 3, "paid": null}', '```json\n{"total": 4, "paid": true}\n```'], "fields", {"total": 3, "paid": None}),
+        (
+            ['{"total": 3, "paid": null}', '```json\n{"total": 4, "paid": true}\n```'],
+            "fields",
+            {"total": 3, "paid": None},
+        ),
         ([tool_call("get_weather", city="Oslo")], "fields", {"get_weather": {"city": "Oslo"}}),
         (["Paris", "Oslo", "Lima"], "rubric", "Paris"),
-        (['Use this: {"a": 1}, and then restart the server.'], "rubric", 'Use this: {"a": 1}, and then restart the server.'),
+        (
+            ['Use this: {"a": 1}, and then restart the server.'],
+            "rubric",
+            'Use this: {"a": 1}, and then restart the server.',
+        ),
     ],
 )
 def test_the_check_fits_the_logged_answers(answers, kind, expected):
@@ -104,8 +117,16 @@ def test_the_check_fits_the_logged_answers(answers, kind, expected):
 
 def test_a_rubric_grades_texts_on_their_merits_and_leaves_tool_calls_to_their_check():
     tasks = tasks_of([pair("text", "Hi", "Hello"), pair("call", "Go", tool_call("ping"))], rubric=["Is polite"])
-    assert (tasks["text"].expected, tasks["text"].logged.is_reference, kinds(tasks["text"])) == (None, False, ["rubric"])
-    assert (tasks["call"].category, tasks["call"].expected, kinds(tasks["call"])) == ("tool-calls", {"ping": {}}, ["fields"])
+    assert (tasks["text"].expected, tasks["text"].logged.is_reference, kinds(tasks["text"])) == (
+        None,
+        False,
+        ["rubric"],
+    )
+    assert (tasks["call"].category, tasks["call"].expected, kinds(tasks["call"])) == (
+        "tool-calls",
+        {"ping": {}},
+        ["fields"],
+    )
 
 
 def test_a_logged_answer_that_the_given_check_cannot_read_is_skipped():
@@ -216,5 +237,7 @@ def test_an_image_goes_with_its_task_and_a_linked_one_is_skipped():
     PIL.Image.new("RGB", (2, 2)).save(png := io.BytesIO(), "PNG")
     url = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
     with pytest.warns(UserWarning, match="line 2: It links to an image"):
-        [task] = tasks_of([pair("a", showing(url), "12"), pair("b", showing("https://example.com/a.png"), "3")]).values()
+        [task] = tasks_of(
+            [pair("a", showing(url), "12"), pair("b", showing("https://example.com/a.png"), "3")]
+        ).values()
     assert (task.prompt, [image.data_url for image in task.images]) == ("Total?", [url])

@@ -11,7 +11,8 @@ from worthit.readers.logs.call import Answer
 from worthit.readers.logs.selection import Drawn
 from worthit.spec.checks import Check
 from worthit.spec.json_in_text import json_in
-from worthit.spec.labels import label_key, read_labels, stated_label
+from worthit.spec.label_names import label_key, labels_among
+from worthit.spec.labels import read_labels, stated_label
 from worthit.spec.log_source import LogSource
 from worthit.spec.logged import calls_as_output
 from worthit.spec.validation import as_list
@@ -27,7 +28,7 @@ class Grading:
         answers = [each.call.answer for each in drawn if each.call.answer]
         texts = [answer.text for answer in answers if not answer.tool_calls]
         self._has_texts, self._has_tool_calls = bool(texts), len(texts) < len(answers)
-        known = [str(label) for each in known_answers for label in as_list(each) if not isinstance(label, dict)]
+        known = [str(label) for each in known_answers if not isinstance(each, dict) for label in as_list(each)]
         self._has_known_labels = bool(known)
         of_labels = next((check for check in source.checks if check.kind == "label"), None)
         self._labels = (of_labels and of_labels.label) or _labels_in(known, texts, is_certain=bool(of_labels))
@@ -56,18 +57,21 @@ class Grading:
     def _of_a_text(self, drawn: Drawn) -> list[Check]:
         text = drawn.call.answer.text if drawn.call.answer else ""
         record = _record_in(text) if drawn.label is None else drawn.label if isinstance(drawn.label, dict) else None
-        own = [check for check in self._source.checks if record or not (check.kind == "fields" and self._has_tool_calls)]
+        own = [
+            check for check in self._source.checks if record or not (check.kind == "fields" and self._has_tool_calls)
+        ]
         if not (own or self._source.rubric):
             is_one_field = not record or len(record) == 1 or self._has_known_labels
             is_label = not isinstance(drawn.label, dict) if drawn.label is not None else self._labels_of(text)
             own = [Check(kind="label")] if self._labels and is_one_field and is_label else []
             own = own or ([Check(kind="fields")] if record else [])
-        return [check.with_labels(self._labels) if check.kind == "label" else check for check in own]
+        listed = {"label": self._labels or None}
+        return [check.model_copy(update=listed) if check.kind == "label" else check for check in own]
 
     def _labels_of(self, text: str) -> list[str] | None:
         return read_labels(text, self._labels) if self._labels else None
 
-    def _reference(self, answer: Answer, kinds: list[str]) -> Any:
+    def _reference(self, answer: Answer, kinds: Sequence[str]) -> Any:
         """What these checks would read from the logged answer."""
         if "label" in kinds:
             found = self._labels_of(answer.text)
@@ -84,7 +88,8 @@ def _labels_in(known: list[str], texts: list[str], *, is_certain: bool) -> list[
     """Empty unless the answers look like labels. Each has its known spelling, or else its commonest."""
     short = [text for text in texts if len(_record_in(text) or ()) <= 1]
     stated = list(filter(None, map(stated_label, short)))
-    counts = Counter(map(label_key, [*filter(stated_label, known), *stated]))
+    counts = Counter(label_key(label) for label in known if stated_label(label.replace(",", "")))
+    counts.update(map(label_key, stated))
     are_short = counts.total() >= LABELLED_SHARE * (len(known) + len(short))
     are_repeated = 2 * sum(count == 1 for count in counts.values()) <= counts.total()
     if not (is_certain or (are_short and are_repeated)):
@@ -92,7 +97,7 @@ def _labels_in(known: list[str], texts: list[str], *, is_certain: bool) -> list[
     spellings: dict[str, str] = {}
     # Beside known labels, an answer that occurs once is more likely a slip than another label.
     logged = [label for label, _ in Counter(stated).most_common() if not known or counts[label_key(label)] > 1]
-    for label in [*known, *logged]:
+    for label in [*labels_among(known), *logged]:
         spellings.setdefault(label_key(label), label)
     return sorted(spellings.values())
 

@@ -49,8 +49,8 @@ class KnownAnswers:
         place, request = self._joined.setdefault(row, (call.place, derived_id(call)))
         if request != derived_id(call):
             raise InputError(
-                f'{self._rows[row][0]}: "{id[:80]}" is the id of two different calls ({place}, and {call.place}). Use an'
-                " id that only one call has, or choose the calls with `where`."
+                f'{self._rows[row][0]}: "{id[:80]}" is the id of two different calls ({place}, and {call.place}). Use'
+                " an id that only one call has, or choose the calls with `where`."
             )
         return row
 
@@ -63,7 +63,9 @@ class KnownAnswers:
 
     def require_joined(self) -> None:
         """Once the log has been read."""
-        if not (self._path and (left := [f'"{id[:80]}"' for id, row in self._by_id.items() if row not in self._joined])):
+        if not (
+            self._path and (left := [f'"{id[:80]}"' for id, row in self._by_id.items() if row not in self._joined])
+        ):
             return
         if not self._joined:
             seen = first_few([f'"{id}"' for id in self._ids_seen])

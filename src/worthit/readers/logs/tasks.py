@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from worthit.readers.file_patterns import matching_files
 from worthit.readers.images import image_of
 from worthit.readers.logs.call import LoggedCall
 from worthit.readers.logs.grading import Grading
 from worthit.readers.logs.known_answers import KnownAnswers, derived_id
 from worthit.readers.logs.messages import image_urls, parts_of
 from worthit.readers.logs.selection import Drawn, Selection, select
-from worthit.readers.file_patterns import matching_files
 from worthit.runtime.progress import current_progress
 from worthit.spec.errors import InputError
 from worthit.spec.image import Image
@@ -64,10 +64,15 @@ def _tasks(selection: Selection, grading: Grading, *, is_grouped: bool) -> Itera
         if (graded_by := grading.of(drawn)) is None:
             selection.skip("unreadable", call.place, "The checks find no answer in the logged one to compare with.")
             continue
-        fields = _asked(call) | graded_by | {"id": id, "images": images}
+        fields: dict[str, Any] = _asked(call) | graded_by | {"id": id, "images": images}
         fields["group"] = (group if sizes[drawn.group] > 1 else None) if is_grouped else id
         fields["logged"] |= {"answer": _answer(call), "is_reference": _is_reference(drawn, graded_by)}
-        yield validate(Task, fields, call.place).found_at(call.place)
+        try:
+            yield validate(Task, fields, call.place).found_at(call.place)
+        except InputError as error:
+            if drawn.label is not None:  # The user wrote that, and can mend it.
+                raise
+            selection.skip("unreadable", call.place, str(error).removeprefix(call.place).lstrip(",: "))
 
 
 def _is_reference(drawn: Drawn, graded_by: dict[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""How far subjects agree with a log's own answers. That says nothing of which is right, and the words never claim it."""
+"""How far subjects agree with a log's own answers. That says nothing of which is right."""
 
 from worthit.report.run.cost_words import at_what_cost
 from worthit.spec import figures
