@@ -141,8 +141,8 @@ class Benchmark(Settings):
             return self
         if self.system is not None:
             raise ValueError("a logged call has its own system prompt. To replace it, give `system` to a subject")
-        if "runs" not in self.model_fields_set:
-            vars(self)["runs"] = 1
+        # Production answered each call once, and a further call tells more than a repetition does.
+        vars(self).update(dict.fromkeys({"runs", "min_runs"} - self.model_fields_set, 1))
         return self
 
     @property

@@ -29,8 +29,8 @@ class Agreement(Part):
     def note(self, ranked_tasks: int) -> str:
         if self.is_the_score:
             return (
-                "Each score is agreement with the logged answers, which may themselves be wrong. To learn which is"
-                " right, give some tasks a known answer with `labels`."
+                "Each score is agreement with the logged answers, which may be wrong, so a lower one only shows that a"
+                " subject differs. To learn which is right, give some tasks a known answer with `labels`."
             )
         ranked = self.tasks - self.set_apart_tasks
         sentences = []
@@ -73,12 +73,15 @@ def headline(ranked: Ranked) -> str | None:
         spread = f" (95% interval {figures.score(max(0, 1 + row.ci_low))} to {figures.score(min(1, 1 + row.ci_high))})"
     agrees = f"{row.subject} has an agreement of {figures.score(row.mean)} with the logged answers{spread}"
     finding = f"{_opening(ranked, row)}: {agrees}{at_what_cost(ranked, row)}."
-    weak = [weak for weak in decision.weaknesses if weak.subject == row.subject and weak.reference == row.reference]
-    if not weak:
+    least = 1 - ranked.facts.run["margin"]
+    own = [weak for weak in decision.weaknesses if (weak.subject, weak.reference) == (row.subject, row.reference)]
+    if not (weak := [each for each in own if (each.mean or 0) < least or each.is_worst_case]):
         return f"{finding} {_NOT_ACCURACY}."
-    others = list(dict.fromkeys(each.slice for each in weak if each.slice != weak[0].slice))
+    first, *others = dict.fromkeys(each.slice for each in weak)
+    where = f"the category {first}" if first in ranked.facts.categories else first
+    how = "it lacks scores" if weak[0].is_worst_case else f"that is {figures.score(weak[0].mean)}"
     more = f", and it also differs in {first_few(others, _NAMED)}" if others else ""
-    return f"{finding} In {weak[0].slice} it is {figures.score(weak[0].mean)}{more}; {_NOT_ACCURACY.lower()}."
+    return f"{finding} In {where} {how}{more}; {_NOT_ACCURACY.lower()}."
 
 
 def _opening(ranked: Ranked, row: Comparison) -> str:

@@ -125,7 +125,9 @@ def _reading(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
         differing,
         key=lambda row: (row.verdict in ("better", "worse"), row.subject == about, abs(row.paired_delta or 0)),
     )
-    if row.verdict in ("better", "worse") and explainer_of(facts) and not row.subject.startswith("-"):
+    if report.agreement and report.agreement.is_the_score:
+        yield f"To list the tasks on which {row.subject} differs", facts.command("show", f"--losses={row.subject}")
+    elif row.verdict in ("better", "worse") and explainer_of(facts) and not row.subject.startswith("-"):
         outcome = "won" if row.verdict == "better" else "lost"
         yield f"To have a model explain why {row.subject} {outcome}", facts.command("explain", row.subject)
     elif _has_lost_a_task(facts, row.subject):
