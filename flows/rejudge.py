@@ -10,6 +10,7 @@ from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
 from worthit.flows.stored_report import read_report
 from worthit.flows.workers import open_workers
+from worthit.report.run.next_steps import PROMOTING
 from worthit.report.run.rejudged import Rejudged, with_changes
 from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records
@@ -108,6 +109,8 @@ class Rejudging:
             report = run_pipeline(context, judging_records(plan, self._changed_tasks), pool)
             if promote and report.status == "complete":
                 context.write(PromotionRecord(run_id=plan.run_id, judging_id=plan.judging_id))
+                steps = [step for step in report.next_steps if not step.purpose.startswith(PROMOTING)]
+                report = report.model_copy(update={"next_steps": steps})
             elif promote:
                 current_progress().note(f"Judging {plan.judging_id} stopped early, so it was not promoted.")
             with context.open_run() as store:

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,7 @@ def test_labels_decide_and_agreement_stands_beside_them(cli, provider):
     file = benchmark_of(calls, source={"labels": "labels.csv"})
     rejudged = cli.json("rejudge", "latest", "--benchmark", file, "--promote")
     assert len(provider.requests) == 120
+    assert "worthit promote" not in cli("rejudge", "latest", "--promote").words
     cli("accept", "latest")
     for report in (rejudged, cli.json("run", file, "--against", "accepted", "--fail-on-regression")):
         assert (report["choice"], report["tasks"], ranking(report, "worker")["verdict"]) == (
@@ -195,3 +197,19 @@ def test_init_writes_a_benchmark_that_runs(cli, provider, answer, written):
     assert written in Path("evals/b.yaml").read_text()
     assert {row["mean"] for row in cli.json("run", "evals/b.yaml")["rankings"]["overall"]} == {1}
     assert "already exists" in cli("init", "evals/b.yaml", "--from-logs", "my: #log.jsonl", code=2).words
+
+
+def test_repetitions_of_the_logged_answer_count_once(cli, provider):
+    """Logged is wrong on 5 tasks, where the subject is right twice in three times. Once each, that may be chance."""
+    asked = Counter()
+
+    def script(request):
+        asked[number := number_of(request)] += 1
+        return label_of(number + (number < 5 and asked[number] == 1))
+
+    provider.script = script
+    calls = [pair(f"c{n}", f"Message {n}", label_of(n + (n < 5))) for n in range(10)]
+    Path("labels.csv").write_text("id,expected\n" + "".join(f"c{n},{label_of(n)}\n" for n in range(10)))
+    report = cli.json("run", benchmark_of(calls, source={"labels": "labels.csv"}, runs=3))
+    assert ranking(report, "worker")["pairedDelta"] == pytest.approx(1 / 3)
+    assert ranking(report, "worker")["onTheseTasks"] is None

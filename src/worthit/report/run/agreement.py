@@ -100,9 +100,9 @@ def caveat(ranked: Ranked) -> str | None:
     facts, subject = ranked.facts, ranked.decision.challenger
     if not facts.agreement:
         return None
-    if facts.tasks["is_agreement"].any():
-        share = "The scores are" if facts.tasks["is_agreement"].all() else "A part of the scores is"
-        return f"{share} agreement with the logged answers, which does not show which answer is right."
+    if categories := facts.tasks.filter("is_agreement")["category"].unique(maintain_order=True).to_list():
+        scores = "The scores" if facts.tasks["is_agreement"].all() else f"The scores in {figures.listed(categories)}"
+        return f"{scores} are agreement with the logged answers, which does not show which answer is right."
     labelled = f"That is on the {counted(facts.tasks.height, 'labelled task')}"
     if subject not in facts.agreement.means:
         return f"{labelled}."

@@ -41,7 +41,10 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
         sentences = [f"{decision.subject} is the {which} subject that is shown to be {_near(ranked)}."]
     else:
         sentences = list(_finding(ranked, ranked.overall()[decision.challenger], controls))
-    if further := _other_weaknesses(decision) or agreement.caveat(ranked):
+    weak, caveat = _other_weaknesses(decision), agreement.caveat(ranked)
+    if weak and caveat:
+        return f"{sentences[0]} {weak.removesuffix('.')}; {caveat[0].lower()}{caveat[1:]}"
+    if further := weak or caveat:
         return f"{sentences[0]} {further}"
     return " ".join(sentences)
 

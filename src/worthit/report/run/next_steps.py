@@ -13,6 +13,7 @@ from worthit.warehouse.accepted import unfit_as_reference
 from worthit.warehouse.facts import Facts
 
 ACCEPTING = "If the change is intended, to make this run the reference"
+PROMOTING = "To make this judging the run's default"
 _ROOM = 1.5
 """A suggested ceiling is this multiple of the expected cost, since the last blocks need room to start."""
 
@@ -93,7 +94,7 @@ def _promoting(facts: Facts) -> Iterator[tuple[str, str]]:
     if facts.judging["status"] == "complete" and not facts.judging["is_default"]:
         effect = ", so that `resume` runs more tasks" * _is_reopened(facts)
         command = command_line("promote", facts.judging["judging_id"], home=facts.home)
-        yield f"To make this judging the run's default{effect}", command
+        yield PROMOTING + effect, command
 
 
 def _settling(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
