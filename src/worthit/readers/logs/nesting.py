@@ -1,30 +1,55 @@
-"""Tells when a span describes the same call as its parent or child, as a framework's and a client's spans do."""
+"""Drops a span that describes the same call as its parent or child, as a framework's and a client's spans do."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
+from collections.abc import Iterator
 
 from worthit.readers.logs.call import LoggedCall, Skipped
 from worthit.readers.logs.entry import Lineage
 
 # Related spans end at about the same time, so they are near each other in a log.
-_REMEMBERED = 100_000
+_MARKS_KEPT = 100_000
+_MOST_HELD = 1024
+_ANY_CONTENT = "content"
 
 
 class Nesting:
     def __init__(self) -> None:
-        self._seen: OrderedDict[int, None] = OrderedDict()
+        self._marks: OrderedDict[int, None] = OrderedDict()
+        self._held: deque[tuple[Lineage, Skipped]] = deque()
 
-    def is_repeat(self, lineage: Lineage, outcome: LoggedCall | Skipped) -> bool:
+    def sift(self, lineage: Lineage, outcome: LoggedCall | Skipped) -> Iterator[LoggedCall | Skipped]:
+        """A span without content is held back for a while, since a relative that has it may follow."""
         if lineage.span is None:
-            return False
-        ending = outcome.reason if isinstance(outcome, Skipped) else repr(outcome.answer)
-        # A span without content adds nothing to a relative that has it.
-        endings = [ending, "answered"] if isinstance(outcome, LoggedCall) else [ending]
-        sought = [ending, "answered"] if ending == "no content" else [ending]
-        relatives = [("span", lineage.span), ("span", lineage.parent), ("parent", lineage.span)]
-        is_repeat = any(hash((lineage.trace, key, end)) in self._seen for key in relatives for end in sought)
-        for key in (("span", lineage.span), ("parent", lineage.parent)):
-            for end in endings:
-                self._seen[hash((lineage.trace, key, end))] = None
-        while len(self._seen) > _REMEMBERED:
-            self._seen.popitem(last=False)
-        return is_repeat
+            yield outcome
+        elif isinstance(outcome, Skipped) and outcome.reason == "no content":
+            self._held.append((lineage, outcome))
+            if len(self._held) > _MOST_HELD:
+                yield from self._release()
+        else:
+            ending = outcome.reason if isinstance(outcome, Skipped) else repr(outcome.answer)
+            if not self._has_relative(lineage, ending):
+                yield outcome
+            self._mark(lineage, ending)
+            if ending != "failed":
+                self._mark(lineage, _ANY_CONTENT)
+
+    def rest(self) -> Iterator[Skipped]:
+        while self._held:
+            yield from self._release()
+
+    def _release(self) -> Iterator[Skipped]:
+        lineage, skipped = self._held.popleft()
+        if not self._has_relative(lineage, _ANY_CONTENT) and not self._has_relative(lineage, skipped.reason):
+            yield skipped
+        self._mark(lineage, skipped.reason)
+
+    def _has_relative(self, lineage: Lineage, ending: str) -> bool:
+        """Its parent, a child, or the span itself, which exports that overlap have twice."""
+        keys = [("span", lineage.parent), ("child of", lineage.span), ("span", lineage.span)]
+        return any(hash((lineage.trace, key, ending)) in self._marks for key in keys)
+
+    def _mark(self, lineage: Lineage, ending: str) -> None:
+        for key in (("span", lineage.span), ("child of", lineage.parent)):
+            self._marks[hash((lineage.trace, key, ending))] = None
+        while len(self._marks) > _MARKS_KEPT:
+            self._marks.popitem(last=False)

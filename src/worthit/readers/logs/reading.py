@@ -43,6 +43,7 @@ def read_calls(
                 raise survey.refusal()
         if only is None and surveys and not any(survey.has_calls for survey in surveys):
             raise surveys[0].refusal()
+        yield from reading.nesting.rest()
         yield from batches.joined(lambda number: only is None or number in only)
 
 
@@ -74,7 +75,7 @@ class _Reading:
     def __init__(self, encoding: str, only: Container[int] | None, batches: Batches) -> None:
         self._encoding, self._only, self._batches = encoding, only, batches
         self._numbers = itertools.count()
-        self._nesting = Nesting()
+        self.nesting = Nesting()
 
     def file(self, path: Path, name: str, survey: _Survey) -> Iterator[LoggedCall | Skipped]:
         for record, number in zip(read_records(path, name, self._encoding), self._numbers, strict=False):
@@ -82,11 +83,12 @@ class _Reading:
             if not is_wanted and MARK not in record.text:
                 continue
             survey.records += 1
-            if self._only is not None:  # What a whole reading has forgotten by now must not drop a call.
-                self._nesting = Nesting()
             for outcome in self._outcomes(record, number, survey):
                 if is_wanted:
                     yield outcome
+            if self._only is not None:  # What a whole reading has forgotten by now must not drop a call.
+                yield from self.nesting.rest()
+                self.nesting = Nesting()
 
     def _outcomes(self, record: Record, number: int, survey: _Survey) -> Iterator[LoggedCall | Skipped]:
         try:
@@ -111,8 +113,7 @@ class _Reading:
                 self._batches.add(entry, place, number)
                 continue
             outcome = entry.outcome(place, number)
-            if not (entry.lineage and self._nesting.is_repeat(entry.lineage, outcome)):
-                yield outcome
+            yield from self.nesting.sift(entry.lineage, outcome) if entry.lineage else [outcome]
 
 
 def _entries(value: Any, place: str, survey: _Survey) -> Iterator[tuple[str, Entry | Half | Skipped]]:

@@ -26,6 +26,8 @@ _REASONING = {"thinking", "redacted_thinking", "reasoning"}
 _IMAGES = {"image", "image_url", "input_image"}
 _CALLS = {"tool_use", "tool_call", "function_call"}
 _RESULTS = {"tool_result", "tool_call_response", "function_call_output"}
+_FILES = {"input_audio", "file", "input_file", "document", "search_result", "blob", "uri"}
+_NOT_CONTENT = _REASONING | _CALLS | _RESULTS
 PART_TYPES = _TEXTS | _REASONING | _IMAGES | _CALLS | _RESULTS
 
 
@@ -50,6 +52,22 @@ def chat_messages(given: Any) -> list[Json]:
 def system_messages(given: Any) -> list[Json]:
     """Of a system prompt that stands apart from the messages."""
     return _messages("system", {"content": given}) if given else []
+
+
+def parts_in_text(content: Any) -> Any:
+    """A span's attribute has a message's parts as JSON. Any other JSON in it is what the message says."""
+    if not isinstance(content, str) or not content.startswith("["):
+        return content
+    parts = unpacked(content)
+    if isinstance(parts, list) and parts and all(map(_is_part, parts)):
+        return parts
+    return content
+
+
+def _is_part(part: Any) -> bool:
+    if not isinstance(part, dict) or str(part.get("type")) not in PART_TYPES | _FILES:
+        return False
+    return part["type"] != "text" or "text" in part or "content" in part
 
 
 def _role(name: Any) -> str:
@@ -96,9 +114,6 @@ def _messages(role: str, item: Json) -> list[Json]:
     return [*results, {"role": "user" if role == "tool" else role, "content": content}]
 
 
-_NOT_CONTENT = _REASONING | _CALLS | _RESULTS
-
-
 def _has_results(content: Any) -> bool:
     return isinstance(content, list) and any(as_object(part).get("type") in _RESULTS for part in content)
 
@@ -106,7 +121,9 @@ def _has_results(content: Any) -> bool:
 def _parts(content: Any) -> list[Json]:
     if content is None:
         return []
-    return [_part(part) for part in (content if isinstance(content, list) else [content])]
+    if isinstance(content, list):
+        return [_part(part) for part in content]
+    return [content if _is_part(content) else {"type": "text", "text": as_text(content)}]
 
 
 def _part(part: Any) -> Json:
@@ -170,14 +187,10 @@ def _tool_call(call: Json) -> Json:
 
 def _result(part: Json) -> Json:
     content = first(part, "content", "output", "response", "result")
-    if isinstance(content, list) and all(as_object(item).get("type") in _RESULT_PARTS for item in content) and content:
+    if isinstance(content, list) and content and all(map(_is_part, content)):
         content = _content("tool", content)
     id = as_id(first(part, "tool_use_id", "call_id", "id"))
     return {"role": "tool", "tool_call_id": id, "content": "" if content is None else as_text(content)}
-
-
-# A list of anything else is the tool's own data.
-_RESULT_PARTS = _TEXTS | _IMAGES | {"document", "input_file", "search_result"}
 
 
 def _link_results(messages: list[Json]) -> None:

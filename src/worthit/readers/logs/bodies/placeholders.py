@@ -16,7 +16,7 @@ _WHOLE = {
     "__REDACTED__": OPENINFERENCE_SETTING,
     "<truncated due to size exceeding limit>": "Langfuse dropped the content because of its size.",
 }
-_CUT_BY_LITELLM = "(litellm_truncated"
+_CUT_BY_LITELLM = ("(litellm_truncated skipped ", "...truncated by litellm, this logger")
 
 
 def require_content(call: LoggedCall) -> None:
@@ -38,5 +38,5 @@ def refuse_placeholder(text: object) -> None:
         # Each part of a message is replaced by itself, so the joined text may have several.
         if text.startswith(placeholder) and not text.replace(placeholder, "").strip():
             raise Skip("no content", setting)
-    if _CUT_BY_LITELLM in text:
-        raise Skip("no content", "LiteLLM shortened the content. Raise MAX_STRING_LENGTH_PROMPT_IN_DB.")
+    if "litellm" in text and any(note in text for note in _CUT_BY_LITELLM):
+        raise Skip("no content", "LiteLLM shortened the content. Use a callback that keeps it whole, such as `s3_v2`.")

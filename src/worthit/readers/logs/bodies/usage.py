@@ -27,7 +27,7 @@ def read_usage(usage: Json) -> Usage | None:
     )
 
 
-def counted(input: Any, output: Any, *, cached: Any, cache_write: Any, reasoning: Any) -> Usage | None:
+def counted(input: Any, output: Any, *, cached: Any = 0, cache_write: Any = 0, reasoning: Any = 0) -> Usage | None:
     """None if the input or the output was not counted. Loggers write 0 for an input that they didn't count."""
     input_tokens, output_tokens = as_count(input), as_count(output)
     if not input_tokens or output_tokens is None:
