@@ -1,24 +1,31 @@
 """Writes tests/readers/logs/samples by running real clients and loggers against a scripted provider.
 
-Run: python scripts/log_samples.py CURRENT OTEL OLD, with the path of `python` in three environments. Each has openai,
-opentelemetry-sdk and opentelemetry-exporter-otlp-proto-http, and:
+Run: python scripts/log_samples.py CURRENT OTEL OLD PHOENIX, with the path of `python` in four environments. The last
+has arize-phoenix and opentelemetry-sdk<1.42. The others have openai, opentelemetry-sdk and
+opentelemetry-exporter-otlp-proto-http, and:
 
     CURRENT  anthropic, langfuse, opentelemetry-instrumentation-{openai,anthropic} (which are OpenLLMetry's),
              openinference-instrumentation-{openai,anthropic}
-    OTEL     opentelemetry-instrumentation-openai-v2, httpx
+    OTEL     opentelemetry-instrumentation-openai-v2, opentelemetry-util-genai==0.4b0, httpx
     OLD      openai<2, anthropic<0.60, wrapt<2, opentelemetry-instrumentation-{openai,anthropic}==0.40.14
 
-Every sample has the same six calls. The script runs itself in those environments, once for each sample.
+Every sample has the same six calls. The script runs itself in those environments, once for each sample. Batch
+files, fine-tuning files and Langfuse's exports need a vendor's server, so they follow the published schemas.
 """
 
 import base64
 import contextlib
+import csv
+import importlib
 import json
+import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 TESTS = Path(__file__).parents[1] / "tests"
@@ -28,6 +35,7 @@ sys.path.insert(0, str(TESTS))
 from support.provider import Provider  # noqa: E402
 from support.wire import Raw, Refuse, Say, Usage  # noqa: E402
 
+SPAN_IDS = ("traceId", "spanId", "parentSpanId")
 KEY = "sk-made-up-0a1b2c3d4e5f6a7b8c9d"
 GPT, CLAUDE = "gpt-4.1-mini", "claude-sonnet-4-5"
 SYSTEM = "Sort the ticket."
@@ -200,17 +208,17 @@ def spans(library, api, url):
                 with contextlib.suppress(Exception):
                     send(**request)
     document = MessageToDict(encode_spans(exporter.get_finished_spans()), use_integers_for_enums=True)
-    for span in (span for own in document["resourceSpans"] for scope in own["scopeSpans"] for span in scope["spans"]):
+    for span in spans_in(document):
         # OTLP departs from protobuf's JSON here.
-        span |= {key: base64.b64decode(span[key]).hex() for key in ("traceId", "spanId", "parentSpanId") if key in span}
+        span |= {key: base64.b64decode(span[key]).hex() for key in SPAN_IDS if key in span}
         for event in span.get("events", ()):  # A stack trace has this machine's paths.
             event["attributes"] = [pair for pair in event["attributes"] if pair["key"] != "exception.stacktrace"]
     yield document
 
 
 def instrumented(library, api, url):
-    import importlib
-
+    if library == "own":  # Anthropic's client writes spans by itself.
+        return contextlib.nullcontext()
     if library == "langfuse":
         import langfuse.openai
         from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -271,23 +279,148 @@ def litellm_payloads(api, url, setting=None):
         yield payload
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def phoenix_exports():
+    """Sends OpenInference's sample to a Phoenix server, and exports it in both ways."""
+    import httpx
+    from google.protobuf.json_format import ParseDict
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+    from phoenix.client import Client
+
+    (document,) = read_lines("openinference-chat.jsonl")
+    for span in spans_in(document):
+        span |= {key: base64.b64encode(bytes.fromhex(span[key])).decode() for key in SPAN_IDS if key in span}
+    port = free_port()
+    variables = {"PHOENIX_HOST": "127.0.0.1", "PHOENIX_PORT": str(port), "PHOENIX_GRPC_PORT": str(free_port())}
+    variables |= {"PHOENIX_TELEMETRY_ENABLED": "false", "PHOENIX_ALLOW_EXTERNAL_RESOURCES": "false"}
+    command = [sys.executable, "-m", "phoenix.server.main", "serve"]
+    server = subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.DEVNULL)
+    url, body = f"http://127.0.0.1:{port}", ParseDict(document, ExportTraceServiceRequest()).SerializeToString()
+    try:
+        while server.poll() is None:
+            with contextlib.suppress(httpx.TransportError):
+                httpx.post(f"{url}/v1/traces", content=body, headers={"content-type": "application/x-protobuf"})
+                break
+            time.sleep(1)
+        time.sleep(5)  # It stores them in the background.
+        own = Client(base_url=url).spans
+        listed = sorted(own.get_spans(project_identifier="default"), key=lambda span: span["start_time"])
+        write_document("phoenix-api.json", listed)
+        frame = own.get_spans_dataframe(project_identifier="default").sort_values("start_time")
+        return map(json.loads, frame.to_json(orient="records", lines=True).splitlines())
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def write_batch_and_fine_tuning():
+    pairs = read_lines("pairs-chat.jsonl")
+    request = {"method": "POST", "url": "/v1/chat/completions"}
+    write_lines("batch-input.jsonl", [{"custom_id": pair["id"], **request, "body": pair["request"]} for pair in pairs])
+    results = [
+        {
+            "id": f"batch_req_{number}",
+            "custom_id": pair["id"],
+            "response": {"status_code": pair["status_code"], "request_id": f"req_{number}", "body": pair["response"]},
+            "error": None,
+        }
+        for number, pair in enumerate(pairs, 1)
+    ]
+    write_lines("batch-output.jsonl", reversed(results))
+    examples = [
+        {"messages": [*pair["request"]["messages"], pair["response"]["choices"][0]["message"]]}
+        | {name: value for name, value in pair["request"].items() if name == "tools"}
+        for pair in pairs[:-1]
+    ]
+    write_lines("fine-tuning.jsonl", examples)
+
+
+def langfuse_observation(span):
+    """What Langfuse's server makes of a span of its SDK."""
+    sent = {pair["key"].removeprefix("langfuse.observation."): pair["value"] for pair in span["attributes"]}
+    sent = {name: value.get("stringValue") for name, value in sent.items()}
+    start, end = (datetime.fromtimestamp(int(span[f"{at}TimeUnixNano"]) / 1e9, UTC) for at in ("start", "end"))
+    is_answered = "output" in sent
+    format = {"response_format": json.loads(sent[name]) for name in sent if name == "metadata.response_format"}
+    return {
+        "id": span["spanId"],
+        "traceId": span["traceId"],
+        "parentObservationId": span["parentSpanId"],
+        "sessionId": sent["session.id"],
+        "type": "GENERATION",
+        "name": span["name"],
+        "startTime": start.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "endTime": end.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "latency": round((end - start).total_seconds(), 3),
+        "level": sent.get("level", "DEFAULT"),
+        "statusMessage": sent.get("status_message"),
+        "model": sent.get("model.name", GPT),
+        "modelParameters": json.loads(sent["model.parameters"]),
+        "input": json.loads(sent["input"]),
+        "output": json.loads(sent.get("output", "null")),
+        "metadata": {"plan": "pro"} | format,
+        "usageDetails": {"input": 70, "input_cached_tokens": 30, "output": 20, "total": 120} if is_answered else {},
+        "costDetails": {"total": 0.000063} if is_answered else {},
+    }
+
+
+def write_langfuse_exports():
+    (document,) = read_lines("langfuse-spans-chat.jsonl")
+    observations = [langfuse_observation(span) for span in spans_in(document) if "parentSpanId" in span]
+    write_document("langfuse-api.json", {"data": observations, "meta": {"page": 1, "totalPages": 1}})
+    with (SAMPLES / "langfuse-app.csv").open("w", encoding="utf-8", newline="") as file:
+        table = csv.DictWriter(file, observations[0], quoting=csv.QUOTE_ALL, lineterminator="\n")
+        table.writeheader()
+        for row in observations:
+            table.writerow(
+                {name: json.dumps(cell) if type(cell) in (dict, list) else cell for name, cell in row.items()}
+            )
+    for row in observations:
+        row["providedModelName"] = row.pop("model")
+        row |= {name: json.dumps(row[name]) if row[name] else "" for name in ("input", "output", "modelParameters")}
+        row |= {name: row[name].replace("T", " ").replace("Z", "000") for name in ("startTime", "endTime")}
+    snake = [{re.sub("[A-Z]", r"_\g<0>", name).lower(): cell for name, cell in row.items()} for row in observations]
+    write_lines("langfuse-blob.jsonl", snake)
+
+
+def spans_in(document):
+    return [span for own in document["resourceSpans"] for scope in own["scopeSpans"] for span in scope["spans"]]
+
+
+def read_lines(name):
+    return [json.loads(line) for line in (SAMPLES / name).read_text(encoding="utf-8").splitlines()]
+
+
+def write_document(name, document):
+    (SAMPLES / name).write_text(json.dumps(document, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+
+
 def write_lines(name, records):
     text = "".join(json.dumps(record, ensure_ascii=False, default=str) + "\n" for record in records)
     (SAMPLES / name).write_text(re.sub(r"127\.0\.0\.1:\d+", "127.0.0.1:8000", text), encoding="utf-8")
 
 
 def record(name, kind, *arguments):
-    write_lines(name, {"pairs": pairs, "spans": spans, "litellm": litellm_payloads}[kind](*arguments))
+    kinds = {"pairs": pairs, "spans": spans, "litellm": litellm_payloads, "phoenix": phoenix_exports}
+    write_lines(name, kinds[kind](*arguments))
 
 
-def main(current, otel, old):
+def main(current, otel, old, phoenix):
     provider = Provider()
     provider.script = script
     url = provider.url
 
     def run(python, name, *arguments, **variables):
         with tempfile.TemporaryDirectory() as home:
-            variables |= {"HOME": home, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+            variables |= {
+                "HOME": home,
+                "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+                "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+            }
             command = [python, __file__, "--record", f"{name}.jsonl", *arguments]
             subprocess.run(command, env=variables, cwd=home, check=True)
 
@@ -301,6 +434,15 @@ def main(current, otel, old):
     latest = {"OTEL_SEMCONV_STABILITY_OPT_IN": "gen_ai_latest_experimental"}
     content = {"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "SPAN_ONLY"}
     run(otel, "otel-chat", "spans", "otel", "chat", url, **latest, **content)
+    run(
+        current,
+        "otel-anthropic",
+        "spans",
+        "own",
+        "anthropic",
+        url,
+        ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE="content",
+    )
     for api in ("chat", "responses"):
         run(current, f"langfuse-spans-{api}", "spans", "langfuse", api, url)
     run(sys.executable, "litellm-claude", "litellm", "claude", url)
@@ -310,7 +452,12 @@ def main(current, otel, old):
     run(current, "hidden-openllmetry", "spans", "openllmetry", "chat", url, TRACELOOP_TRACE_CONTENT="false")
     run(current, "hidden-openinference", "spans", "openinference", "chat", url, OPENINFERENCE_HIDE_INPUTS="true")
     run(sys.executable, "hidden-litellm", "litellm", "chat", url, "redacted")
+    run(current, "hidden-anthropic", "spans", "own", "anthropic", url)
     provider.close()
+
+    run(phoenix, "phoenix-frame", "phoenix")
+    write_batch_and_fine_tuning()
+    write_langfuse_exports()
 
 
 if __name__ == "__main__":

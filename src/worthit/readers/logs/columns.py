@@ -26,8 +26,9 @@ _FACTS = {*_IDS, *_CONVERSATIONS, *_MILLISECONDS, *_SECONDS, *_STARTS, *_ENDS, *
 
 _BAGS = {"metadata", "meta", "attributes", "properties", "tags", "labels", "extra", "context"}
 _NO_COLUMN = re.compile(
-    r"headers?(\.|$)|cookie|tokens$|tokencount|(^|\.)usage(\.|$)|apibase|baseurl"
-    r"|(^|\.)(messages?|prompts?|completions?|content|input|output|text|body|query|question|answer|system)(\.|$)"
+    r"cookie|tokencount|apibase|baseurl|(^|\.)(system|instructions)$"
+    r"|(headers?|tokens|usage|messages?|prompts?|completions?|content|input|output|(?<!con)text|body|query|question"
+    r"|answer|response|reply)(\.|$)"
 )
 
 

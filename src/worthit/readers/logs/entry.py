@@ -25,6 +25,8 @@ class Lineage:
     trace: str | None
     span: str | None
     parent: str | None
+    response: str | None = None
+    """The id of the provider's response."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Drops a span that describes the same call as its parent or child, as a framework's and a client's spans do."""
+"""Drops a span that describes the same call as another, as a framework's and a client's spans do."""
 
 from collections import OrderedDict, deque
 from collections.abc import Iterator
@@ -44,12 +44,18 @@ class Nesting:
         self._mark(lineage, skipped.reason)
 
     def _has_relative(self, lineage: Lineage, ending: str) -> bool:
-        """Its parent, a child, or the span itself, which exports that overlap have twice."""
-        keys = [("span", lineage.parent), ("child of", lineage.span), ("span", lineage.span)]
+        """Its parent, a child, a span with the same response, or itself, which exports that overlap have twice."""
+        keys = [
+            ("span", lineage.parent),
+            ("child of", lineage.span),
+            ("span", lineage.span),
+            ("reply", lineage.response),
+        ]
         return any(hash((lineage.trace, key, ending)) in self._marks for key in keys)
 
     def _mark(self, lineage: Lineage, ending: str) -> None:
-        for key in (("span", lineage.span), ("child of", lineage.parent)):
-            self._marks[hash((lineage.trace, key, ending))] = None
+        for key in (("span", lineage.span), ("child of", lineage.parent), ("reply", lineage.response)):
+            if key[1] is not None:
+                self._marks[hash((lineage.trace, key, ending))] = None
         while len(self._marks) > _MARKS_KEPT:
             self._marks.popitem(last=False)

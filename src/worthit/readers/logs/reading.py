@@ -117,6 +117,10 @@ class _Reading:
 
 
 def _entries(value: Any, place: str, survey: _Survey) -> Iterator[tuple[str, Entry | Half | Skipped]]:
+    if isinstance(value, list):
+        for number, item in enumerate(value, 1):
+            if isinstance(item, dict):
+                yield from _entries(item, f"{place}, item {number}", survey)
     if not isinstance(value, dict):
         return
     for find in FORMATS.values():
@@ -133,6 +137,5 @@ def _entries(value: Any, place: str, survey: _Survey) -> Iterator[tuple[str, Ent
     if len(survey.keys) <= _KEYS_SHOWN:
         survey.keys |= dict.fromkeys(value)
     for name in LISTS:
-        if isinstance(items := value.get(name), list):
-            for number, item in enumerate(items, 1):
-                yield from _entries(item, f"{place}, item {number}", survey)
+        if isinstance(value.get(name), list):
+            yield from _entries(value[name], place, survey)

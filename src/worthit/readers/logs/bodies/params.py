@@ -75,7 +75,7 @@ def _tool_choice(choice: Any) -> str | Json | None:
         choice = choice["type"]
     if choice not in (None, "auto", "none", "required", "any"):
         raise unsupported(f'has a `tool_choice` of the type "{choice}"')
-    return "required" if choice == "any" else choice  # type: ignore[no-any-return]
+    return "required" if choice == "any" else choice
 
 
 def _is_parallel(request: Json, choice: Any) -> bool | None:

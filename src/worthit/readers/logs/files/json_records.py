@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
-from worthit.readers.logs.files.record import Record, not_json
+from worthit.readers.logs.files.record import Record, is_torn, not_json
 from worthit.readers.logs.files.text import MAX_RECORD_CHARACTERS, WINDOW, Text, TooLarge
 from worthit.readers.logs.values import Json, well_formed_value
 from worthit.spec.errors import InputError
@@ -22,6 +22,7 @@ _DECODER = json.JSONDecoder()
 _LONGEST_WORD = 12
 
 Wrap = Callable[[Any], Any]
+"""Puts an item back into what surrounds it in the document."""
 
 
 def json_records(text: Text, name: str) -> Iterator[Record]:
@@ -48,21 +49,27 @@ class _Document:
     def records(self) -> Iterator[Record]:
         text = self._text
         try:
-            yield from self._value(lambda value: value, is_item=False)
+            yield from self._value(_as_it_is, is_item=False)
             if text.peek() == ",":
                 text.position += 1
         except (ValueError, RecursionError, TooLarge) as error:
-            damage = str(error) if isinstance(error, TooLarge) else not_json(error)
-            line, is_at_end = text.line, False
-            if isinstance(error, json.JSONDecodeError):
-                is_at_end = text.is_all_read and _is_cut_off(error)
-                line += text.buffer.count("\n", text.position, error.pos) if self._items else 0
-            place = f"{self._name}, line {line}"
-            if not text.skip_to("\n{") and self._items and not is_at_end:
-                raise InputError(
-                    f"{place}: {damage} The rest of the document can't be read. Export it again, or as JSONL."
-                ) from None
-            yield Record(place, "", damage=damage)
+            yield self._recover(error)
+
+    def _recover(self, error: Exception) -> Record:
+        """Moves on to the next line that begins a record."""
+        text = self._text
+        damage = str(error) if isinstance(error, TooLarge) else not_json(error)
+        line, is_at_end, is_at_next = text.line, False, False
+        if isinstance(error, json.JSONDecodeError):
+            is_at_end = text.is_all_read and _is_cut_off(error)
+            if not is_torn(error):
+                line += text.buffer.count("\n", text.position, error.pos)
+            elif is_at_next := error.pos == text.position:
+                line -= 1
+        place = f"{self._name}, line {line}"
+        if not is_at_next and not text.skip_to("\n{") and self._items and not is_at_end:
+            raise InputError(f"{place}: {damage} The rest of the document can't be read. Export it again, or as JSONL.")
+        return Record(place, "", damage=damage)
 
     def _value(self, wrap: Wrap, *, is_item: bool) -> Iterator[Record]:
         start = self._text.peek()
@@ -104,9 +111,9 @@ class _Document:
             self._take(":")
             is_list = self._text.peek() == "["
             # A span needs the resource and the scope that it stands in.
-            if is_list and (key in _OTLP_LISTS or (key == "spans" and wrap(None) is not None)):
+            if is_list and (key in _OTLP_LISTS or (key == "spans" and wrap is not _as_it_is)):
                 yield from self._list(_inside(wrap, dict(rest), key))
-            elif is_list and key in LISTS and wrap(None) is None and "id" not in rest:
+            elif is_list and key in LISTS and wrap is _as_it_is and "id" not in rest:
                 yield from self._list(wrap)
             else:
                 rest[key], source = self._decode(MAX_RECORD_CHARACTERS)
@@ -141,6 +148,10 @@ class _Document:
         source = text.buffer[text.position : end]
         text.move_to(end)
         return well_formed_value(value) if _SURROGATE.search(source) else value, source
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
 
 
 def _inside(wrap: Wrap, siblings: Json, key: str) -> Wrap:

@@ -1,10 +1,13 @@
 """One record of a log: a line, an item of a JSON document, or a row."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
-from worthit.readers.logs.values import parsed
+from worthit.readers.logs.values import parsed, well_formed_value
+
+_NOT_SPACE = re.compile(r"\S")
 
 
 class Damaged(Exception):
@@ -27,7 +30,7 @@ class Record:
         if self.damage:
             raise Damaged(self.damage)
         try:
-            value = parsed(self.text) if self.value is None else self.value
+            value = _values(self.text) if self.value is None else self.value
         except (ValueError, RecursionError) as error:
             raise Damaged(not_json(error)) from None
         if not self.text.isascii():
@@ -38,11 +41,30 @@ class Record:
         return value
 
 
+def _values(text: str) -> Any:
+    """The line's value, or a list if it has several with nothing between them, as Amazon's Firehose writes them."""
+    try:
+        return parsed(text)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data" or not text.startswith("{"):
+            raise
+    values, position = [], 0
+    while found := _NOT_SPACE.search(text, position):
+        value, position = json.JSONDecoder().raw_decode(text, found.start())
+        values.append(value)
+    return well_formed_value(values)
+
+
 def not_json(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return "The JSON is nested too deeply."
     if not isinstance(error, json.JSONDecodeError):
         return "The JSON has a number with too many digits."
-    if error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip()):
+    if error.msg.startswith("Unterminated") or not _NOT_SPACE.search(error.doc, error.pos) or is_torn(error):
         return "The JSON is cut off."
     return f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
+
+
+def is_torn(error: json.JSONDecodeError) -> bool:
+    """Whether a line ends in the middle of a value, and the next one begins a record."""
+    return "\n{" in error.doc[max(error.pos - 1, 0) : error.pos + 2]

@@ -79,15 +79,17 @@ class Batches:
 
     def _result(self, custom_id: str, request: Json, place: str) -> Json:
         """Of a request that was sent again after it failed, the result that succeeded."""
-        query = "select place, record from halves where custom_id = ? and is_request = ? order by is_failure, rowid"
+        query = """
+            select place, record from halves where custom_id = ? and is_request = ? order by is_failure, rowid limit 1
+        """
         if not (result := self._database.execute(query, (custom_id, False)).fetchone()):
             return {}
-        for other, stored in self._database.execute(query, (custom_id, True)):
-            if marshal.loads(stored)["request"] != request["request"]:
-                raise InputError(
-                    f'{place}: another request has the custom_id "{custom_id}" too ({other.decode()}), so their'
-                    " results can't be told apart. Name the files of one batch, or give each request its own id."
-                )
+        other, stored = self._database.execute(query, (custom_id, True)).fetchone()
+        if marshal.loads(stored)["request"] != request["request"]:
+            raise InputError(
+                f'{place}: another request has the custom_id "{custom_id}" too ({other.decode()}), so their'
+                " results can't be told apart. Name the files of one batch, or give each request its own id."
+            )
         return dict(marshal.loads(result[1]))
 
 

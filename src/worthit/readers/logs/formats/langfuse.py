@@ -132,7 +132,12 @@ def _is_message(item: Any) -> bool:
         return False
     if str(first(item, "role", "type")).lower() in ROLES:
         return any(name in item for name in ("content", "parts", "tool_calls", "function_call"))
-    return str(item.get("type")) in PART_TYPES or ("id" in item and str(item.get("type")).endswith("_call"))
+    # An answer may be JSON with a `type` of its own.
+    kind = str(item.get("type"))
+    has_id = "id" in item or "call_id" in item
+    return (kind in ("text", "thinking") and kind in item) or (
+        has_id and (kind in PART_TYPES or kind.endswith("_call"))
+    )
 
 
 def _is_tool_definition(item: Json) -> bool:

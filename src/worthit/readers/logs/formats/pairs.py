@@ -22,6 +22,8 @@ _OTHER_ENDPOINTS = ("embeddings", "moderations", "count_tokens", "input_tokens",
 def find_pairs(record: Json) -> list[Entry] | None:
     given = first(record, *_REQUESTS)
     request = _body(given)
+    if isinstance(request, str) and request.startswith("{") and ('"messages"' in request or '"model"' in request):
+        return [Entry(record, read_pair)]
     if not isinstance(request, dict):
         return None
     if "messages" not in request and not ("model" in request and ("input" in request or "prompt" in request)):
@@ -48,10 +50,11 @@ def read_pair(record: Json) -> LoggedCall:
     response = assembled(_body(given))
     _require_success(record, response)
     _require_success(as_object(given), response)
+    for name, body in (("request", request), ("response", response)):
+        if isinstance(body, str) and body.startswith("{"):
+            raise Skip("damaged", f"The {name}'s body is cut off, or is not valid JSON.")
     if isinstance(request.get("prompt"), str | list) and "messages" not in request:
         raise unsupported("went to the Completions API, which has no messages")
-    if isinstance(response, str) and response.startswith('{"id"'):
-        raise Skip("damaged", "The response's body is cut off, or is not valid JSON.")
     call = read_call(request, response)
     call.usage = call.usage or read_usage(as_object(record.get("usage")))
     describe(call, record, without=_NO_COLUMNS)

@@ -7,7 +7,7 @@ from worthit.readers.logs.entry import Entry, Lineage
 from worthit.readers.logs.formats.spans import gen_ai, langfuse_span, openinference
 from worthit.readers.logs.formats.spans.otlp import is_otlp, otlp_spans
 from worthit.readers.logs.formats.spans.phoenix import is_span, plain_span
-from worthit.readers.logs.values import Json
+from worthit.readers.logs.values import Json, as_id
 
 
 def find_spans(record: Json) -> list[Entry] | None:
@@ -17,11 +17,12 @@ def find_spans(record: Json) -> list[Entry] | None:
         spans = iter([plain_span(record)])
     else:
         return None
-    return [
-        Entry(span, read, Lineage(span["trace_id"], span["span_id"], span["parent_id"]))
-        for span in spans
-        if (read := _reader(span["attributes"]))
-    ]
+    return [Entry(span, read, _lineage(span)) for span in spans if (read := _reader(span["attributes"]))]
+
+
+def _lineage(span: Json) -> Lineage:
+    response = as_id(span["attributes"].get("gen_ai.response.id"))
+    return Lineage(span["trace_id"], span["span_id"], span["parent_id"], response)
 
 
 def _reader(attributes: Json) -> Callable[[Json], LoggedCall] | None:
