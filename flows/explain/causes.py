@@ -67,7 +67,7 @@ def _case(example: Example) -> str:
 
 def _notes(trial: Trial) -> list[str]:
     """What cost it points."""
-    lost = [item for item in trial.criteria if item.met is not None and item.met != (item.weight > 0)]
+    lost = [item for item in trial.criteria if item.weight and item.met is not None and item.met != (item.weight > 0)]
     reasons = [f'lost points on "{item.text}". {item.votes[0].reason or ""}' for item in lost]
     return [*filter(None, [trial.error]), *reasons][:_NOTES_SHOWN]
 

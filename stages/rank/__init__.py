@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from worthit.spec.task import OVERALL
+from worthit.stages.rank.answers import Summed, inventions, summed_up
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
 from worthit.stages.rank.costs import Costs, costs_of
 from worthit.stages.rank.decision import Decision, decide
@@ -13,7 +14,15 @@ from worthit.stages.rank.effects import factor_effects
 from worthit.stages.rank.families import Design, all_comparisons, in_slices
 from worthit.stages.rank.rankings import Place, ranking
 from worthit.stages.rank.reference import stored_reference
-from worthit.stages.rank.slices import CATEGORY, Slice, category_slices, column_slices, named_columns
+from worthit.stages.rank.slices import (
+    CATEGORY,
+    LABEL,
+    Slice,
+    category_slices,
+    column_slices,
+    label_slices,
+    named_columns,
+)
 from worthit.stages.rank.table import score_table
 from worthit.warehouse.facts import Facts
 
@@ -34,6 +43,13 @@ class Ranked:
     rubric: list[Comparison]
     """Of the figure that the rubrics give a coding agent's diffs, beside its success."""
     gate: Gated | None
+    label_column: str | None
+    """The key of `slices` that has the expected labels."""
+    is_by_label: bool
+    right: Summed
+    agreeing: Summed
+    """The labels and fields of tasks whose answer is known, and of those that have only a logged one."""
+    inventions: dict[str, int]
 
     def overall(self, family: str = "overall") -> dict[str, Comparison]:
         """One family's comparisons on all tasks, by subject."""
@@ -55,16 +71,34 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
     rankings = {name: [] if facts.monitor else places for name, places in categories.items()}
     rankings[OVERALL] = ranking(facts, costs, family("overall"))
     declared = {part.column for part in design.slices}
-    further = column_slices(facts, [column for column in named_columns(facts, by) if column not in declared])
-    in_columns = [*family("slice"), *in_slices(design, "slice", family("overall"), further)]
+    label_column = design.labels[0].column if design.labels else None
+    named = named_columns(facts, [name for name in by if name != label_column])
+    further = column_slices(facts, [column for column in named if column not in declared])
+    in_columns = [*family("slice"), *family(LABEL), *in_slices(design, "slice", family("overall"), further)]
     slices: dict[str, dict[str, list[Place]]] = {}
-    for part in [*design.slices, *further]:
+    for part in [*design.slices, *design.labels, *further]:
         slices.setdefault(str(part.column), {})[part.value] = ranking(facts, costs, in_columns, part)
     if CATEGORY in by:
         slices.setdefault(CATEGORY, categories)
     effects = factor_effects(facts, design.table)
     rubric, gate = _rubric(facts, costs, design), _gate(facts, costs, design, family("overall"))
-    return Ranked(facts, costs, design.parts, comparisons, decision, rankings, slices, effects, rubric, gate)
+    return Ranked(
+        facts=facts,
+        costs=costs,
+        parts=design.parts,
+        comparisons=comparisons,
+        decision=decision,
+        rankings=rankings,
+        slices=slices,
+        effects=effects,
+        rubric=rubric,
+        gate=gate,
+        label_column=label_column,
+        is_by_label=label_column in by,
+        right=summed_up(facts, is_agreement=False),
+        agreeing=summed_up(facts, is_agreement=True),
+        inventions=inventions(facts),
+    )
 
 
 def _gate(facts: Facts, costs: Costs, design: Design, overall: list[Comparison]) -> Gated | None:
@@ -84,6 +118,7 @@ def _design(facts: Facts, costs: Costs) -> Design:
         categories=category_slices(facts),
         slices=column_slices(facts, facts.settings.get("slices", [])),
         monitor=facts.monitor,
+        labels=label_slices(facts),
     )
 
 

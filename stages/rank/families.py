@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
-from worthit.stages.rank.slices import Slice
+from worthit.stages.rank.slices import LABEL, Slice
 from worthit.stages.rank.table import ScoreTable, as_far_as_read
 from worthit.stats.betting import sequential_test
 from worthit.stats.fixed import fixed_test
@@ -33,11 +33,12 @@ class Design:
     slices: Sequence[Slice] = ()
     """Those that were declared."""
     monitor: Monitor | None = None
+    labels: Sequence[Slice] = ()
 
     @property
     def parts(self) -> list[Slice]:
         """The slices that count in the decision. A run's only category is the whole run."""
-        return [part for part in [*self.categories, *self.slices] if not part.rows.all()]
+        return _partial([*self.categories, *self.slices, *self.labels])
 
     @property
     def test(self) -> Test:
@@ -53,24 +54,51 @@ def all_comparisons(design: Design) -> list[Comparison]:
     in_parts = [
         *in_slices(design, "category", against_baseline, design.categories),
         *in_slices(design, "slice", against_baseline, design.slices),
+        *_in_labels(design, LABEL, against_baseline),
     ]
     return [
         *overall,
         *in_parts,
-        *in_slices(design, BEST_IN_SLICE, against_best, design.parts),
+        *in_slices(design, BEST_IN_SLICE, against_best, _partial([*design.categories, *design.slices])),
+        *_in_labels(replace(design, labels=_partial(design.labels)), BEST_IN_SLICE, against_best),
         *_worst_cases(design, in_parts),
     ]
 
 
 def in_slices(design: Design, family: str, overall: Sequence[Comparison], slices: Sequence[Slice]) -> list[Comparison]:
     """The same subjects and references, on each slice's share of the tasks."""
+    pairs = _sliced(design, family, overall, slices)
+    return compare(pairs, design.test, design.margin, exact=family != BEST_IN_SLICE)
+
+
+def _in_labels(design: Design, family: str, overall: Sequence[Comparison]) -> list[Comparison]:
+    """Labels are many, and some are rare.
+
+    The sequential test can tell nothing from a few tasks. But a label whose tasks were all done has a fixed size.
+    """
+    sizes = {part.name: part.rows.sum() for part in design.labels}
+    whole, cut_off = [], []
+    for pair in _sliced(design, family, overall, design.labels):
+        if design.monitor and pair.sample.counted.sum() < sizes[pair.bucket]:
+            cut_off.append(pair)
+        else:
+            whole.append(pair)
+    sparse_test = functools.partial(fixed_test, is_sparse=True)
+    return [*compare(whole, sparse_test, design.margin), *compare(cut_off, sequential_test, design.margin)]
+
+
+def _partial(slices: Sequence[Slice]) -> list[Slice]:
+    return [part for part in slices if not part.rows.all()]
+
+
+def _sliced(design: Design, family: str, overall: Sequence[Comparison], slices: Sequence[Slice]) -> list[Pair]:
     samples = [(row, _for_slices(design, row)) for row in overall] if slices else []
     pairs = [
         Pair(family, part.name, row.subject, row.reference, sample.on(part.rows))
         for part in slices
         for row, sample in samples
     ]
-    return compare(with_tasks(pairs), design.test, design.margin, exact=family != BEST_IN_SLICE)
+    return with_tasks(pairs)
 
 
 def monitored(monitor: Monitor, table: ScoreTable, margin: float) -> list[Comparison]:

@@ -1,6 +1,7 @@
-"""The sets of tasks that get verdicts of their own: each category, and each value of a column."""
+"""The sets of tasks that get verdicts of their own: each category, each expected label, each value of a column."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from worthit.stats.sample import Mask
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.tasks import column_values
 
-CATEGORY = "category"
+CATEGORY, LABEL = "category", "label"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,16 @@ class Slice:
 
 def category_slices(facts: Facts) -> list[Slice]:
     return [Slice(None, name, (facts.tasks[CATEGORY] == name).to_numpy()) for name in facts.categories]
+
+
+def label_slices(facts: Facts) -> list[Slice]:
+    """A task with several labels is in the slice of each."""
+    rows: dict[str, Mask] = defaultdict(lambda: np.zeros(facts.tasks.height, bool))
+    for row, labels in enumerate(facts.tasks["labels"].to_list()):
+        for label in labels or ():
+            rows[label][row] = True
+    is_taken = bool(rows) and any(LABEL in json.loads(columns) for columns in facts.tasks["columns"].unique())
+    return [Slice(f"expected {LABEL}" if is_taken else LABEL, label, rows[label]) for label in sorted(rows)]
 
 
 def named_columns(facts: Facts, names: Sequence[str]) -> list[str]:

@@ -21,6 +21,8 @@ from worthit.report.trials.read import read_trials
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError, suggest
 from worthit.spec.task import OVERALL
+from worthit.stages.rank.answers import tasks_in_cell
+from worthit.warehouse.answers import tasks_wrong_in
 from worthit.warehouse.history import read_run, run_filters, run_names
 from worthit.warehouse.lookup import find_judging, find_run, require_known
 from worthit.warehouse.read_facts import read_facts, read_setup
@@ -43,6 +45,17 @@ class Place:
     kind: str
     baseline: str | None
     judging: Judging
+
+
+@dataclass(frozen=True)
+class Narrowed:
+    """To one cell of a confusion matrix, or to the tasks in which one field differs."""
+
+    expected: str | None = None
+    answer: str | None = None
+    field: str | None = None
+    logged: bool | None = None
+    """Whether it is among the tasks that are graded by agreement."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,9 @@ def overview_with_examples(report: Report, home: Home) -> tuple[Overview, Exampl
         return read_overview(store, report), read_examples(store, report)
 
 
-def cell_tasks(run: str, judging: str | None, subject: str, bucket: str, home: Home) -> tuple[Place, list[Gap]]:
+def cell_tasks(
+    run: str, judging: str | None, subject: str, bucket: str, home: Home, narrowed: Narrowed
+) -> tuple[Place, list[Gap]]:
     """Sorted by the size of the difference from the baseline, largest first, and then by the lowest scores."""
     with reading(home) as store:
         run_id, judging_id = _ids(store, run, judging)
@@ -85,6 +100,16 @@ def cell_tasks(run: str, judging: str | None, subject: str, bucket: str, home: H
         require_known("subject", [subject], facts.kinds)
         require_known("category", [bucket], [*facts.categories, OVERALL])
         gaps = [gap for gap in read_gaps(store, facts, subject) if bucket in (gap.category, OVERALL)]
+        if narrowed.field:
+            kept = tasks_wrong_in(
+                store, run_id, judging_id, subject, narrowed.field, is_agreement=bool(narrowed.logged)
+            )
+        elif narrowed.expected or narrowed.answer:
+            cell = narrowed.expected or None, narrowed.answer or None
+            kept = tasks_in_cell(facts, subject, cell, is_agreement=bool(narrowed.logged))
+        else:
+            kept = set(facts.task_ids)
+        gaps = [gap for gap in gaps if gap.task_id in kept]
         return _place(store, run_id, judging_id), sorted(gaps, key=lambda gap: -abs(gap.delta or 0))
 
 

@@ -15,6 +15,7 @@ from worthit.report.run import answer
 from worthit.report.run.agreement import agreement_of
 from worthit.report.run.data import Checklist, ControlTest, JudgeAgreement, Ranking, Spending, Stat, Timing
 from worthit.report.run.effects import effect_of, reversal_warnings
+from worthit.report.run.labels_and_fields import BY_SUBJECT, labels_and_fields
 from worthit.report.run.next_steps import next_steps
 from worthit.report.run.notices import notices, notices_in_checklist
 from worthit.report.run.report import Report
@@ -67,6 +68,9 @@ def build_report(checked: Checked) -> Report:
         stats=_stats(facts),
         rankings=_rankings(ranked.rankings, method),
         slices={column: _rankings(by_value, method) for column, by_value in ranked.slices.items()},
+        label_column=ranked.label_column,
+        is_by_label=ranked.is_by_label,
+        **labels_and_fields(ranked),
         cost_unit=ranked.costs.unit,
         controls=controls,
         judge_agreement=_judge_agreement(facts),
@@ -125,6 +129,7 @@ def sliced(report: Report, categories: Sequence[str], subjects: Sequence[str]) -
                 column: {value: [row for row in rows if row.subject in shown] for value, rows in by_value.items()}
                 for column, by_value in report.slices.items()
             },
+            **{key: {name: own for name, own in getattr(report, key).items() if name in shown} for key in BY_SUBJECT},
             "rubric": [row for row in report.rubric if row.subject in shown],
             "spending": [row for row in report.spending if row.subject in shown],
             "controls": [control for control in report.controls if control.subject in shown],

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from worthit.stats.bound import LowerBound
-from worthit.stats.levels import ALPHA, holm
+from worthit.stats.levels import ALPHA, holm, tarone
 from worthit.stats.outcome import Outcome, Verdict
 from worthit.stats.sample import Sample
 
@@ -13,13 +15,18 @@ OUTRIGHT_LOSS = 1.0
 """For a choice. A subject that fails rarely loses those tasks by the whole scale, and by less the choice errs."""
 
 
-def fixed_test(samples: Sequence[Sample], margin: float, choices: int = 0) -> list[Outcome]:
-    """With `choices`, the outcomes also have the bounds on which one of that many subjects may be chosen."""
+def fixed_test(samples: Sequence[Sample], margin: float, choices: int = 0, *, is_sparse: bool = False) -> list[Outcome]:
+    """With `choices`, the outcomes also have the bounds on which one of that many subjects may be chosen.
+
+    `is_sparse` is for a family of many small samples. One that differs on too few tasks for any verdict then takes no
+    share of the error rate.
+    """
     bounds = [(_lower_bound(sample), _lower_bound(sample.mirrored())) for sample in samples]
     one_sided = [(above.p_value(0), below.p_value(0)) for above, below in bounds]
     p_values = [min(1.0, 2 * min(pair)) for pair in one_sided]
+    adjusted = tarone(p_values, list(map(_least_p, samples))) if is_sparse else holm(p_values)
     outcomes = []
-    for n, p_adjusted in enumerate(holm(p_values)):
+    for n, p_adjusted in enumerate(adjusted):
         sample, (above, below), (p_above, p_below) = samples[n], bounds[n], one_sided[n]
         # Missing scores move both ends, and must not move them past the difference that was seen.
         seen = sample.delta or 0.0
@@ -53,6 +60,13 @@ def choice_level(choices: int) -> float:
 
 def most_below(sample: Sample, choices: int) -> float:
     return -LowerBound(sample.units(), OUTRIGHT_LOSS).at(choice_level(choices))
+
+
+def _least_p(sample: Sample) -> float:
+    """If all of its differences went the same way."""
+    units = sample.units()
+    one_way = units._replace(lows=np.maximum(abs(units.lows), abs(units.highs)))
+    return min(1.0, 2 * LowerBound(one_way, LEAST_UNSEEN_LOSS).p_value(0))
 
 
 def _lower_bound(sample: Sample) -> LowerBound:

@@ -24,6 +24,13 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return list(map(float, adjusted))
 
 
+def tarone(p_values: Sequence[float], least: Sequence[float]) -> list[float]:
+    """Each p value times the number of tests that could have given one as small. `least` has the smallest of each."""
+    reach = np.sort(np.minimum(least, p_values))
+    rivals = np.searchsorted(reach, np.array(p_values) * (1 + EQUAL_WITHIN), side="right")
+    return list(map(float, (rivals * np.array(p_values)).clip(max=1)))
+
+
 class Claim(NamedTuple):
     p_value: float
     weight: float

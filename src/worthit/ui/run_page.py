@@ -11,6 +11,8 @@ from worthit.report.agents.parts import LEGEND
 from worthit.report.agents.run import AgentReport
 from worthit.report.agents.standing import cost_per_trial
 from worthit.report.agents.study import StudyReport
+from worthit.report.run.fields import field_sections, invention_note
+from worthit.report.run.labels import label_sections, precision_and_recall
 from worthit.report.run.overview import Overview
 from worthit.report.run.report import Report
 from worthit.report.run.scorecard import (
@@ -22,7 +24,7 @@ from worthit.report.run.scorecard import (
     spend_in_words,
     stats_of,
 )
-from worthit.report.run.slices import undeclared_weakness
+from worthit.report.run.slices import listed_slices, undeclared_weakness
 from worthit.runtime.standings import name_of
 from worthit.spec.environment import Home
 from worthit.ui import charts
@@ -48,6 +50,11 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "levelled_means": LEVELLED_MEANS,
         "method_notes": " ".join(method_notes(report)),
         "undeclared_weakness": undeclared_weakness,
+        "slices": listed_slices(report),
+        "label_sections": label_sections(report),
+        "precision_and_recall": precision_and_recall,
+        "field_sections": field_sections(report),
+        "invention_note": invention_note(report),
         "name_of": name_of,
         "narrowing_chart": report.sequential and charts.narrowing(report.sequential, overview.margin),
         "delta_chart": None if is_agents or report.sequential else charts.deltas(report, overview.margin),

@@ -50,12 +50,22 @@ class AgentTrials:
 
 
 @dataclass(frozen=True)
+class Answers:
+    """Empty for a judging without such checks. Each row says whether its task is graded by agreement."""
+
+    labels: pl.DataFrame
+    """For each trial, the `expected_labels` and the `answer`."""
+    fields: list[dict[str, Any]]
+    """For each subject and field, the `share` that is right. The row without a field counts inventions in `met`."""
+
+
+@dataclass(frozen=True)
 class Facts:
     run: dict[str, Any]
     judging: dict[str, Any]
     subjects: pl.DataFrame
     tasks: pl.DataFrame
-    """In order, with `task_id`, `category`, `group`, `is_agreement`, and the other `columns` as JSON."""
+    """In order, with `task_id`, `category`, `group`, `is_agreement`, `labels`, and the other `columns` as JSON."""
     planned_blocks: int
     trials: pl.DataFrame
     """Of `ranked_trials`: only those in whole blocks, with `is_escalated`. An agent's also hold what it reported."""
@@ -73,6 +83,7 @@ class Facts:
     panel_votes: pl.DataFrame
     readings: pl.DataFrame
     """The trials in which a check looked for an answer, and whether it found one. The first few also hold an ending."""
+    answers: Answers
     validations: list[dict[str, Any]]
     audits: list[dict[str, Any]]
     baseline: str | None

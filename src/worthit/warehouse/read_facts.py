@@ -6,6 +6,7 @@ import polars as pl
 
 from worthit.warehouse.agent_trials import read_agent_trials
 from worthit.warehouse.agreement import read_agreement
+from worthit.warehouse.answers import read_answers
 from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Caveats, Facts
 from worthit.warehouse.history import outdated_judgings, read_run, spend_by_purpose
 from worthit.warehouse.lookup import require_known
@@ -190,6 +191,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         is_rejudging=judging_id != store.row(_FIRST_JUDGING, run=run_id)["judging_id"],
         panel_votes=of_judging(votes, "judge_model is not null") if has_panel else pl.DataFrame(),
         readings=_readings(store, run_id, judging_id, trials),
+        answers=read_answers(store, run_id, judging_id),
         validations=of_judging("from validations").to_dicts(),
         audits=of_judging("from audits").to_dicts(),
         baseline=baseline or next(iter(subjects.filter("is_primary_baseline")["subject"]), None),

@@ -8,7 +8,7 @@ from worthit.stats.monitor import Monitor
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block
 from worthit.warehouse.store import Store
-from worthit.warehouse.tasks import column_values, read_ranked_tasks
+from worthit.warehouse.tasks import column_values, label_values, read_ranked_tasks
 
 _ENDED = """
     select subject, task_id, repetition, score
@@ -41,7 +41,7 @@ def read_monitor(
     settings = json.loads(run["settings"])
     declared, seed = settings.get("slices", []), settings.get("order_seed")
     groups = dict(tasks.select("task_id", "group").iter_rows())
-    columns = [tasks["category"].to_list(), *(column_values(tasks, name) for name in declared)]
+    columns = [tasks["category"].to_list(), *(column_values(tasks, name) for name in declared), *label_values(tasks)]
     slices = [dict(zip(tasks["task_id"], values, strict=True)) for values in columns]
     monitor = Monitor(groups, run["repetitions"], run["margin"], slices, seed)
     if against := json.loads(run["origin"]).get("against"):

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from itertools import zip_longest
 from typing import Any
 
 import polars as pl
@@ -21,12 +22,20 @@ _TASKS = """
     order by position
 """
 _BY_AGREEMENT = "select distinct task_id from criteria where run_id = $run and judging_id = $judging and is_agreement"
+_LABELS = """
+    select task_id, expected_labels as labels
+    from criteria where run_id = $run and judging_id = $judging and kind = 'label'
+"""
 _SET_APART = "select task_id from set_apart_tasks where run_id = $run and judging_id = $judging"
 
 
 def read_ranked_tasks(store: Store, run_id: str, judging_id: str) -> pl.DataFrame:
-    """Those of `read_tasks` that this judging ranks. `is_agreement` says that a logged answer is the reference."""
-    tasks = read_tasks(store, run_id)
+    """Those of `read_tasks` that this judging ranks.
+
+    `is_agreement` says that a logged answer is the reference. `labels` are the expected ones, or null.
+    """
+    labels = store.frame(_LABELS, run=run_id, judging=judging_id)
+    tasks = read_tasks(store, run_id).join(labels, on="task_id", how="left", maintain_order="left")
     by_agreement = store.frame(_BY_AGREEMENT, run=run_id, judging=judging_id)["task_id"].to_list()
     if by_agreement:
         apart = store.frame(_SET_APART, run=run_id, judging=judging_id)
@@ -47,6 +56,11 @@ def read_tasks(store: Store, run_id: str) -> pl.DataFrame:
 def column_values(tasks: pl.DataFrame, column: str) -> list[str | None]:
     """For each of `read_tasks`, the name of its slice in this extra column."""
     return [slice_value(json.loads(text).get(column)) for text in tasks["columns"]]
+
+
+def label_values(tasks: pl.DataFrame) -> list[tuple[str | None, ...]]:
+    """For `read_ranked_tasks`, the expected labels as columns: each task's first, its second, and so on."""
+    return list(zip_longest(*(labels or () for labels in tasks["labels"].to_list())))
 
 
 def sliceable_columns(store: Store, run_id: str) -> list[str]:

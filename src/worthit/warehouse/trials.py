@@ -1,5 +1,6 @@
 """Chooses trials to show, and reads all that is stored of them."""
 
+import json
 from typing import Any
 
 import polars as pl
@@ -34,16 +35,21 @@ _CALLS = """
     order by started_at
 """
 _VOTES = """
-    select trial_id, criterion, judge_model, met, reason
+    select trial_id, criterion, judge_model, met, reason, is_readable, value, answer
     from criterion_votes
     where run_id = $run and judging_id = $judging and trial_id in (select unnest($trials))
     order by judge_model
 """
 _CRITERIA = """
-    select task_id, criterion, text, weight
+    select task_id, criterion, kind, field, text, weight
     from criteria
     where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks))
-    order by left(criterion, 1), length(criterion), criterion
+    order by left(criterion, 1), string_split(criterion[2:], '.').list_transform(lambda n: try_cast(n as integer))
+"""
+_CHANGED = """
+    select task ->> 'id' as task_id, task -> 'expected' as expected
+    from (select unnest(changed_tasks::json[]) as task from raw.judgings where run_id = $run and judging_id = $judging)
+    where task_id in (select unnest($tasks))
 """
 
 
@@ -68,6 +74,12 @@ def call_rows(store: Store, run_id: str, judging_id: str, chosen: pl.DataFrame) 
 
 def vote_rows(store: Store, run_id: str, judging_id: str, trial_ids: list[str]) -> list[dict[str, Any]]:
     return store.rows(_VOTES, run=run_id, judging=judging_id, trials=trial_ids)
+
+
+def changed_expected(store: Store, run_id: str, judging_id: str, task_ids: list[str]) -> dict[str, Any]:
+    """What this judging expects of those tasks that it grades differently from their run."""
+    rows = store.rows(_CHANGED, run=run_id, judging=judging_id, tasks=task_ids)
+    return {row["task_id"]: json.loads(row["expected"] or "null") for row in rows}
 
 
 def criterion_rows(store: Store, run_id: str, judging_id: str, task_ids: list[str]) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from worthit.report.gate.data import Gate
 from worthit.report.paired import PairedTest, Ratios
 from worthit.report.result import Result
 from worthit.report.run.agreement import Agreement
+from worthit.report.run.labels_and_fields import Classification, FieldAccuracy, FieldAgreement, LabelAgreement
 from worthit.report.spend import RunSpend
 from worthit.spec import figures
 from worthit.spec.figures import counted
@@ -239,6 +240,16 @@ class ReportData(Result):
     rankings: dict[str, list[Ranking]]
     slices: dict[str, dict[str, list[Ranking]]]
     """By column and value."""
+    label_column: str | None = Field(None, exclude=True)
+    is_by_label: bool = Field(False, exclude=True)
+    """There may be many labels, so their slices are listed only on request."""
+    classification: dict[str, Classification] = Field(default_factory=dict)
+    """By subject, as are the next four."""
+    label_agreement: dict[str, LabelAgreement] = Field(default_factory=dict)
+    fields: dict[str, dict[str, FieldAccuracy]] = Field(default_factory=dict)
+    field_agreement: dict[str, dict[str, FieldAgreement]] = Field(default_factory=dict)
+    invented_fields: dict[str, int] = Field(default_factory=dict)
+    """How many outputs have a field that is not expected."""
     cost_unit: Literal["cost", "tokens"]
     """What `cost_ratio` and `on_frontier` are based on: tokens, where the models are free or unpriced."""
     controls: list[ControlTest]

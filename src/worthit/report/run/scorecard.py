@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
 from worthit.report.paired import PairedTest
 from worthit.report.run.data import Ranking, ReportData, Sequential, Stat
+from worthit.report.run.fields import field_blocks
+from worthit.report.run.labels import label_blocks
 from worthit.report.run.slices import slice_blocks
 from worthit.report.spend import later_parts, parts_in_words
 from worthit.spec import figures
@@ -30,7 +32,7 @@ def scorecard(report: ReportData, more: Sequence[Block] = ()) -> list[Block]:
     elif report.stats:
         blocks += [*_means(report), *_ranking(report), *_in_slices(report), *_value(report), *_controls(report)]
         blocks += [*_effects(report), *rubric_blocks(report), *_where_the_money_went(report)]
-    blocks += more
+    blocks += [*label_blocks(report), *field_blocks(report), *more]
     blocks.append(Paragraph(" ".join(filter(None, [report.choice, report.headline])), is_key=True))
     blocks += [Paragraph(sentence) for sentence in remarks(report)]
     if report.gate and report.kind == "sweep":

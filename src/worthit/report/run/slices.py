@@ -9,8 +9,12 @@ from worthit.stages.rank.decision import Decision
 from worthit.stages.rank.slices import CATEGORY
 
 
+def listed_slices(report: ReportData) -> dict[str, dict[str, list[Ranking]]]:
+    return {name: own for name, own in report.slices.items() if name != report.label_column or report.is_by_label}
+
+
 def slice_blocks(report: ReportData) -> Iterator[Block]:
-    for column, by_value in report.slices.items():
+    for column, by_value in listed_slices(report).items():
         columns = [column, "subject", "tasks", "score", "delta", "verdict", "95% interval"]
         shown = len(columns) if report.primary_baseline else 4
         rows = [[value, *_cells(row)][:shown] for value, ranking in by_value.items() for row in ranking]
@@ -28,7 +32,7 @@ def undeclared_weakness(report: ReportData, column: str) -> str | None:
         for value, ranking in report.slices[column].items()
         if f"{column}={value}" not in decision.weak_slices and any(_is_worse(row, decision) for row in ranking)
     ]
-    if not values or column == CATEGORY:
+    if not values or column in (CATEGORY, report.label_column):
         return None
     return (
         f"{decision.subject} is worse than another subject where {column} is {figures.listed(values, 'or')}."

@@ -6,6 +6,8 @@ from worthit.report.document import Block, Bullets, Heading, Paragraph, Table
 from worthit.report.paired import PairedTest
 from worthit.report.render.terminal import SCREEN_HEIGHT, SCREEN_WIDTH, to_text
 from worthit.report.run.data import Ranking, ReportData, Stat
+from worthit.report.run.fields import field_notes
+from worthit.report.run.labels import label_notes
 from worthit.report.run.scorecard import (
     escalations,
     gate_answer,
@@ -112,6 +114,8 @@ def _legend(report: ReportData) -> Iterator[str]:
     elif decision.action == "use" and decision.subject not in decision.good_enough and first:
         yield f"This run does not settle whether {decision.subject} or {first.subject} is the better value."
     yield from escalations(report)
+    yield from label_notes(report)
+    yield from field_notes(report)
     if judged := [row for row in report.rubric if row.mean is not None]:
         scores = [f"{row.subject} {figures.score(row.mean)}{f' ({row.verdict})' * bool(row.verdict)}" for row in judged]
         yield f"The rubric on the diff is separate from success: {figures.listed(scores)}."

@@ -10,6 +10,7 @@ from worthit.report.document import Block, Heading, Paragraph, Picture, Table, V
 from worthit.report.judgings import Judging
 from worthit.report.result import Listing, Printable
 from worthit.report.trials.agent_details import FINDINGS, PART_COLUMNS, findings, part_rows
+from worthit.report.trials.fields import fields_sentence, listed_criteria
 from worthit.report.trials.trial import Call, Trial
 from worthit.spec import figures
 
@@ -80,15 +81,23 @@ def _trial(trial: Trial) -> Iterator[Block]:
     yield from _labelled({_words(key).capitalize(): text for key, text in texts.items()})
     if parts := part_rows(trial):
         yield Table(PART_COLUMNS, parts, prose=tuple(PART_COLUMNS))
-    for criterion in trial.criteria:
-        weight = "" if criterion.weight == 1 else f" (weight {criterion.weight:g})"
-        for vote in criterion.votes:
-            judge = f" by {vote.judge_model}" if len(criterion.votes) > 1 else ""
-            reason = f"\n  {vote.reason}" if vote.reason else ""
-            yield Paragraph(f"{'✓ Met' if vote.met else '✗ Not met'}{judge}: {criterion.text}{weight}{reason}")
+    yield from _criteria(trial)
     yield from _timeline(trial)
     for number, use in enumerate(trial.tool_uses, 1):
         yield Verbatim(_tool_use(use["name"], use.get("arguments"), use.get("result")), f"Tool call {number}")
+
+
+def _criteria(trial: Trial) -> Iterator[Block]:
+    if sentence := fields_sentence(trial):
+        yield Paragraph(sentence)
+    for criterion in listed_criteria(trial):
+        is_invention = criterion.kind == "fields" and criterion.field is None
+        weight = "" if criterion.weight == 1 or is_invention else f" (weight {criterion.weight:g})"
+        for vote in criterion.votes:
+            mark = "✓ Met" if vote.met else f"◐ Met by {figures.score(vote.value)}" if vote.value else "✗ Not met"
+            judge = f" by {vote.judge_model}" if len(criterion.votes) > 1 else ""
+            reason = f"\n  {vote.reason}" if vote.reason else ""
+            yield Paragraph(f"{'✗ Invented' if is_invention else mark}{judge}: {criterion.text}{weight}{reason}")
 
 
 def _timeline(trial: Trial) -> Iterator[Block]:

@@ -13,7 +13,7 @@ from worthit.spec.task import Task
 from worthit.warehouse.details import Details
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import tasks_with_images
-from worthit.warehouse.trials import call_rows, criterion_rows, matching_trials, trial_rows, vote_rows
+from worthit.warehouse.trials import call_rows, changed_expected, criterion_rows, matching_trials, trial_rows, vote_rows
 
 
 def read_trials(
@@ -49,6 +49,11 @@ def read_trials(
         criteria[row["task_id"]].append(row)
     definitions = {row["task_id"]: json.loads(row["rich_task"]) for row in rows.values() if row["rich_task"]}
     tasks = {task.id: task for task in tasks_with_images(store, run_id, list(definitions.values()))}
+    changed = changed_expected(store, *ids, chosen["task_id"].unique().to_list())
+    tasks |= {id: tasks[id].model_copy(update={"expected": changed[id]}) for id in tasks.keys() & changed.keys()}
+    for row in rows.values():
+        if row["task_id"] in changed:
+            row["expected"] = expected_text(changed[row["task_id"]])
     found = Trials(
         Trial(
             **(row | _as_asked(row, tasks.get(row["task_id"]))),
@@ -90,5 +95,5 @@ def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:
 
 
 def _result(criterion: dict[str, Any], votes: list[Vote]) -> CriterionResult:
-    met = sum(vote.met for vote in votes) / len(votes) if votes else None
+    met = sum(vote.value for vote in votes) / len(votes) if votes else None
     return CriterionResult(**criterion, votes=votes, met=met)

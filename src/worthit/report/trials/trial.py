@@ -37,10 +37,16 @@ class Vote(Part):
     judge_model: str | None
     met: bool
     reason: str | None
+    value: float
+    is_readable: bool | None
+    answer: str | None
+    """What the check read."""
 
 
 class CriterionResult(Part):
     criterion: str
+    kind: str
+    field: str | None
     text: str
     weight: float
     met: float | None

@@ -1,6 +1,8 @@
 """From a cell of the scorecard to its tasks, to one task's outputs, to one trial's calls."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
 
 from worthit.api import browsing
 from worthit.report.trials.examples import opening_repetition
@@ -14,11 +16,17 @@ router = APIRouter(prefix="/runs/{run}")
 
 @router.get("/tasks")
 def tasks(
-    visit: Visit, run: str, subject: str, category: str = OVERALL, judging: str | None = None, page: int = 1
+    visit: Visit,
+    run: str,
+    subject: str,
+    narrowed: Annotated[browsing.Narrowed, Depends()],
+    category: str = OVERALL,
+    judging: str | None = None,
+    page: int = 1,
 ) -> Response:
-    place, gaps = browsing.cell_tasks(run, judging, subject, category, visit.home)
+    place, gaps = browsing.cell_tasks(run, judging, subject, category, visit.home, narrowed)
     chosen = {"subject": subject, "category": category, "judging": judging}
-    return visit.page("tasks", place=place, gaps=gaps, shown=Slice.of(gaps, page), **chosen)
+    return visit.page("tasks", place=place, gaps=gaps, shown=Slice.of(gaps, page), narrowed=vars(narrowed), **chosen)
 
 
 @router.get("/task")
