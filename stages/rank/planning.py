@@ -82,12 +82,13 @@ class BlockCost:
 
 def block_cost(facts: Facts, graded: int) -> BlockCost:
     """`graded` counts the trials that the judging's spend bought."""
-    subjects = facts.trials.group_by("subject").agg(pl.col("cost_usd").mean())
+    paid = facts.trials.filter(pl.col("subject").is_in(facts.paid_subjects))
+    solving = float(paid.group_by("subject").agg(pl.col("cost_usd").mean())["cost_usd"].sum())
     judging = facts.spend.filter(pl.col("kind").is_in(["judge", "user"]))
-    known = float(subjects["cost_usd"].sum()) + float(judging["cost_usd"].sum()) / max(1, graded) * subjects.height
+    known = solving + float(judging["cost_usd"].sum()) / max(1, graded) * facts.trials["subject"].n_unique()
     is_partial = bool(
-        facts.trials["cost_usd"].null_count()
-        or facts.trials["is_cost_partial"].any()
+        paid["cost_usd"].null_count()
+        or paid["is_cost_partial"].any()
         or judging["unpriced_calls"].sum()
         or (facts.judging["judge_models"] and not graded)
     )

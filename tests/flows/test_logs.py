@@ -41,6 +41,8 @@ def test_the_logged_answers_are_a_free_baseline_and_a_subjects_prompt_replaces_t
     logged = stat(report, "logged")
     assert (logged["mean"], logged["costUsd"], logged["meanLatencyMs"]) == (1, pytest.approx(120 * LOGGED_USD), 700)
     assert cli.value("select sum(input_tokens) from trials where subject = 'logged'") == 120_000
+    needed = cli.json("plan", "latest", "--detect", 0.02)["needed"]
+    assert needed["costUsd"] == pytest.approx(needed["tasks"] * needed["runs"] * 2 * CALL_USD)
     assert report["decision"]["action"] == "use"
     assert "has an agreement of 1.00 with the logged answers" in report["headline"]
     assert "87% less money" in report["headline"]

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from worthit.spec.command_line import command_line
+from worthit.spec.logged import LOGGED
 from worthit.spec.task import OVERALL
 from worthit.stats.monitor import Monitor
 
@@ -141,6 +142,11 @@ class Facts:
     @cached_property
     def kinds(self) -> dict[str, str]:
         return dict(self.subjects.select("subject", "kind").iter_rows())
+
+    @property
+    def paid_subjects(self) -> list[str]:
+        """Those whose trials a run has to pay for. A logged one has a cost, but production paid that."""
+        return [name for name, kind in self.kinds.items() if kind != LOGGED]
 
     @property
     def can_judge_again(self) -> bool:

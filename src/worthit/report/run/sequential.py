@@ -67,7 +67,7 @@ def _spared_trials(facts: Facts, monitor: Monitor) -> dict[str, int]:
 
 def _cost_of(trials: dict[str, int], facts: Facts) -> float | None:
     """At each subject's mean cost so far, with judging."""
-    rows = [facts.overall[subject] for subject in trials]
+    rows = [facts.overall[subject] for subject in trials if subject in facts.paid_subjects]
     if any(row["cost_usd"] is None or row["is_cost_partial"] for row in rows):
         return None
     shared_usd = float(facts.spend.filter(pl.col("kind").is_in(["judge", "user"]))["cost_usd"].sum())
