@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from worthit.flows import readiness
 from worthit.flows.estimator import ASSUMED_REPLY_TOKENS, Estimator, total
-from worthit.flows.recipients import recipients
+from worthit.flows.log_preview import log_doubts, recipients
 from worthit.models.pricing import reports_cost
 from worthit.models.tokens import CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARACTER
 from worthit.report.run.dry_run import DryRun, Spender
@@ -59,7 +59,7 @@ def estimate(plan: RunPlan) -> DryRun:
         log=settings.log_summary,
         recipients=recipients(plan),
         ceiling_usd=settings.max_cost_usd,
-        assumptions=assumptions,
+        assumptions=[*log_doubts(plan), *assumptions],
         problems=problems
         + [
             f"{model} has no known price. Set one with --price {model}=INPUT,OUTPUT."

@@ -58,7 +58,7 @@ class Estimator:
         task, limit = subject.as_given(task, self._settings.system), self._settings.max_calls
         fewest = min(declared[0] * (len(task.turns) or 1), limit)
         most = limit if task.tools else min(declared[1] * task.most_turns, limit)
-        reply = self.longest_reply([subject])
+        reply = self.longest_reply([subject], task.logged.request.params if task.logged else None)
         asked = _tokens(task, subject.wrapped(task.prompt), task.system, *(message.content for message in task.history))
         if task.logged:
             asked += likely_tokens(task.logged.request.model_dump_json(exclude={"before"}, exclude_defaults=True))
@@ -84,13 +84,14 @@ class Estimator:
         most_read = most * (asked + INSTRUCTION_TOKENS + task.most_turns * (answer_tokens + reply))
         return self._bounds([model], Work(fewest, fewest * asked, fewest), Work(most, most_read, most * reply))
 
-    def longest_reply(self, subjects: Sequence[PythonSubject]) -> int:
+    def longest_reply(self, subjects: Sequence[PythonSubject], logged_params: dict[str, Any] | None = None) -> int:
         """In tokens."""
         models = [own for subject in subjects for own in subject.models or [(str(subject.model), {})]]
-        return max(self._reply_tokens(model, params) for model, params in models)
+        return max(self._reply_tokens(model, params, logged_params) for model, params in models)
 
-    def _reply_tokens(self, model: str, params: dict[str, Any]) -> int:
-        return self._settings.models.get(model, ModelSettings()).with_params(params).reply_limit or ASSUMED_REPLY_TOKENS
+    def _reply_tokens(self, model: str, params: dict[str, Any], logged_params: dict[str, Any] | None = None) -> int:
+        limit = self._settings.models.get(model, ModelSettings()).with_params(params).reply_limit
+        return limit or ModelSettings().with_params(logged_params or {}).reply_limit or ASSUMED_REPLY_TOKENS
 
     def _bounds(self, models: Sequence[str], least: Work, most: Work) -> Bounds:
         prices = [self.price(model) for model in models]

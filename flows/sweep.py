@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from worthit.flows.against import Against, accept_first
+from worthit.flows.log_preview import log_doubts
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
 from worthit.flows.reuse import with_reuse
@@ -23,7 +24,6 @@ from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
 from worthit.spec.groups import slice_columns
-from worthit.spec.listing import first_few
 from worthit.spec.registry import declared_calls
 from worthit.spec.suite import ranked_tasks, require_gradable
 from worthit.spec.workers import Workers
@@ -52,7 +52,6 @@ def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunP
         raise InputError("Equal-cost controls are for patterns and metered agents, and this benchmark has none.")
     for subject in subjects:
         _require_enough_calls(subject, benchmark)
-    _warn_of_replaced_prompts(subjects, benchmark)
     return RunPlan(
         flow="sweep",
         settings=benchmark,
@@ -82,15 +81,6 @@ def _require_enough_calls(subject: PythonSubject, benchmark: Benchmark) -> None:
         )
 
 
-def _warn_of_replaced_prompts(subjects: list[PythonSubject], benchmark: Benchmark) -> None:
-    prompts = {task.system for task in benchmark.tasks if task.logged}
-    if len(prompts) > 1 and (names := [subject.name for subject in subjects if subject.spec.system is not None]):
-        current_progress().warn(
-            f"The logged calls have {len(prompts):,} different system prompts, and the `system` of {first_few(names)}"
-            " replaces them all, with any data that they hold. If they are for different jobs, choose one with `where`."
-        )
-
-
 def run_sweep(
     benchmark: Benchmark,
     home: Path,
@@ -104,6 +94,8 @@ def run_sweep(
     if plan.settings.until_clear and len(plan.subjects) < 2 and not reference:
         raise InputError("--until-clear needs something to compare. Add a second subject, or give --against RUN.")
     require_ready(plan)
+    for doubt in log_doubts(plan):
+        current_progress().warn(doubt)
     reused: list[Record] = []
     if reuse:
         plan, reused = with_reuse(plan, home, reuse)

@@ -215,3 +215,12 @@ def test_repetitions_of_the_logged_answer_count_once(cli, provider):
     report = cli.json("run", benchmark_of(calls, source={"labels": "labels.csv"}, runs=3))
     assert ranking(report, "worker")["pairedDelta"] == pytest.approx(1 / 3)
     assert ranking(report, "worker")["onTheseTasks"] is None
+
+
+def test_what_may_spoil_the_answer_is_said_before_anything_is_spent(cli, provider):
+    calls = [pair(f"c{n}", "Hi", "billing", system=f"Prompt {n}", request={"model": "my-own"}) for n in range(2)]
+    file = benchmark_of(calls, [{"model": MODEL, "system": "Sort."}])
+    words = cli("run", file, "--dry-run").words
+    assert "have 2 different system prompts" in words
+    assert "The cost of 2 logged calls is unknown" in words
+    assert "logged calls is unknown" not in cli("run", file, "--dry-run", "--price", "my-own=1,2").words

@@ -145,14 +145,19 @@ class Gateway:
             return await send_with_the_params_taken()
 
         async def send_with_the_params_taken() -> Reply:
+            blamed: dict[str, Fault] = {}
             while True:
                 try:
-                    return await send(sent := line.optional_params.applied_to(plain))
+                    reply = await send(sent := line.optional_params.applied_to(plain, blamed))
                 except Fault as fault:
                     if not (name := line.optional_params.blamed(plain, sent, fault)):
                         raise
+                    blamed[name] = fault
+                    continue
+                for name, cause in blamed.items():
                     line.optional_params.reject(plain, name)
-                    self._tell_of_rejection(request.model, name, fault)
+                    self._tell_of_rejection(request.model, name, cause)
+                return reply
 
         async with self._unless_halted():
             await line.places.acquire()

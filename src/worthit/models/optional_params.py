@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Collection
 from typing import Any
 
 from worthit.models.faults import Fault, Kind
@@ -25,11 +26,11 @@ class OptionalParams:
         """The parameters of the model's settings."""
         self._rejected: set[str] = set()
 
-    def applied_to(self, request: Request) -> Request:
+    def applied_to(self, request: Request, without: Collection[str]) -> Request:
         """With those among its `params` that nothing else sets and the model has not rejected."""
         if not request.optional_params:
             return request
-        taken = {name: request.optional_params[name] for name in self._open(request)}
+        taken = {name: request.optional_params[name] for name in self._open(request) if name not in without}
         return dataclasses.replace(request, params=taken | request.params)
 
     def blamed(self, request: Request, sent: Request, fault: Fault) -> str | None:
@@ -42,6 +43,7 @@ class OptionalParams:
         return min(sorted(places), key=places.__getitem__, default=None)
 
     def reject(self, request: Request, name: str) -> None:
+        """Once the request was answered without it, which shows that it was the cause."""
         self._rejected.add(_case(request, name))
 
     def _open(self, request: Request) -> list[str]:
@@ -53,7 +55,8 @@ class OptionalParams:
 
 
 def _case(request: Request, name: str) -> str:
-    """Whether a value is taken can depend on the other parameters, and a format's on the prompt."""
+    """Whether a value is taken can depend on the other parameters and on tools, and a format's on the prompt."""
     opening = request.messages[0] if name == "response_format" else None
     others = sorted(request.params.items()), sorted(request.optional_params)
-    return repr([name, request.optional_params[name], others, opening])
+    shape = bool(request.tools), request.messages[-1]["role"]
+    return repr([name, request.optional_params[name], others, shape, opening])

@@ -81,7 +81,7 @@ class RunPlan:
 
     @property
     def needs_gateway(self) -> bool:
-        return bool(self.models) or self.is_metered or any(it.solver in ("url", LOGGED) for it in self.subjects)
+        return bool(self.models) or self.is_metered or any(subject.solver == "url" for subject in self.subjects)
 
     @property
     def baseline(self) -> str | None:

@@ -138,6 +138,7 @@ class Benchmark(Settings):
             vars(self)["log_summary"] = context["log_summary"]
             self.model_fields_set.add("log_summary")
         if not any(task.logged for task in self.tasks):
+            vars(self)["log_summary"] = None
             return self
         if self.system is not None:
             raise ValueError("a logged call has its own system prompt. To replace it, give `system` to a subject")

@@ -111,7 +111,7 @@ def _logged_costs(facts: Facts) -> Iterator[str]:
         cause = "the log has neither their cost nor their tokens. To measure it, add the logged model as a subject"
         if unknown["tokens"].count():
             model = subject["model"] or "MODEL"
-            cause = f"their model has no known price. Give it with --price {model}=INPUT,OUTPUT"
+            cause = f"their model has no known price. Run again with --reuse and --price {model}=INPUT,OUTPUT"
         yield f"The cost of {counted(unknown['task_id'].n_unique(), 'logged call')} is unknown: {cause}."
 
 

@@ -1,13 +1,34 @@
-"""Who would receive the content of a production log."""
+"""What to know before a run on a production log: who receives its content, and what may spoil the answer."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from worthit.models.access import destination
+from worthit.models.logged_cost import LoggedCosts
 from worthit.report.run.dry_run import Recipient
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
+from worthit.spec.figures import counted
+from worthit.spec.listing import first_few
 from worthit.spec.model_settings import ModelSettings
+
+
+def log_doubts(plan: RunPlan) -> Iterator[str]:
+    tasks = [task for task in plan.tasks.values() if task.logged]
+    prompts = {task.system for task in tasks}
+    if len(prompts) > 1 and (names := [it.name for it in plan.python_subjects if it.spec.system is not None]):
+        yield (
+            f"The logged calls have {len(prompts):,} different system prompts, and the `system` of {first_few(names)}"
+            " replaces them all, with any data that they hold. If they are for different jobs, choose one with `where`."
+        )
+    costs = LoggedCosts(plan.settings.models)
+    with_tokens = [it.logged for it in tasks if it.logged and it.logged.answer and it.logged.answer.input_tokens]
+    if unpriced := [logged.model or "MODEL" for logged in with_tokens if costs.usd(logged) is None]:
+        yield (
+            f"The cost of {counted(len(unpriced), 'logged call')} is unknown, so a saving may not be shown. Give the"
+            f" price in USD per million tokens, as `--price {unpriced[0]}=INPUT,OUTPUT`."
+        )
 
 
 def recipients(plan: RunPlan) -> list[Recipient]:

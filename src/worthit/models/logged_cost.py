@@ -1,0 +1,29 @@
+"""What a logged call cost."""
+
+from collections.abc import Mapping
+
+from worthit.models.pricing import Prices
+from worthit.models.reply import Usage
+from worthit.spec.logged import Logged
+from worthit.spec.model_settings import ModelSettings
+
+
+class LoggedCosts:
+    def __init__(self, settings: Mapping[str, ModelSettings]) -> None:
+        self._prices = Prices(settings)
+        self._priced = [model for model, own in settings.items() if own.price]
+
+    def usd(self, logged: Logged) -> float | None:
+        """The log's own figure, else that of its tokens at the user's price or the list price."""
+        if not (answer := logged.answer) or answer.cost_usd is not None:
+            return answer.cost_usd if answer else None
+        if not logged.model or answer.input_tokens is None or answer.output_tokens is None:
+            return None
+        further = answer.cached_tokens, answer.cache_write_tokens, answer.reasoning_tokens
+        usage = Usage(answer.input_tokens, answer.output_tokens, *further)
+        return self._prices[self._as_in_settings(logged.model)].of_usage(usage)
+
+    def _as_in_settings(self, model: str) -> str:
+        """A log may name a model without its provider, or under another route."""
+        same = [name for name in self._priced if name.rpartition("/")[2] == model.rpartition("/")[2]]
+        return same[0] if len(same) == 1 else model
