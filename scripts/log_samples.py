@@ -345,7 +345,7 @@ def langfuse_observation(span):
     sent = {name: value.get("stringValue") for name, value in sent.items()}
     start, end = (datetime.fromtimestamp(int(span[f"{at}TimeUnixNano"]) / 1e9, UTC) for at in ("start", "end"))
     is_answered = "output" in sent
-    format = {"response_format": json.loads(sent[name]) for name in sent if name == "metadata.response_format"}
+    format = json.loads(sent.get("metadata.response_format", "null"))
     return {
         "id": span["spanId"],
         "traceId": span["traceId"],
@@ -362,7 +362,7 @@ def langfuse_observation(span):
         "modelParameters": json.loads(sent["model.parameters"]),
         "input": json.loads(sent["input"]),
         "output": json.loads(sent.get("output", "null")),
-        "metadata": {"plan": "pro"} | format,
+        "metadata": {"plan": "pro"} | ({"response_format": format} if format else {}),
         "usageDetails": {"input": 70, "input_cached_tokens": 30, "output": 20, "total": 120} if is_answered else {},
         "costDetails": {"total": 0.000063} if is_answered else {},
     }

@@ -99,12 +99,13 @@ def test_another_encoding_must_be_named(read):
     ("content", "message"),
     [
         ('{"question": "a", "answer": "b"}', "log: no model call was found. .* keys question, answer. .*Langfuse"),
-        ("", "The file is empty"),
+        ("ID,INPUT,OUTPUT\n1,a,b\n", "keys ID, INPUT, OUTPUT"),
+        ("", "The file has no records"),
         ("hello\n" * 2000, "line 1: This is not valid JSON"),
         ('{"resourceSpans": []}', "of other kinds"),
         (gzip.compress(B.encode())[:-10], "gzip file is damaged"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_file_without_calls_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):
@@ -138,8 +139,8 @@ def test_a_record_may_be_large_but_has_a_limit(read):
 def test_one_large_document_is_read_as_a_stream(tmp_path):
     document = json.loads((SAMPLES / "openllmetry-chat.jsonl").read_text(encoding="utf-8"))
     scope = document["resourceSpans"][0]["scopeSpans"][0]
-    padded = scope["spans"][0] | {"traceState": "x" * 100_000}
-    scope["spans"] = [padded | {"traceId": str(number)} for number in range(200)]
+    padded = scope["spans"][0] | {"traceState": "x" * 300_000}
+    scope["spans"] = [padded | {"traceId": str(number)} for number in range(60)]
     (tmp_path / "log").write_text(json.dumps(document))
 
     tracemalloc.start()
@@ -147,7 +148,7 @@ def test_one_large_document_is_read_as_a_stream(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    assert services == ["support"] * 200
+    assert services == ["support"] * 60
     assert peak < (tmp_path / "log").stat().st_size / 2
 
 

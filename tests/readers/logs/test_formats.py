@@ -288,3 +288,18 @@ def test_langchains_tools_in_langfuse_are_no_messages(read):
 
 def test_a_functions_arguments_are_no_prompt(read):
     assert read(generation(input={"args": [], "kwargs": {"ticket": "Hello"}}))[0].reason == "unsupported"
+
+
+def test_an_observation_of_an_unknown_type_is_not_lost_in_silence(read):
+    assert read(generation(type="GENERATION.", model="m"))[0].reason == "damaged"
+
+
+def test_the_blocks_of_anthropics_stream_are_one_answer(read):
+    blocks = {"gen_ai.system": "Anthropic", "gen_ai.completion.1.content": " there"}
+    assert read(span("a", indexed("Hello") | blocks))[0].answer == Answer("Hi there")
+
+
+def test_a_tool_call_that_was_not_recorded_is_no_text_answer(read):
+    assert (
+        read(span("a", indexed("Hello") | {"gen_ai.completion.0.finish_reason": "tool_use"}))[0].reason == "no content"
+    )

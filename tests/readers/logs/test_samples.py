@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+import log_samples as sent
 import pytest
 
-import log_samples as sent
 from worthit.models.reply import Usage
 from worthit.readers.logs import Answer, LoggedCall, Skipped, ToolCall, read_calls
 

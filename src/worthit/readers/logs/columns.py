@@ -34,6 +34,8 @@ _NO_COLUMN = re.compile(
 
 def describe(call: LoggedCall, attributes: Mapping[str, Any], without: Container[str] = ()) -> None:
     """Fills in what the call still lacks from attributes with the usual names. The others become its columns."""
+    if not attributes:
+        return
     facts: Json = {}
     for name, value in _flat({name: value for name, value in attributes.items() if name not in without}).items():
         if (plain := _plain(name)) in _FACTS:

@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from worthit.readers.logs.files import ENCODING_HINT, read_records
 from worthit.readers.logs.files.json_records import LISTS
 from worthit.readers.logs.files.record import Damaged, Record, WrongEncoding
 from worthit.readers.logs.formats import FORMATS
-from worthit.readers.logs.formats.batch import MARK, Batches, Half
+from worthit.readers.logs.formats.batch import MARK, Batches, Half, temporary_batches
 from worthit.readers.logs.nesting import Nesting
 from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
@@ -31,7 +30,7 @@ def read_calls(
     A call's `record` is the same in every reading of the same files. With `only`, the other records are passed over.
     Those that are read may then yield a call that a whole reading drops as a repeat of another span.
     """
-    with closing(Batches()) as batches:
+    with temporary_batches() as batches:
         reading = _Reading(encoding or "utf-8", only, batches)
         names = Counter(path.name for path in paths)
         surveys = []
@@ -67,7 +66,7 @@ class _Survey:
         elif self.records:
             found = self.first_damage or "Its records are not JSON objects."
         else:
-            found = "The file is empty."
+            found = "The file has no records."
         return InputError(f"{self.path}: no model call was found. {found} These are read: {'; '.join(FORMATS)}.")
 
 

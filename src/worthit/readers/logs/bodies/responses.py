@@ -1,5 +1,6 @@
 """Finds the answer in a response."""
 
+import re
 from typing import Any
 
 from worthit.models.reply import without_reasoning
@@ -11,8 +12,10 @@ from worthit.spec.credentials import spans_in
 from worthit.spec.secrets import MASK
 
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
+_TOOL_USE = {"tool_use", "tool_call", "tool_calls"}
 _UNFINISHED = {"error", "failed", "cancelled", "queued", "in_progress"}
 _CHARACTERS_SHOWN = 200
+_UNPRINTABLE = re.compile(r"(?:\x1b\[[\d;]*m|[\s\x00-\x1f\x7f])+")
 
 
 def failed(error: Any) -> Skip:
@@ -21,7 +24,7 @@ def failed(error: Any) -> Skip:
     if error is None or isinstance(error, bool):
         return Skip("failed", "The call failed.")
     # A provider's refusal may quote the key.
-    text = _masked(" ".join(as_text(error)[: 10 * _CHARACTERS_SHOWN].split()))
+    text = _masked(_UNPRINTABLE.sub(" ", as_text(error)[: 10 * _CHARACTERS_SHOWN]).strip())
     return Skip("failed", f"The call failed: {text[:_CHARACTERS_SHOWN].rstrip('.')}.")
 
 
@@ -62,6 +65,8 @@ def _answer(items: Any, ending: Any) -> Answer:
         items = [item for item in items if as_object(item).get("phase") != "commentary"]
     messages = chat_messages(items)
     calls = [_tool_call(call["function"]) for message in messages for call in message.get("tool_calls", ())]
+    if not calls and ending in _TOOL_USE:
+        raise Skip("no content", "The answer is a tool call, but the log does not have that call.")
     text = "".join(message["content"] or "" for message in messages)
     return Answer(without_reasoning(text), calls, str(ending).lower() in _CUT_OFF)
 

@@ -7,7 +7,7 @@ from worthit.readers.logs.files.record import Record
 from worthit.readers.logs.files.text import MAX_RECORD_CHARACTERS, Text, TooLarge
 from worthit.spec.errors import InputError
 
-_HEADERS = ({"input", "output"}, {"request", "response"}, {"id", "type", "traceId"}, {"name", "context.span_id"})
+_HEADERS = ({"input", "output"}, {"request", "response"}, {"id", "type", "traceid"}, {"name", "context.span_id"})
 _HEAD_CHARACTERS, _HEAD_LINES = 20_000, 10
 
 
@@ -18,7 +18,7 @@ def find_header(text: Text) -> str | None:
     position = text.position
     for line in text.buffer[position : position + _HEAD_CHARACTERS].split("\n")[:_HEAD_LINES]:
         for separator in ",;\t|":
-            names = {name.strip('" ') for name in line.split(separator)}
+            names = {name.strip('" ').lower() for name in line.split(separator)}
             if any(header <= names for header in _HEADERS):
                 text.move_to(position)
                 return separator

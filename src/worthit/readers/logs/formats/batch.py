@@ -3,6 +3,7 @@
 import marshal
 import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from worthit.readers.logs.call import LoggedCall, Skipped
@@ -42,13 +43,9 @@ def find_halves(record: Json) -> list[Half] | None:
 class Batches:
     """Joins the halves. They wait in a temporary database, since either may come first and there may be millions."""
 
-    def __init__(self) -> None:
-        # With no name, SQLite uses a file that only this process can open, and only when its cache is full.
-        self._database = sqlite3.connect("", check_same_thread=False)
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
         self._database.execute("create table halves (custom_id, is_request, is_failure, place, number, record)")
-
-    def close(self) -> None:
-        self._database.close()
 
     def add(self, half: Half, place: str, number: int) -> None:
         status = as_object(half.record.get("response")).get("status_code")
@@ -91,6 +88,19 @@ class Batches:
                 " results can't be told apart. Name the files of one batch, or give each request its own id."
             )
         return dict(marshal.loads(result[1]))
+
+
+@contextmanager
+def temporary_batches() -> Iterator[Batches]:
+    # With no name, SQLite makes a file only when its cache is full, and unlinks it at once.
+    with closing(sqlite3.connect("", check_same_thread=False)) as database:
+        try:
+            yield Batches(database)
+        except sqlite3.OperationalError as error:
+            raise InputError(
+                f"A batch's requests and results can't be joined: {error}. Set TMPDIR to a folder with room for a copy"
+                " of them."
+            ) from None
 
 
 def _named(outcome: LoggedCall | Skipped, custom_id: str) -> LoggedCall | Skipped:

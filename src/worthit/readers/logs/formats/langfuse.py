@@ -26,6 +26,7 @@ from worthit.readers.logs.values import (
     unpacked,
 )
 
+_OTHER_TYPES = {"SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"}
 _FROM_THE_TRACE = ("sessionId", "userId", "tags", "release", "environment")
 _DESCRIBING = (
     *("id", "traceId", "sessionId", "name", "traceName", "userId", "tags", "metadata"),
@@ -63,7 +64,9 @@ def _decoded(row: Json) -> Json:
 
 def _is_model_call(observation: Json) -> bool:
     model = first(observation, "model", "providedModelName", "provided_model_name")
-    return str(observation.get("type")).strip().upper() == "GENERATION" and "embed" not in str(model)
+    kind = str(observation.get("type")).strip().upper()
+    # One of an unknown type that names a model is reported, so that it is not lost in silence.
+    return (kind == "GENERATION" or (bool(model) and kind not in _OTHER_TYPES)) and "embed" not in str(model)
 
 
 def _entry(observation: Json) -> Entry:
@@ -79,6 +82,8 @@ def _camel_case(name: str) -> str:
 
 def read_generation(observation: Json) -> LoggedCall:
     fields = {_camel_case(name): value for name, value in observation.items() if value not in (None, "")}
+    if str(fields.get("type", "GENERATION")).strip().upper() != "GENERATION":
+        raise Skip("damaged", f'The observation names a model, but its type is "{fields["type"]}", not GENERATION.')
     if str(fields.get("level")).strip().upper() == "ERROR":
         raise failed(fields.get("statusMessage"))
     if "input" not in fields or "output" not in fields:

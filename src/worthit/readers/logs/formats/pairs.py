@@ -26,7 +26,8 @@ def find_pairs(record: Json) -> list[Entry] | None:
         return [Entry(record, read_pair)]
     if not isinstance(request, dict):
         return None
-    if "messages" not in request and not ("model" in request and ("input" in request or "prompt" in request)):
+    has_prompt = "model" in request and ("input" in request or "prompt" in request)
+    if "messages" not in request and not has_prompt and "id" not in as_object(request.get("prompt")):
         return None
     if _is_other_endpoint(record, as_object(given), request):
         return []
@@ -42,7 +43,7 @@ def _is_other_endpoint(record: Json, wrapper: Json, request: Json) -> bool:
     if "messages" in request:
         return False
     response = as_object(_body(first(record, *_RESPONSES)))
-    return "data" in response or "results" in response or "embed" in str(request["model"])
+    return "data" in response or "results" in response or "embed" in str(request.get("model"))
 
 
 def read_pair(record: Json) -> LoggedCall:

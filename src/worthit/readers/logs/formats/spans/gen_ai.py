@@ -67,7 +67,10 @@ def read_span(span: Json) -> LoggedCall:
     endings = unpacked(attributes.get("gen_ai.response.finish_reasons"))
     ending = {"finish_reason": endings[0]} if isinstance(endings, list) and endings else {}
     provider = provider_of(first(attributes, "gen_ai.provider.name", "gen_ai.system"))
-    call = read_call(request, ending | outputs[0], provider)  # Each further output is another choice.
+    response = ending | outputs[0]  # Each further output is another choice.
+    if provider == "anthropic":  # It has no choices, and a stream's blocks may be an output each.
+        response = {"output": outputs, "status": (ending | outputs[-1]).get("finish_reason")}
+    call = read_call(request, response, provider)
     require_tools(call)
     if "response_format" not in call.params and (format := _response_format(attributes, call)):
         call.params["response_format"] = format
