@@ -131,7 +131,7 @@ def test_a_record_may_be_large_but_has_a_limit(read):
     large, too_large = "x" * 2 * WINDOW, B.replace('"b"', f'"{"x" * (MAX_RECORD_CHARACTERS + 2 * WINDOW)}"')
     assert read(f"{json.dumps(pair(large))}\n{too_large}\n{B}") == [
         large,
-        "log, line 2: The record is over the limit of 16 million characters.",
+        "log, line 2: The record is over the limit of 8 million characters.",
         "b",
     ]
 
@@ -139,7 +139,7 @@ def test_a_record_may_be_large_but_has_a_limit(read):
 def test_one_large_document_is_read_as_a_stream(tmp_path):
     document = json.loads((SAMPLES / "openllmetry-chat.jsonl").read_text(encoding="utf-8"))
     scope = document["resourceSpans"][0]["scopeSpans"][0]
-    padded = scope["spans"][0] | {"traceState": "x" * 300_000}
+    padded = scope["spans"][0] | {"traceState": "x" * 400_000}
     scope["spans"] = [padded | {"traceId": str(number)} for number in range(60)]
     (tmp_path / "log").write_text(json.dumps(document))
 

@@ -50,7 +50,7 @@ class Entry:
         return call
 
 
-SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
+SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
 
 def misshapen(place: str, error: Exception) -> Skipped:

@@ -19,12 +19,15 @@ _MOST_SECONDS = 1e11
 def parsed(text: str) -> Any:
     """Raises ValueError or RecursionError if the text is not JSON."""
     try:
-        return from_json(text)
-    except (ValueError, TypeError):  # The fast parser refuses lone surrogates, and explains less.
+        return from_json(text, allow_inf_nan=False)
+    except (ValueError, TypeError):  # The fast parser refuses lone surrogates and NaN, and explains less.
         return well_formed_value(json.loads(text))
 
 
 def well_formed_value(value: Any) -> Any:
+    """Without lone surrogates, NaN and infinities, which can be neither stored nor sent."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if isinstance(value, dict):
         return {well_formed(key): well_formed_value(part) for key, part in value.items()}
     if isinstance(value, list):

@@ -99,6 +99,8 @@ def _tool(tool: Json) -> Json:
         "parameters": unpacked(first(own, "parameters", "input_schema")),
         "strict": own.get("strict"),
     }
+    if not isinstance(function["name"], str):
+        raise ValueError("a tool has no name")
     if not isinstance(function["parameters"], dict | None):
         raise ValueError(f"the parameters of the tool {own['name']} are not a JSON object")
     return {"type": "function", "function": {name: value for name, value in function.items() if value is not None}}

@@ -17,7 +17,7 @@ _OTLP_LISTS = ("resourceSpans", "scopeSpans", "resource_spans", "scope_spans", "
 # Not `[INFO] …` or `[2026-01-02] …`, with which a line of plain text may begin.
 _LIST = re.compile(r"\[\s*[\[\]{]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_DECODER = json.JSONDecoder()
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None)
 # An error this near to the buffer's end may be a word such as `-Infinity` that goes on after it.
 _LONGEST_WORD = 12
 

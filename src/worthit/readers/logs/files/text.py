@@ -4,7 +4,7 @@ import re
 from typing import TextIO
 
 WINDOW = 1_000_000
-MAX_RECORD_CHARACTERS = 16_000_000
+MAX_RECORD_CHARACTERS = 8_000_000
 
 _NOT_SPACE = re.compile(r"[^ \t\n\ufeff\x1e]")
 
