@@ -12,7 +12,6 @@ import polars as pl
 from worthit.spec.command_line import command_line
 from worthit.spec.task import OVERALL
 from worthit.stats.monitor import Monitor
-from worthit.warehouse.agreement import AgreementFacts
 
 AGENT_KINDS = ("bench", "arena", "study")
 ENDINGS_SHOWN = 3
@@ -57,6 +56,14 @@ class Answers:
     """For each trial, the `expected_labels` and the `answer`."""
     fields: list[dict[str, Any]]
     """For each subject and field, the `share` that is right. The row without a field counts inventions in `met`."""
+
+
+@dataclass(frozen=True)
+class AgreementFacts:
+    tasks: int
+    """All that are graded by agreement with a logged answer, ranked or not."""
+    means: dict[str, float]
+    """By subject, without the logged one."""
 
 
 @dataclass(frozen=True)
