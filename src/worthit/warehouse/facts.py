@@ -50,14 +50,6 @@ class AgentTrials:
 
 
 @dataclass(frozen=True)
-class AgreementFacts:
-    tasks: int
-    """All that are graded by agreement with a logged answer, ranked or not."""
-    means: dict[str, float]
-    """By subject, without the logged one."""
-
-
-@dataclass(frozen=True)
 class Answers:
     """Empty for a judging without such checks. Each row says whether its task is graded by agreement."""
 
@@ -65,6 +57,14 @@ class Answers:
     """For each trial, the `expected_labels` and the `answer`."""
     fields: list[dict[str, Any]]
     """For each subject and field, the `share` that is right. The row without a field counts inventions in `met`."""
+
+
+@dataclass(frozen=True)
+class AgreementFacts:
+    tasks: int
+    """All that are graded by agreement with a logged answer, ranked or not."""
+    means: dict[str, float]
+    """By subject, without the logged one."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,8 +19,8 @@ MOST_CONTINUATIONS = 3
 """An exchange that more calls go on from is a common opening, such as a greeting, and not one conversation."""
 
 Numbers = NDArray[Any]
-Key = tuple[int, int]
-"""A call's record, and the hash of its request."""
+Key = tuple[int, int, int]
+"""A call's record, and the hashes of its place and its request."""
 
 
 class Chosen(NamedTuple):
@@ -52,7 +53,7 @@ class CallIndex:
     def __init__(self, seed: int) -> None:
         self._seed = str(seed)
         self._records, self._requests, self._exchanges = array("q"), array("Q"), array("Q")
-        self._has_answer = array("B")
+        self._places, self._has_answer = array("I"), array("B")
         self._conversations, self._traces, self._continued = _Column(), _Column(), _Column()
         self._labels: dict[int, int] = {}
         self.request_bytes = 0
@@ -61,12 +62,13 @@ class CallIndex:
         return len(self._records)
 
     def key_of(self, call: LoggedCall) -> Key:
-        return call.record, _hash(self._seed + request_text(call))
+        return call.record, _short_hash(call.place), _hash(self._seed + request_text(call))
 
     def add(self, call: LoggedCall, label: int | None, *, has_answer: bool) -> None:
         number, request = len(self), request_text(call)
         self.request_bytes += len(request)
         self._records.append(call.record)
+        self._places.append(_short_hash(call.place))
         self._requests.append(_hash(self._seed + request))
         self._has_answer.append(has_answer)
         exchange, continued = _exchanges(call)
@@ -94,7 +96,10 @@ class CallIndex:
         groups = self._groups(kept) if is_grouped else np.arange(len(self), dtype=np.int32)
         hint = "set `grouped: false` beside it"
         drawn = whole_groups(_in_order(kept, groups, requests, is_labelled), size or len(kept), hint)
-        chosen = {(self._records[n], self._requests[n]): Chosen(int(groups[n]), self._labels.get(n)) for n in drawn}
+        chosen = {
+            (self._records[n], self._places[n], self._requests[n]): Chosen(int(groups[n]), self._labels.get(n))
+            for n in drawn
+        }
         return Draw(chosen, unanswered=int((~usable).sum()), repeats=int(usable.sum()) - len(kept))
 
     def _groups(self, kept: Numbers) -> Numbers:
@@ -138,6 +143,10 @@ def _exchanges(call: LoggedCall) -> tuple[str, str | None]:
 
 def _hash(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode("utf-8", "surrogatepass")).digest()[:8])
+
+
+def _short_hash(text: str) -> int:
+    return zlib.crc32(text.encode("utf-8", "surrogatepass"))
 
 
 def _are_firsts(in_order: Numbers) -> Numbers:

@@ -44,7 +44,7 @@ def load_logs(source: LogSource, folder: Path) -> LoggedTasks:
     for reason, example in selection.examples.items():
         if reason != "failed":
             others = selection.skipped[reason] - 1
-            current_progress().warn(f"{example} It is skipped{f', as are {others:,} more' * bool(others)}.")
+            current_progress().warn(f"{example} It is skipped{f', with {others:,} more' * bool(others)}.")
     return LoggedTasks(tasks, summary)
 
 
