@@ -1,6 +1,6 @@
 """Measures how often the loss of a rare label is found, and how often an equal subject is said to fail in a label.
 
-    python benchmarks/simulate_labels.py [--sweeps 200] [--seed 0]
+    python benchmarks/simulate_labels.py [--sweeps 100] [--seed 0]
 
 It prints a table of docs/measurements.md. Every result comes from the rank stage's own code.
 """
@@ -16,7 +16,7 @@ from worthit.stages.rank.slices import LABEL, Slice
 from worthit.stages.rank.standing import standings
 
 RARE = 8
-SIZES = [(400, 21, 2), (400, 21, 5), (400, 77, 2), (3000, 77, 2), (3000, 77, 5)]
+SIZES = [(400, 21, 2), (400, 21, 5), (3000, 77, 2), (3000, 77, 5)]
 """Tasks, labels and subjects."""
 CHANCES = (0.05, 0.15)
 """The share of tasks on which two equal subjects differ."""
@@ -50,6 +50,6 @@ def main(sweeps, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--sweeps", type=int, default=200)
+    parser.add_argument("--sweeps", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     main(**vars(parser.parse_args()))

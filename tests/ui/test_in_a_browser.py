@@ -14,9 +14,10 @@ import worthit
 from support.agents import is_held, task
 from support.benchmarks import JUDGE, MODEL, PRICE, tasks
 from support.cli import wait_until
+from support.labelled_runs import labelled_run
 from support.provider import default_script
 from support.scored_runs import MISSING, scored_run
-from support.web import HOSTILE, record
+from support.web import HOSTILE, record, serving
 from worthit.spec.figures import usd
 from worthit.warehouse.records import AttemptRecord, ConclusionRecord, to_json
 
@@ -88,6 +89,19 @@ def test_from_a_scorecard_cell_to_a_judges_reason_by_keyboard(page, swept):
     press(page, page.locator("summary").first)
     expect(page.get_by_role("group", name="Response").first).to_contain_text("A draft")
     assert_accessible(page)
+
+
+def test_from_a_confusion_to_its_tasks_by_keyboard(page, home):
+    expected = [HOSTILE, HOSTILE, *(f"label {n}" for n in range(12))]
+    record(home, labelled_run(expected, {"base": ["label 0", None, *expected[2:]]})[:-1])
+    with serving(home) as web:
+        page.goto(web.server.address)
+        page.goto(f"{web.server.origin}/runs/run")
+        assert_accessible(page)
+        with page.expect_navigation():
+            press(page, page.get_by_title(f"{HOSTILE} → label 0"))
+        expect(page.get_by_role("rowheader")).to_have_text([re.compile("t0")])
+        assert_accessible(page)
 
 
 def test_an_arena_from_its_form_to_its_report(page, manifest, web, signals):

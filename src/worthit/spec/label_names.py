@@ -6,19 +6,23 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 
 from worthit.spec.errors import suggest
 
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[\s_\u2010-\u2015-]++(?=[^\W_])|\s++")
 _NUMBER = re.compile(r"\+?(-?\d++)(?:\.0++)?")
+_EXPONENT = re.compile(r"-?\d(?:\.\d{1,20})?e\+\d\d")
 _SPELLINGS = str.maketrans({"\u2019": "'", "\u2212": "-", "\u0307": None})  # The last is the dot of a Turkish İ.
-_COMMA = re.compile("[,\uff0c、]")
+_COMMA = re.compile("[,;\uff0c、\n]")
 
 
 @functools.lru_cache(maxsize=4096)
 def label_key(label: str) -> str:
     """Without letter case, and with one space for `_` and hyphens between words. `C++`, `A-` and `-1` keep theirs."""
     text = unicodedata.normalize("NFKC", label).casefold().translate(_SPELLINGS).replace("\\_", "_").strip()
+    if _EXPONENT.fullmatch(text):  # As a spreadsheet may write a number.
+        text = f"{Decimal(text):f}"
     number = _NUMBER.fullmatch(text)
     return number[1] if number else _BETWEEN_WORDS.sub(" ", text).removesuffix(".")
 
@@ -30,6 +34,7 @@ def by_key(labels: tuple[str, ...]) -> Mapping[str, str]:
 
 
 def comma_parts(text: str) -> list[str]:
+    """A semicolon or a line break does for a comma."""
     return [part.strip() for part in _COMMA.split(text) if part.strip()]
 
 

@@ -51,10 +51,10 @@ def read_labels(output: str, labels: Sequence[str]) -> list[str] | None:
         value = json_in(output)
     except (ValueError, RecursionError):
         value = None
-    if isinstance(value, dict) and (found := _in_json(value, known)):
-        return sorted(found)
-    is_json = output.lstrip().startswith(("{", "```json"))
-    found = _in_json(value, known) if is_json else _in_lines(output, known) or _in_json_list(output, value, known)
+    found = None if output.lstrip().startswith(("{", "```json")) else _in_lines(output, known)
+    # A list in prose may be a citation, as in "See [1]".
+    if not found and (isinstance(value, dict) or output.lstrip().startswith(("[", "```"))):
+        found = _in_json(value, known)
     return sorted(found) if found else None
 
 
@@ -126,11 +126,6 @@ def _in_json(value: Any, known: Known, depth: int = 0) -> frozenset[str] | None:
     keys = keys or [key for key, heading in headings.items() if _NAMES_A_LABEL.fullmatch(heading)]
     keys = keys or [key for key, heading in headings.items() if len(value) == 1 or _may_head_a_label(heading)]
     return _agreed([_in_json(value[key], known, depth + 1) for key in keys])
-
-
-def _in_json_list(output: str, value: Any, known: Known) -> frozenset[str] | None:
-    """A list in prose may be a citation, as in "See [1]"."""
-    return _in_json(value, known) if isinstance(value, list) and output.lstrip().startswith(("[", "```")) else None
 
 
 def _in_lines(output: str, known: Known) -> frozenset[str] | None:

@@ -17,7 +17,12 @@ def bound_check(check: Check, task: Task) -> Callable[[str], Any]:
     """A function of the output alone. Raises InputError if it can't be imported, or can't take its options."""
     assert check.python
     function, name = load_function(check.python), check.python.short_reference
-    signature = inspect.signature(function)
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        raise InputError(
+            f"{task.place}: the check {name} has no signature. Call it from a function of yours."
+        ) from None
     further = dict(list(signature.parameters.items())[1:])
     # Copies, so that a function which changes them can't change how the next trial is graded.
     offered = {"task": task, "expected": copy.deepcopy(task.expected)}
