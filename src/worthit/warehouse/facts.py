@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from worthit.spec.command_line import command_line
+from worthit.spec.logged import LOGGED
 from worthit.spec.task import OVERALL
 from worthit.stats.monitor import Monitor
 
@@ -49,6 +50,14 @@ class AgentTrials:
 
 
 @dataclass(frozen=True)
+class AgreementFacts:
+    tasks: int
+    """All that are graded by agreement with a logged answer, ranked or not."""
+    means: dict[str, float]
+    """By subject, without the logged one."""
+
+
+@dataclass(frozen=True)
 class Answers:
     """Empty for a judging without such checks. Each row says whether its task is graded by agreement."""
 
@@ -56,14 +65,6 @@ class Answers:
     """For each trial, the `expected_labels` and the `answer`."""
     fields: list[dict[str, Any]]
     """For each subject and field, the `share` that is right. The row without a field counts inventions in `met`."""
-
-
-@dataclass(frozen=True)
-class AgreementFacts:
-    tasks: int
-    """All that are graded by agreement with a logged answer, ranked or not."""
-    means: dict[str, float]
-    """By subject, without the logged one."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,11 @@ class Facts:
     @cached_property
     def kinds(self) -> dict[str, str]:
         return dict(self.subjects.select("subject", "kind").iter_rows())
+
+    @property
+    def paid_subjects(self) -> list[str]:
+        """Those whose trials a run has to pay for. A logged one has a cost, but production paid that."""
+        return [name for name, kind in self.kinds.items() if kind != LOGGED]
 
     @property
     def can_judge_again(self) -> bool:

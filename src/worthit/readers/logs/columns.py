@@ -26,13 +26,16 @@ _FACTS = {*_IDS, *_CONVERSATIONS, *_MILLISECONDS, *_SECONDS, *_STARTS, *_ENDS, *
 
 _BAGS = {"metadata", "meta", "attributes", "properties", "tags", "labels", "extra", "context"}
 _NO_COLUMN = re.compile(
-    r"headers?(\.|$)|cookie|tokens$|tokencount|(^|\.)usage(\.|$)|apibase|baseurl"
-    r"|(^|\.)(messages?|prompts?|completions?|content|input|output|text|body|query|question|answer|system)(\.|$)"
+    r"cookie|tokencount|apibase|baseurl|(^|\.)(system|instructions)$"
+    r"|(headers?|tokens|usage|messages?|prompts?|completions?|content|input|output|(?<!con)text|body|query|question"
+    r"|answer|response|reply)(\.|$)"
 )
 
 
 def describe(call: LoggedCall, attributes: Mapping[str, Any], without: Container[str] = ()) -> None:
     """Fills in what the call still lacks from attributes with the usual names. The others become its columns."""
+    if not attributes:
+        return
     facts: Json = {}
     for name, value in _flat({name: value for name, value in attributes.items() if name not in without}).items():
         if (plain := _plain(name)) in _FACTS:

@@ -25,6 +25,8 @@ class Lineage:
     trace: str | None
     span: str | None
     parent: str | None
+    response: str | None = None
+    """The id of the provider's response."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Entry:
         return call
 
 
-SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
+SHAPE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
 
 def misshapen(place: str, error: Exception) -> Skipped:

@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from worthit.readers.logs.files import ENCODING_HINT, read_records
 from worthit.readers.logs.files.json_records import LISTS
 from worthit.readers.logs.files.record import Damaged, Record, WrongEncoding
 from worthit.readers.logs.formats import FORMATS
-from worthit.readers.logs.formats.batch import MARK, Batches, Half
+from worthit.readers.logs.formats.batch import MARK, Batches, Half, temporary_batches
 from worthit.readers.logs.nesting import Nesting
 from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
@@ -31,7 +30,7 @@ def read_calls(
     A call's `record` is the same in every reading of the same files. With `only`, the other records are passed over.
     Those that are read may then yield a call that a whole reading drops as a repeat of another span.
     """
-    with closing(Batches()) as batches:
+    with temporary_batches() as batches:
         reading = _Reading(encoding or "utf-8", only, batches)
         names = Counter(path.name for path in paths)
         surveys = []
@@ -43,6 +42,7 @@ def read_calls(
                 raise survey.refusal()
         if only is None and surveys and not any(survey.has_calls for survey in surveys):
             raise surveys[0].refusal()
+        yield from reading.nesting.rest()
         yield from batches.joined(lambda number: only is None or number in only)
 
 
@@ -66,7 +66,7 @@ class _Survey:
         elif self.records:
             found = self.first_damage or "Its records are not JSON objects."
         else:
-            found = "The file is empty."
+            found = "The file has no records."
         return InputError(f"{self.path}: no model call was found. {found} These are read: {'; '.join(FORMATS)}.")
 
 
@@ -74,7 +74,7 @@ class _Reading:
     def __init__(self, encoding: str, only: Container[int] | None, batches: Batches) -> None:
         self._encoding, self._only, self._batches = encoding, only, batches
         self._numbers = itertools.count()
-        self._nesting = Nesting()
+        self.nesting = Nesting()
 
     def file(self, path: Path, name: str, survey: _Survey) -> Iterator[LoggedCall | Skipped]:
         for record, number in zip(read_records(path, name, self._encoding), self._numbers, strict=False):
@@ -82,11 +82,12 @@ class _Reading:
             if not is_wanted and MARK not in record.text:
                 continue
             survey.records += 1
-            if self._only is not None:  # What a whole reading has forgotten by now must not drop a call.
-                self._nesting = Nesting()
             for outcome in self._outcomes(record, number, survey):
                 if is_wanted:
                     yield outcome
+            if self._only is not None:  # What a whole reading has forgotten by now must not drop a call.
+                yield from self.nesting.rest()
+                self.nesting = Nesting()
 
     def _outcomes(self, record: Record, number: int, survey: _Survey) -> Iterator[LoggedCall | Skipped]:
         try:
@@ -111,11 +112,14 @@ class _Reading:
                 self._batches.add(entry, place, number)
                 continue
             outcome = entry.outcome(place, number)
-            if not (entry.lineage and self._nesting.is_repeat(entry.lineage, outcome)):
-                yield outcome
+            yield from self.nesting.sift(entry.lineage, outcome) if entry.lineage else [outcome]
 
 
 def _entries(value: Any, place: str, survey: _Survey) -> Iterator[tuple[str, Entry | Half | Skipped]]:
+    if isinstance(value, list):
+        for number, item in enumerate(value, 1):
+            if isinstance(item, dict):
+                yield from _entries(item, f"{place}, item {number}", survey)
     if not isinstance(value, dict):
         return
     for find in FORMATS.values():
@@ -132,6 +136,5 @@ def _entries(value: Any, place: str, survey: _Survey) -> Iterator[tuple[str, Ent
     if len(survey.keys) <= _KEYS_SHOWN:
         survey.keys |= dict.fromkeys(value)
     for name in LISTS:
-        if isinstance(items := value.get(name), list):
-            for number, item in enumerate(items, 1):
-                yield from _entries(item, f"{place}, item {number}", survey)
+        if isinstance(value.get(name), list):
+            yield from _entries(value[name], place, survey)
