@@ -43,8 +43,8 @@ def test_labels_reach_the_report_sql_and_the_matrix(cli, provider, home):
     assert report["classification"]["other"]["trials"] == 4
     assert "Macro F1: single-generator 1.00, other 0.00." in cli("report", "latest").words
     assert list(cli.json("report", "latest", "--subject", "other")["classification"]) == ["other"]
-    read = "select list(answer order by task_id) from criterion_votes join trials using (trial_id) where subject <> 'other'"
-    assert cli.value(read) == expected
+    read = "select list(answer order by task_id) from criterion_votes join trials using (trial_id)"
+    assert cli.value(f"{read} where subject <> 'other'") == expected
     with serving(home) as web:
         page = web.get(f"/runs/{report['runId']}")
         assert not page.all("img") and HOSTILE in page.text
@@ -117,5 +117,5 @@ def test_a_fraction_outlasts_reuse_export_and_its_function(cli, provider, home):
     elsewhere = ("--home", home.with_name("second"))
     cli("import", "run.jsonl", *elsewhere)
     cli("rejudge", "latest", *elsewhere)
-    query = "select value, votes.met, scores.met as mean from criterion_votes votes join criterion_scores scores using (judging_id)"
+    query = "select value, v.met, s.met as mean from criterion_votes v join criterion_scores s using (judging_id)"
     assert cli.json("sql", query, *elsewhere) == [{"value": 0.75, "met": False, "mean": 0.75}] * 2
