@@ -68,7 +68,7 @@ def test_the_gate_finds_a_lost_label_after_the_file_has_gained_another(cli, prov
     expected = ["rare"] * 8 + ["a", "b"] * 6
     first = cli.json("run", write(provider, {MODEL: expected}, tasks_of(expected, "label")))
     later = write(provider, {MODEL: ["a"] * 8 + expected[8:] + ["new"]}, tasks_of([*expected, "new"], "label"))
-    ended = cli("run", later, "--against", first["runId"], "--fail-on-regression", code=1)
+    ended = cli("run", later, "--against", first["runId"], "--fail-on-regression", code=4)
     assert "label=rare" in ended.words
     assert "rubric" not in cli("diff", first["runId"], "latest").words
 
