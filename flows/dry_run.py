@@ -13,7 +13,7 @@ from worthit.spec.task import Task
 from worthit.stages.judge.judges import ASKS
 
 
-def estimate(plan: RunPlan) -> DryRun:
+def estimate(plan: RunPlan, remote: str | None = None) -> DryRun:
     settings, tasks, problems = plan.settings, list(plan.tasks.values()), readiness.problems(plan)
     estimator = Estimator(settings)
     subjects, users, panel = _subjects(plan, estimator), _users(plan, estimator), _judges(plan, estimator)
@@ -57,7 +57,7 @@ def estimate(plan: RunPlan) -> DryRun:
         simulated_users=users,
         judges=panel,
         log=settings.log_summary,
-        recipients=recipients(plan),
+        recipients=recipients(plan, remote),
         ceiling_usd=settings.max_cost_usd,
         assumptions=[*log_doubts(plan), *assumptions],
         problems=problems

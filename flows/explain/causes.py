@@ -56,7 +56,8 @@ def prompt_for(outcome: Outcome, examples: Sequence[Example]) -> str:
 def _case(example: Example) -> str:
     first = example.trials[0]
     lines = [f"Task: {_shortened(first.prompt or first.task_id, _PROMPT_CHARACTERS)}"]
-    lines += [f"Right answer: {figures.excerpt(first.expected, _NOTE_CHARACTERS)}"] * bool(first.expected)
+    heading = first.expected_heading if any(it.is_agreement for it in first.criteria) else "Right answer"
+    lines += [f"{heading}: {figures.excerpt(first.expected, _NOTE_CHARACTERS)}"] * bool(first.expected)
     for trial in example.trials:
         side = "candidate" if trial.subject == example.gap.subject else "baseline"
         lines.append(f"The {side}'s output, scored {figures.score(trial.score)}:")

@@ -6,6 +6,7 @@ import polars as pl
 
 from worthit.spec.agent_subject import WAYS_IN
 from worthit.spec.figures import counted
+from worthit.spec.logged import LOGGED
 from worthit.spec.model_settings import LOCAL_PREFIX
 from worthit.stages.checklist.finding import Finding, how_to_finish
 from worthit.stages.checklist.readable import readable
@@ -47,6 +48,8 @@ def repetitions(facts: Facts) -> Finding:
     runs, wanted = facts.whole_blocks // max(1, tasks), facts.run["min_runs"]
     done = f"{counted(runs, 'repetition')} of {counted(tasks, 'task')}"
     more = "Import results with more repetitions." if facts.run["kind"] == "import" else f"Use --runs {max(2, wanted)}."
+    if facts.agreement and facts.agreement.tasks > facts.tasks["is_agreement"].sum():
+        more = "Label more calls, or leave out `labels` to decide by agreement."
     if facts.whole_blocks < facts.planned_blocks:
         planned_enough = facts.run["repetitions"] >= wanted
         more = (_how_to_complete(facts) if planned_enough else how_to_finish(facts.judging)) or more
@@ -185,6 +188,8 @@ def model_size(facts: Facts) -> Finding | None:
 def headroom(facts: Facts) -> Finding:
     if not facts.overall:
         return Finding("warn", "There are no scores yet.", _how_to_complete(facts) or "Import results with scores.")
+    if facts.kinds.get(facts.baseline or "") == LOGGED and facts.tasks["is_agreement"].all():
+        return Finding("pass", "The logged answers agree with themselves, so the question is what matches them.")
     means = {subject: row["mean"] for subject, row in facts.overall.items()}
     unfinished = how_to_finish(facts.judging)
     if (score := means.get(facts.baseline or "", 0)) >= CEILING_SCORE - EQUAL_WITHIN:

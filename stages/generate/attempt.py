@@ -45,6 +45,7 @@ def _store(context: RunContext, subject: str, block: Block, meter: Meter, outcom
     """Returns the trial as it ended. Only the journal masks it, since masking must not change a score."""
     routes = sorted(meter.unsupported_routes)
     found = dataclasses.replace(outcome.details, tool_uses=meter.tools.uses, unsupported_routes=routes)
+    found.params_left_out = sorted(meter.params_left_out)
     if meter.changed_in_checkout is not None:
         found.changed_in_checkout, found.checked_for = meter.changed_in_checkout, [*found.checked_for, "checkout"]
     details = found.stored()

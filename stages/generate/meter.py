@@ -40,6 +40,7 @@ class Meter:
         self.calls = 0
         self.budget_usd = math.inf
         self.unsupported_routes: set[str] = set()
+        self.params_left_out: set[str] = set()
         self.changed_in_checkout: list[str] | None = None
         """None unless it was watched. It is kept here, since an attempt that raises has no outcome."""
         self._context = context
@@ -183,6 +184,7 @@ class Meter:
             self.clock.close_call(call)
         if not request.is_free:
             self._has_reply, self._refusal = True, None
+        self.params_left_out.update(reply.left_out)
         self.limiter = self.limiter or _LIMITERS.get(reply.finish_reason or "")
         return reply
 

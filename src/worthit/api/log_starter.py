@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from worthit.models.price_list import listed_price, provider_of
 from worthit.readers.logs.tasks import load_logs
 from worthit.spec.benchmark import DEFAULT_MODEL
 from worthit.spec.groups import MOST_SLICE_VALUES, slice_value
@@ -17,10 +18,10 @@ from worthit.spec.validation import validate
 
 SAMPLE = 500
 CEILING_USD = 5
-# A small model and a judge of the provider that already has the data, and whose key the user has.
+# Small models, and a judge.
 _MODELS = {
-    "openai": (DEFAULT_MODEL, "openai/gpt-5.4"),
-    "anthropic": ("anthropic/claude-haiku-4-5", "anthropic/claude-sonnet-4-6"),
+    "openai": ([DEFAULT_MODEL, "openai/gpt-5.4-nano"], "openai/gpt-5.4"),
+    "anthropic": (["anthropic/claude-haiku-4-5"], "anthropic/claude-sonnet-4-6"),
 }
 _CHECKS = {"label": "The logged answers are labels", "fields": "The logged answers are JSON, and each field counts"}
 _COLUMNS_NAMED = 5
@@ -32,8 +33,7 @@ def starter_for(logs: Sequence[Path], folder: Path, encoding: str | None) -> tup
     tasks = load_logs(validate(LogSource, keys, "The options"), Path())
     paths = [str(path) if path.is_absolute() else os.path.relpath(path, folder) for path in logs]
     [(logged, _)] = Counter(task.logged.model or "" for task in tasks if task.logged).most_common(1)
-    provider = logged.partition("/")[0] if "/" in logged else "anthropic" if logged.startswith("claude") else "openai"
-    model, judge = _MODELS.get(provider, (logged, logged))
+    model, judge = _models_for(logged)
     needs_judge = any(task.needs_judge or not task.criteria for task in tasks)
     lines = [
         "# Is another model, or another prompt, as good as what runs in production?",
@@ -44,13 +44,23 @@ def starter_for(logs: Sequence[Path], folder: Path, encoding: str | None) -> tup
         f"  sample: {SAMPLE}",
         *_grading(tasks),
         "  # labels: labels.csv   # Known answers, with the columns id and expected.",
-        f"model: {_yaml(model)}",
+        f"model: {_yaml(model)}" + "   # The log does not say which provider it used." * (not provider_of(logged)),
         *([f"judge_model: {_yaml(judge)}"] if needs_judge else []),
         *_subjects(tasks, model),
-        *([f"max_cost_usd: {CEILING_USD}"] if provider in _MODELS else []),
+        *([f"max_cost_usd: {CEILING_USD}"] if listed_price(model) else []),
         *_slices(tasks),
     ]
     return "\n".join(lines) + "\n", tasks
+
+
+def _models_for(logged: str) -> tuple[str, str]:
+    """A subject and a judge. They are of the provider that already has the data, if that is known."""
+    provider = provider_of(logged) if logged else None
+    if provider and provider not in _MODELS:
+        named = logged if "/" in logged else f"{provider}/{logged}"
+        return named, named
+    smaller, judge = _MODELS[provider or "openai"]
+    return next((model for model in smaller if not logged.startswith(model)), smaller[0]), judge
 
 
 def _grading(tasks: LoggedTasks) -> Iterator[str]:

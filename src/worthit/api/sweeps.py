@@ -66,14 +66,20 @@ def compare_patterns(registry: Registry, patterns: Sequence[Any], *, home: Home 
 
 
 def dry_run(
-    benchmark: Benchmark | str | Path | None = None, *, allow_unsandboxed: bool = False, **keys: Any
+    benchmark: Benchmark | str | Path | None = None,
+    *,
+    remote: str | None = None,
+    allow_unsandboxed: bool = False,
+    **keys: Any,
 ) -> "DryRun":
     """Returns what `run_benchmark` would do, with bounds on its calls and cost. It does not call any model."""
     defined = _defined(benchmark, keys)
     from worthit.flows.dry_run import estimate
+    from worthit.flows.sharing import remote_for
     from worthit.flows.sweep import plan_sweep
 
-    return estimate(plan_sweep(defined, allow_unsandboxed=allow_unsandboxed))
+    shared = remote_for(remote, defined) if any(task.logged for task in defined.tasks) else None
+    return estimate(plan_sweep(defined, allow_unsandboxed=allow_unsandboxed), str(shared) if shared else None)
 
 
 def serve_schedule(

@@ -116,7 +116,9 @@ def run(
         "allow_unsandboxed": allow_unsandboxed,
     }
     if dry_run:
-        spend_and_emit(lambda: worthit.dry_run(benchmark, **keys), None if chosen == "junit" else chosen, output)
+        spend_and_emit(
+            lambda: worthit.dry_run(benchmark, remote=remote, **keys), None if chosen == "junit" else chosen, output
+        )
         if volume:
             tell("--volume is based on measured costs, so a dry run does not use it.")
         if reuse:

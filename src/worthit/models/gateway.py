@@ -157,7 +157,8 @@ class Gateway:
                 for name, cause in blamed.items():
                     line.optional_params.reject(plain, name)
                     self._tell_of_rejection(request.model, name, cause)
-                return reply
+                left_out = line.optional_params.left_out(plain, sent)
+                return dataclasses.replace(reply, left_out=left_out) if left_out else reply
 
         async with self._unless_halted():
             await line.places.acquire()

@@ -30,7 +30,8 @@ class OptionalParams:
         """With those among its `params` that nothing else sets and the model has not rejected."""
         if not request.optional_params:
             return request
-        taken = {name: request.optional_params[name] for name in self._open(request) if name not in without}
+        taken = {name: request.optional_params[name] for name in self._wanted(request) if name not in without}
+        taken = {name: value for name, value in taken.items() if self._is_taken(request, name)}
         return dataclasses.replace(request, params=taken | request.params)
 
     def blamed(self, request: Request, sent: Request, fault: Fault) -> str | None:
@@ -46,12 +47,18 @@ class OptionalParams:
         """Once the request was answered without it, which shows that it was the cause."""
         self._rejected.add(_case(request, name))
 
-    def _open(self, request: Request) -> list[str]:
+    def left_out(self, request: Request, sent: Request) -> tuple[str, ...]:
+        return tuple(name for name in self._wanted(request) if name not in sent.params)
+
+    def _wanted(self, request: Request) -> list[str]:
         given = self._own.keys() | request.params.keys()
         given |= {name for names in _ONE_SETTING if names & given for name in names}
-        return [
-            name for name in request.optional_params if name not in given and _case(request, name) not in self._rejected
-        ]
+        return [name for name in request.optional_params if name not in given]
+
+    def _is_taken(self, request: Request, name: str) -> bool:
+        # Claude has no such mode, and litellm would drop it without a word.
+        is_json_mode = name == "response_format" and request.optional_params[name] == {"type": "json_object"}
+        return _case(request, name) not in self._rejected and not (is_json_mode and "claude" in request.model)
 
 
 def _case(request: Request, name: str) -> str:

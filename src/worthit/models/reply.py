@@ -52,6 +52,8 @@ class Reply:
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
     message: dict[str, Any] = field(default_factory=dict)
     """The reply as a message to send back with tool results."""
+    left_out: tuple[str, ...] = ()
+    """The request's optional parameters that its model does not take."""
 
     @property
     def answer(self) -> str:

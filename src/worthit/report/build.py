@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -42,6 +42,8 @@ def build_report(checked: Checked) -> Report:
     effects, controls = [effect_of(row, ranked.costs.unit) for row in ranked.effects], _controls(ranked)
     own_spend = facts.spend.filter(pl.col("kind") != "imported")
     gate = build_gate(ranked.gate) if ranked.gate else None
+    is_all_agreement = facts.tasks["is_agreement"].all() and facts.tasks.height > 0
+    by_agreement = {*facts.tasks.filter("is_agreement")["category"], *[OVERALL] * is_all_agreement}
     report = Report(
         **{key: run[key] for key in ("run_id", "name", "kind", "started_at", "model")},
         **{key: judging[key] for key in ("judging_id", "status", "stop_reason", "judge_model", "max_cost_usd")},
@@ -66,8 +68,11 @@ def build_report(checked: Checked) -> Report:
         settle_first=decision.settle_first,
         effects=effects,
         stats=_stats(facts),
-        rankings=_rankings(ranked.rankings, method),
-        slices={column: _rankings(by_value, method) for column, by_value in ranked.slices.items()},
+        rankings=_rankings(ranked.rankings, method, by_agreement),
+        slices={
+            column: _rankings(by_value, method, by_value if is_all_agreement else ())
+            for column, by_value in ranked.slices.items()
+        },
         label_column=ranked.label_column,
         is_by_label=ranked.is_by_label,
         **labels_and_fields(ranked),
@@ -154,12 +159,14 @@ def _stats(facts: Facts) -> list[Stat]:
     ]
 
 
-def _rankings(places: Mapping[str, list[Place]], method: Method) -> dict[str, list[Ranking]]:
-    def row(place: Place) -> Ranking:
+def _rankings(
+    places: Mapping[str, list[Place]], method: Method, by_agreement: Container[str]
+) -> dict[str, list[Ranking]]:
+    def row(bucket: str, place: Place) -> Ranking:
         own = {"method": method, "credible": bool(place.credible), "is_credible_withheld": place.credible is None}
-        return Ranking(**(place.against_baseline | vars(place) | own))
+        return Ranking(**(place.against_baseline | vars(place) | own), is_agreement=bucket in by_agreement)
 
-    return {bucket: list(map(row, rows)) for bucket, rows in places.items()}
+    return {bucket: [row(bucket, place) for place in rows] for bucket, rows in places.items()}
 
 
 def _judge_agreement(facts: Facts) -> JudgeAgreement | None:

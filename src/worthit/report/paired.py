@@ -1,5 +1,7 @@
 """The figures of one comparison, which several kinds of report hold."""
 
+from pydantic import Field
+
 from worthit.spec.part import Part
 from worthit.stats.outcome import Verdict
 
@@ -13,6 +15,12 @@ class PairedTest(Part):
     p_adjusted: float | None = None
     missing_tasks: int = 0
     """Those on which a trial was tried and has no score. The verdict holds whatever those scores are."""
+    is_agreement: bool = Field(False, exclude=True)
+
+    @property
+    def verdict_word(self) -> str:
+        """Less agreement with logged answers does not make a subject worse."""
+        return "differs" if self.is_agreement and self.verdict == "worse" else self.verdict or ""
 
 
 class Ratios(Part):

@@ -185,7 +185,7 @@ class Benchmark(Settings):
         ]
         if any(subject.is_logged for subject in listed):
             raise InputError("A subject can't set `is_logged`. With tasks: {logs: FILE}, the logged answers are added.")
-        if self.has_logged_answers and self.baseline is not False:
+        if self.has_logged_answers and self.baseline in (True, LOGGED):
             listed.append(self._logged_subject())
         if isinstance(self.baseline, str):
             if self.baseline not in (names := [subject.label for subject in listed]):

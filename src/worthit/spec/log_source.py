@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, PositiveInt
 
 from worthit.spec.agent_subject import Expression
 from worthit.spec.figures import counted, listed
+from worthit.spec.listing import first_few
 from worthit.spec.part import Part
 from worthit.spec.task import Checks, Rubric, Task
 from worthit.spec.task_source import Encoding
@@ -21,7 +22,7 @@ _SKIPPED_AS = {
     "no answer": "without an answer",
     "unsupported": "that can't be sent again",
     "damaged": "that could not be read",
-    "unreadable": "whose logged answer the checks can't read",
+    "unreadable": "whose logged answer is cut off or unreadable",
 }
 
 
@@ -58,6 +59,10 @@ class LogSummary(Part):
     """By reason."""
     tasks: int
     labelled_tasks: int
+    free_fields: list[str]
+    """Those of the logged JSON whose values are not compared."""
+    cached_share: float
+    """Of the input tokens of the drawn calls."""
 
     @property
     def sentence(self) -> str:
@@ -69,6 +74,8 @@ class LogSummary(Part):
             sentences.append(f"`where` left out {self.filtered_out:,}.")
         if skipped := [f"{count:,} {_SKIPPED_AS[reason]}" for reason, count in self.skipped.items()]:
             sentences.append(f"Skipped: {listed(skipped)}.")
+        if self.free_fields:
+            sentences.append(f"Not compared, since no two runs would fill them alike: {first_few(self.free_fields)}.")
         return " ".join(sentences)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, JsonValue, NonNegativeFloat, NonNegativeInt
@@ -13,6 +13,9 @@ LOGGED = "logged"
 """The name and the kind of the subject whose trials are the logged answers."""
 TOOL_CALLS = "tool-calls"
 """The category of the tasks whose logged answer is a tool call."""
+TO_MEASURE_THE_COST = "To measure it, add the logged model as a subject, and make that the `baseline`."
+IMAGE_NUMBER = "number"
+"""In a logged message, an `image_url` has its place among the task's images instead of a `url`."""
 PARAMETERS = (
     "temperature", "top_p", "top_k", "max_tokens", "max_completion_tokens", "stop", "seed", "frequency_penalty",
     "presence_penalty", "logit_bias", "reasoning_effort", "thinking", "verbosity", "response_format", "tool_choice",
@@ -33,7 +36,9 @@ class LoggedRequest(Definition):
     """What the call sent that a task's own fields can't hold. All of it is in OpenAI's chat format."""
 
     before: Objects = Field(default_factory=list)
-    """The messages before the prompt, if `history` can only describe them, as it does tool calls."""
+    """The messages before the prompt, if `history` can only describe them, as it does tool calls and images."""
+    parts: Objects = Field(default_factory=list)
+    """The prompt's texts and images, in order, if it has an image."""
     after: Objects = Field(default_factory=list)
     """The messages that followed the prompt: tool calls and their results, or the start of the answer."""
     tools: Objects = Field(default_factory=list)
@@ -61,12 +66,15 @@ class Logged(Definition):
     request: LoggedRequest = Field(default_factory=LoggedRequest)
     model: Name | None = None
     answer: LoggedAnswer | None = None
+    caches_system: bool = False
+    """Production read from its provider's cache, and other calls have the same system prompt."""
     is_reference: bool = False
     """No right answer is known, so the task's `expected` is the logged one."""
 
     @property
     def uses_tools(self) -> bool:
-        return bool(self.request.after or (self.answer and self.answer.is_tool_call))
+        has_results = any(message["role"] == "tool" for message in self.request.after)
+        return has_results or bool(self.answer and self.answer.is_tool_call)
 
 
 def calls_as_output(calls: Iterable[tuple[str, Any]]) -> str:
@@ -80,11 +88,25 @@ def calls_as_output(calls: Iterable[tuple[str, Any]]) -> str:
     return json.dumps({name: own if len(own) > 1 else own[0] for name, own in by_name.items()}, ensure_ascii=False)
 
 
+def with_prefill(after: Sequence[Mapping[str, Any]], reply: str) -> str:
+    """A request may end with the start of the answer, which Claude goes on from without repeating it."""
+    last = after[-1] if after else {}
+    start = text_of(last) if last.get("role") == "assistant" and not last.get("tool_calls") else ""
+    return reply if reply.lstrip().startswith(start.strip()) else start + reply
+
+
+def text_of(message: Mapping[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content if "text" in part).strip() or "(an image)"
+
+
 def described(messages: Iterable[Mapping[str, Any]]) -> list[dict[str, str]]:
     """As texts of a user and an assistant, for a judge or an agent, which take no other messages."""
     texts = []
     for message in messages:
-        role, content = message["role"], message.get("content") or ""
+        role, content = message["role"], text_of(message)
         if role in ("system", "tool"):
             content = f"[{'Instructions' if role == 'system' else 'Result of the tool'}] {content}"
         functions = [call["function"] for call in message.get("tool_calls") or ()]

@@ -71,6 +71,8 @@ class Details:
     """In a task of several turns: the messages from the prompt up to the last reply, which is the output."""
     tool_uses: list[ToolUse] = field(default_factory=list)
     unsupported_routes: list[str] = field(default_factory=list)
+    params_left_out: list[str] = field(default_factory=list)
+    """The parameters of a logged call that the subject's model does not take."""
     prompt_sent: str | None = None
     """Of an imported trial, where it is not the task's prompt."""
 

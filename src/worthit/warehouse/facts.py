@@ -36,6 +36,8 @@ class Caveats:
     agent_warnings: list[dict[str, Any]]
     unsupported_routes: list[dict[str, Any]]
     """The routes that agents asked for and the proxy does not serve."""
+    params_left_out: list[dict[str, Any]]
+    """By subject, the logged parameters that its model did not take."""
     storage_notes: list[str]
 
 

@@ -107,7 +107,8 @@ _AGENT_WARNINGS = """
 _SUBJECT_CALLS = """
     select subject, model, role, count(*) as calls,
         count(calls.cost_usd) filter (where not calls.is_cost_partial) as priced_calls,
-        round(sum(calls.cost_usd), 12) as cost_usd, sum(calls.input_tokens + calls.output_tokens)::bigint as tokens
+        round(sum(calls.cost_usd), 12) as cost_usd, sum(calls.input_tokens + calls.output_tokens)::bigint as tokens,
+        sum(calls.input_tokens)::bigint as input_tokens, sum(calls.cached_tokens)::bigint as cached_tokens
     from calls
     inner join (
         select attempt_id, subject from trials where run_id = $run and status <> 'incomplete'
@@ -123,6 +124,15 @@ _UNSUPPORTED = """
     group by all
     order by trials desc, subject, route
     limit 5
+"""
+_LEFT_OUT = """
+    select subject, list(distinct name order by name) as names, count(distinct trial_id) as trials
+    from (
+        select subject, trial_id, unnest((details -> 'params_left_out')::varchar[]) as name
+        from trials where run_id = $run
+    )
+    group by subject
+    order by subject
 """
 # A reused trial's calls are in the run that it came from. If that run is gone, nothing is known.
 _ESCALATED = """
@@ -276,5 +286,6 @@ def _caveats(
         set_aside=store.rows("from raw.set_aside where run_id = $run", run=run["run_id"]),
         agent_warnings=store.rows(_AGENT_WARNINGS, run=run["run_id"]) if run["kind"] in AGENT_KINDS else [],
         unsupported_routes=store.rows(_UNSUPPORTED, run=run["run_id"]) if has_agents else [],
+        params_left_out=store.rows(_LEFT_OUT, run=run["run_id"]) if '"log_summary"' in run["settings"] else [],
         storage_notes=store.notes,
     )

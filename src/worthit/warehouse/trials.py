@@ -41,7 +41,7 @@ _VOTES = """
     order by judge_model
 """
 _CRITERIA = """
-    select task_id, criterion, kind, field, text, weight
+    select task_id, criterion, kind, field, text, weight, is_agreement
     from criteria
     where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks))
     order by left(criterion, 1), string_split(criterion[2:], '.').list_transform(lambda n: try_cast(n as integer))

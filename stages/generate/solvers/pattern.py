@@ -5,22 +5,20 @@ import copy
 from collections.abc import Awaitable
 from typing import Any, cast
 
-from worthit.models.reply import Reply, tool_arguments
+from worthit.models.reply import Reply
 from worthit.models.request import Request
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.image import with_images
-from worthit.spec.logged import LoggedRequest, calls_as_output
 from worthit.spec.solver import Brief
 from worthit.spec.validation import well_formed
 from worthit.stages.generate.environments.chat import ChatEnvironment
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.outcome import Outcome
+from worthit.stages.generate.solvers.replay import Replay
 from worthit.stages.generate.solvers.supervise import supervise
 from worthit.stages.generate.solvers.tool_use import offer, sendable, use_tool
-
-_NOT_LOGGED = LoggedRequest()
 
 
 class PatternSolver:
@@ -50,18 +48,17 @@ class _ModelHandle:
         self._meter = meter
 
     async def solve(self, brief: Brief, *, notes: str | None = None, role: str = "solve") -> str:
-        logged = brief.logged or _NOT_LOGGED
-        messages = [_message("system", brief.system)] if brief.system else []
-        messages += logged.before or [_message(earlier["role"], earlier["content"]) for earlier in brief.history]
-        messages.append(_message("user", f"{brief.prompt}\n\n{notes}" if notes else brief.prompt))
-        messages = with_images([*messages, *logged.after], brief.images)
-        tools = logged.tools or [offer(tool) for tool in brief.tools]
+        role, prompt = str(role), _text(f"{brief.prompt}\n\n{notes}" if notes else brief.prompt)
+        replay = brief.logged and Replay(self._meter.task, brief.logged, self._subject.model_for(role)[0])
+        messages = replay.messages(brief, prompt) if replay else _messages(brief, prompt)
+        logged_tools = copy.deepcopy(replay.request.tools) if replay else []
+        tools = logged_tools or [offer(tool) for tool in brief.tools]
         while True:
-            reply = await self._complete(str(role), list(messages), tools, logged.params)
+            reply = await self._complete(role, list(messages), tools, replay.params(role) if replay else None)
+            if replay and (logged_tools or not reply.tool_calls):
+                return replay.output(reply, self._meter.tools)
             if not (reply.tool_calls and tools):
                 return reply.answer
-            if logged.tools:
-                return self._as_answer(reply.tool_calls)
             messages.append(sendable(reply.message))
             for request in reply.tool_calls:
                 result = await use_tool(brief.tools, request, self._meter)
@@ -79,17 +76,8 @@ class _ModelHandle:
         logged_params: dict[str, Any] | None = None,
     ) -> Reply:
         model, params = self._subject.model_for(role)
-        # litellm edits messages and schemas in place, and those of a logged call are shared by all of its trials.
-        if self._meter.task.logged:
-            messages, tools, logged_params = copy.deepcopy((messages, tools, logged_params))
         request = Request(model, messages, tools, params=params, optional_params=logged_params or {})
         return await self._meter.complete(request, role)
-
-    def _as_answer(self, tool_calls: list[dict[str, Any]]) -> str:
-        calls = [(call["function"].get("name") or "", call["function"].get("arguments") or "{}") for call in tool_calls]
-        for name, arguments in calls:
-            self._meter.tools.add_unanswered(name, arguments)
-        return calls_as_output((name, tool_arguments(arguments)) for name, arguments in calls)
 
 
 class _FromOwnLoop:
@@ -106,7 +94,17 @@ class _FromOwnLoop:
         return await event_loop.on_loop(self._loop, self._handle.ask(prompt, role=role))
 
 
+def _messages(brief: Brief, prompt: str) -> list[dict[str, Any]]:
+    messages = [_message("system", brief.system)] if brief.system else []
+    messages += [_message(earlier["role"], earlier["content"]) for earlier in brief.history]
+    return with_images([*messages, _message("user", prompt)], brief.images)
+
+
 def _message(role: str, text: str) -> dict[str, Any]:
+    return {"role": role, "content": _text(text)}
+
+
+def _text(text: str) -> str:
     if not isinstance(text, str):
         raise TypeError(f"a prompt must be text, not {type(text).__name__}")
-    return {"role": role, "content": well_formed(text)}
+    return well_formed(text)

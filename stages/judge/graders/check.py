@@ -56,6 +56,8 @@ class CheckGrader:
         assert check
         if of_behaviour := BEHAVIOUR_CHECKS.get(check.kind):
             return [_vote(criteria[0], of_behaviour(check, trial))]
+        if check.kind == "fields" and _lacks_its_tool_call(task, trial):
+            return [_vote(criterion, Decision(0, "It answered in text, and called no tool.")) for criterion in criteria]
         try:
             if kept := self._carried_over(check, criteria, trial):
                 return kept
@@ -96,6 +98,12 @@ class CheckGrader:
 
     def _is_stopped(self) -> bool:
         return bool(self._stop.signal) or self._stop.overdue_s > 0
+
+
+def _lacks_its_tool_call(task: Task, trial: StoredTrial) -> bool:
+    """Text that only looks like the call would run no tool."""
+    answer = task.logged and task.logged.answer
+    return bool(answer and answer.is_tool_call and not trial.details.tool_uses)
 
 
 def _vote(criterion: Criterion, decision: Decision) -> Vote:

@@ -130,7 +130,7 @@ def test_a_rubric_grades_texts_on_their_merits_and_leaves_tool_calls_to_their_ch
 
 
 def test_a_logged_answer_that_the_given_check_cannot_read_is_skipped():
-    with pytest.warns(UserWarning, match="line 2: The checks find no answer"):
+    with pytest.warns(UserWarning, match="line 2: The logged answer is cut off, or the checks find none"):
         tasks = tasks_of([pair("a", "Sum?", "It comes to $18."), pair("b", "Sum!", "No idea.")], checks=["number"])
     assert {id: task.expected for id, task in tasks.items()} == {"a": "18"}
 

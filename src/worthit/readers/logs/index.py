@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worthit.readers.logs.call import LoggedCall
-from worthit.readers.logs.messages import text_of
 from worthit.readers.sampling import whole_groups
+from worthit.spec.logged import text_of
 
 MOST_CONTINUATIONS = 3
 """An exchange that more calls go on from is a common opening, such as a greeting, and not one conversation."""

@@ -26,7 +26,7 @@ def derived_id(call: LoggedCall) -> str:
 class KnownAnswers:
     def __init__(self, path: Path | None, encoding: str | None) -> None:
         self._path = path
-        self._rows: list[tuple[str, Any]] = []
+        self.rows: list[tuple[str, Any]] = []
         """Each row's place and answer."""
         self._by_id: dict[str, int] = {}
         self._joined: dict[int, tuple[str, str]] = {}
@@ -34,12 +34,12 @@ class KnownAnswers:
         self._ids_seen: list[str] = []
         for row in _read(path, encoding) if path else ():
             self._add(row)
-        if path and not self._rows:
+        if path and not self.rows:
             raise InputError(f"{path.name}: no row has an answer.")
         self._has_derived_ids = any(id.startswith(_DERIVED) for id in self._by_id)
 
     def row_for(self, call: LoggedCall) -> int | None:
-        if not self._rows:
+        if not self.rows:
             return None
         ids = [*call.ids, *filter(None, [call.trace, self._has_derived_ids and derived_id(call)])]
         self._ids_seen = self._ids_seen or call.ids or [derived_id(call)]
@@ -49,17 +49,14 @@ class KnownAnswers:
         place, request = self._joined.setdefault(row, (call.place, derived_id(call)))
         if request != derived_id(call):
             raise InputError(
-                f'{self._rows[row][0]}: "{id[:80]}" is the id of two different calls ({place}, and {call.place}). Use'
+                f'{self.rows[row][0]}: "{id[:80]}" is the id of two different calls ({place}, and {call.place}). Use'
                 " an id that only one call has, or choose the calls with `where`."
             )
         return row
 
-    def answer_in(self, row: int | None) -> Any:
-        return None if row is None else self._rows[row][1]
-
     @property
     def answers(self) -> list[Any]:
-        return [answer for _, answer in self._rows]
+        return [answer for _, answer in self.rows]
 
     def require_joined(self) -> None:
         """Once the log has been read."""
@@ -74,7 +71,7 @@ class KnownAnswers:
                 f" such call is known as {seen}."
             )
         current_progress().warn(
-            f"{self._path.name}: {len(left):,} of {len(self._rows):,} ids belong to no call that can be used:"
+            f"{self._path.name}: {len(left):,} of {len(self.rows):,} ids belong to no call that can be used:"
             f" {first_few(left)}."
         )
 
@@ -85,10 +82,10 @@ class KnownAnswers:
         if not isinstance(id, str) or not id:
             raise InputError(f"{row.place}: has an answer but no id. Add the id of its call.")
         answer = json_or_text(answer) if isinstance(answer, str) else answer
-        if (first := self._by_id.setdefault(str(id), len(self._rows))) == len(self._rows):
-            self._rows.append((row.place, answer))
-        elif self._rows[first][1] != answer:
-            raise InputError(f'{row.place}: "{id[:80]}" already has another answer ({self._rows[first][0]}). Keep one.')
+        if (first := self._by_id.setdefault(str(id), len(self.rows))) == len(self.rows):
+            self.rows.append((row.place, answer))
+        elif self.rows[first][1] != answer:
+            raise InputError(f'{row.place}: "{id[:80]}" already has another answer ({self.rows[first][0]}). Keep one.')
 
 
 def _read(path: Path, encoding: str | None) -> list[Row]:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,12 @@ from worthit.readers.logs.reading import read_calls
 from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
 from worthit.spec.log_source import LogSource
+from worthit.spec.logged import text_of, with_prefill
 
 MOST_UNSAMPLED_CALLS = 100_000
 MOST_UNSAMPLED_BYTES = 200_000_000
 _KEYS_SHOWN = 30
+_LONGEST_SHOWN = 40
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Drawn:
     group: int
     label: Any
     """Its known answer, or None."""
+    place: str
+    """Of that answer, or else of the call."""
 
 
 @dataclass
@@ -66,21 +70,28 @@ def select(paths: Sequence[Path], source: LogSource, known: KnownAnswers) -> Sel
     wanted = draw.chosen
     for call in _usable(paths, source, Selection(), only={record for record, *_ in wanted}):
         if chosen := wanted.pop(index.key_of(call), None):
-            selection.drawn.append(Drawn(call, chosen.group, known.answer_in(chosen.label)))
+            place, label = (call.place, None) if chosen.label is None else known.rows[chosen.label]
+            selection.drawn.append(Drawn(_with_whole_answer(call), chosen.group, label, place))
     if wanted:
         raise InputError(f"{paths[0].name}: the log changed while it was read. Run worthit on a copy of it.")
     return selection
 
 
+def _with_whole_answer(call: LoggedCall) -> LoggedCall:
+    if call.answer and call.answer.text:
+        call.answer = replace(call.answer, text=with_prefill(parts_of(call.messages).after, call.answer.text))
+    return call
+
+
 def _usable(
     paths: Sequence[Path], source: LogSource, selection: Selection, only: set[int] | None = None
 ) -> Iterator[LoggedCall]:
-    is_wanted, keys = _filter(source.where), dict[str, None]()
+    is_wanted, example = _filter(source.where), dict[str, Any]()
     for call in read_calls(paths, encoding=source.encoding, only=only):
         selection.calls += 1
         if source.where and (fields := _fields(call)) and not is_wanted(fields, call.place):
             selection.filtered_out += 1
-            keys = keys if len(keys) > _KEYS_SHOWN else keys | dict.fromkeys(fields)
+            example = example or fields
         elif isinstance(call, Skipped):
             selection.skip(call.reason, call.place, call.detail)
         elif problem := obstacle(call.messages):
@@ -88,11 +99,16 @@ def _usable(
         else:
             yield call
     if selection.filtered_out == selection.calls > 0:
+        keys = [f"{key} ({value!r})" if _is_short(value) else key for key, value in example.items()]
         raise InputError(
-            f"`where` is true of none of the log's {selection.calls:,} calls. It can read these keys:"
-            f" {first_few(list(keys), _KEYS_SHOWN)}. Write text in single quotes, a number in backticks, and a key that"
+            f"`where` is true of none of the log's {selection.calls:,} calls. The first has these keys:"
+            f" {first_few(keys, _KEYS_SHOWN)}. Write text in single quotes, a number in backticks, and a key that"
             """ has a dot in double quotes, as in: "service.name" == 'shop' && retries > `0`."""
         )
+
+
+def _is_short(value: Any) -> bool:
+    return isinstance(value, str | int | float) and len(str(value)) <= _LONGEST_SHOWN
 
 
 def _fields(call: LoggedCall | Skipped) -> dict[str, Any]:
@@ -100,9 +116,11 @@ def _fields(call: LoggedCall | Skipped) -> dict[str, Any]:
     if isinstance(call, Skipped):
         return call.source
     parts = parts_of(call.messages)
-    common = {"model": call.model, "system": parts.system or "", "prompt": parts.prompt}
+    # Logs name a model without its provider, and their own key `model` has the last word.
+    model = call.model and call.model.split("/", 1)[-1]
+    common = {"model": model, "system": parts.system or "", "prompt": text_of(parts.asking)}
     common["answer"] = call.answer.text if call.answer else ""
-    return {**call.columns, **common, "has_tools": bool(call.tools or parts.after), **call.source}
+    return {**call.columns, **common, "has_tools": bool(call.tools), **call.source}
 
 
 def _filter(where: str | None) -> Callable[[dict[str, Any], str], bool]:

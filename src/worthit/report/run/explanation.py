@@ -38,7 +38,7 @@ class Explanation(Result):
     judging_id: str
     subject: str
     baseline: str
-    verdict: Verdict | None
+    verdict: Verdict | Literal["differs"] | None
     """The test's, on all tasks. The model has no part in it."""
     model: str
     is_model_written: bool = True
@@ -52,6 +52,7 @@ class Explanation(Result):
         chance = {
             "better": "Over all tasks, it is shown to be better.",
             "worse": "Over all tasks, it is shown to be worse.",
+            "differs": "Over all tasks, it is shown to differ from the logged answers, which may be wrong.",
         }.get(self.verdict or "", "Over all tasks, no difference is shown, so these wins and losses may be chance.")
         return (
             f"Model-written: {self.model} read the tasks on which {self.subject} differed most from {self.baseline}."
@@ -84,7 +85,7 @@ def explanation_of(report: ReportData, subject: str, model: str, causes: Sequenc
         judging_id=report.judging_id,
         subject=subject,
         baseline=str(report.primary_baseline),
-        verdict=next(row.verdict for row in report.rankings[OVERALL] if row.subject == subject),
+        verdict=next(row.verdict_word or None for row in report.rankings[OVERALL] if row.subject == subject),
         model=model,
         causes=list(causes),
         **more,

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from worthit.report.run.log_notices import log_notices
 from worthit.report.run.next_steps import resume_command
 from worthit.spec import figures
 from worthit.spec.command_line import command_line
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
-from worthit.spec.logged import LOGGED
 from worthit.stages.checklist.sweep import own_judges
 from worthit.warehouse.facts import Facts
 
@@ -24,7 +24,7 @@ def notices(facts: Facts) -> list[str]:
         *_own_judges(facts),
         *_judging(facts),
         *_costs(facts),
-        *_logged_costs(facts),
+        *log_notices(facts),
         *_unsupported_routes(facts),
         *_storage(facts),
         *_outdated_verdicts(facts),
@@ -101,18 +101,6 @@ def _costs(facts: Facts) -> Iterator[str]:
         f"The cost of {counted(unpriced, 'call')}{to} is unknown: there was no price for the model or for one of its"
         f" provider's tools, or the provider reported no usage. {ending}"
     )
-
-
-def _logged_costs(facts: Facts) -> Iterator[str]:
-    for subject in facts.subjects.filter(kind=LOGGED).to_dicts():
-        unknown = facts.trials.filter(pl.col("cost_usd").is_null(), subject=subject["subject"])
-        if unknown.is_empty():
-            continue
-        cause = "the log has neither their cost nor their tokens. To measure it, add the logged model as a subject"
-        if unknown["tokens"].count():
-            model = subject["model"] or "MODEL"
-            cause = f"their model has no known price. Run again with --reuse and --price {model}=INPUT,OUTPUT"
-        yield f"The cost of {counted(unknown['task_id'].n_unique(), 'logged call')} is unknown: {cause}."
 
 
 def _unsupported_routes(facts: Facts) -> Iterator[str]:

@@ -176,7 +176,7 @@ def _ranking(report: ReportData) -> Iterator[Block]:
 
 
 def _test_cells(test: PairedTest) -> list[str]:
-    return [figures.signed(test.paired_delta), test.verdict or "", figures.interval(test.ci_low, test.ci_high)]
+    return [figures.signed(test.paired_delta), test.verdict_word, figures.interval(test.ci_low, test.ci_high)]
 
 
 def _sequential(report: ReportData, sequential: Sequential) -> Iterator[Block]:
@@ -202,7 +202,7 @@ def _against_baseline(row: Ranking) -> list[str]:
     if not row.verdict:
         return ["", "", "baseline", ""]
     credible = figures.UNKNOWN if row.is_credible_withheld else "yes" if row.credible else "no"
-    return [figures.signed(row.paired_delta), credible, row.verdict, figures.interval(row.ci_low, row.ci_high)]
+    return [figures.signed(row.paired_delta), credible, row.verdict_word, figures.interval(row.ci_low, row.ci_high)]
 
 
 def _in_slices(report: ReportData) -> Iterator[Block]:
@@ -217,7 +217,7 @@ def _category_verdicts(report: ReportData) -> Iterator[Block]:
         [
             row.subject,
             category,
-            row.verdict or "",
+            row.verdict_word,
             figures.signed(row.paired_delta),
             figures.interval(row.ci_low, row.ci_high),
         ]

@@ -51,4 +51,4 @@ def _cells(row: Ranking) -> list[str]:
     own = [row.subject, f"{row.tasks_used:,}", figures.score(row.mean)]
     if not row.verdict:
         return [*own, "", "baseline", ""]
-    return [*own, figures.signed(row.paired_delta), row.verdict, figures.interval(row.ci_low, row.ci_high)]
+    return [*own, figures.signed(row.paired_delta), row.verdict_word, figures.interval(row.ci_low, row.ci_high)]

@@ -58,14 +58,13 @@ def _table(report: ReportData) -> Iterator[Table]:
     def cells(row: Ranking, stat: Stat) -> dict[str, str]:
         test = tests.get(row.subject)
         is_baseline = row.subject == report.primary_baseline
-        verdict = (test.verdict or "") if test else "baseline" * is_baseline
         cost = figures.usd(shown_cost(stat), stat.is_cost_partial, at_least="≥")
         return {
             "subject": row.subject,
             "tasks": f"{row.tasks_used:,}" if shows_tasks else "",
             "agreement" if is_agreement else "score": figures.score(row.mean),
             "difference": f"{figures.signed(test.paired_delta):>5} {bar(test, scale)}" if test else "",
-            "verdict": "differs" if is_agreement and verdict == "worse" else verdict,
+            "verdict": test.verdict_word if test else "baseline" * is_baseline,
             f"cost/{f'{report.volume:,}' if report.volume else 'task'}": cost * (not by_tokens),
             "tokens": figures.multiple(row.cost_ratio) * by_tokens,
             "latency": figures.duration(stat.mean_latency_ms),

@@ -53,7 +53,7 @@ def _task(trial: Trial) -> Iterator[Block]:
     yield from map(Picture, trial.images)
     yield from _messages(trial.history)
     prompt = None if trial.conversation else trial.prompt
-    yield from _labelled({"Prompt": prompt, "The user's goal": trial.user_goal, "Expected": trial.expected})
+    yield from _labelled({"Prompt": prompt, "The user's goal": trial.user_goal, trial.expected_heading: trial.expected})
 
 
 def _messages(messages: list[dict[str, str]]) -> Iterator[Block]:

@@ -49,6 +49,7 @@ class CriterionResult(Part):
     field: str | None
     text: str
     weight: float
+    is_agreement: bool
     met: float | None
     votes: list[Vote]
 
@@ -82,6 +83,11 @@ class Trial(Part):
     calls: list[Call]
     tool_uses: list[dict[str, Any]] = Field(default_factory=list)
     """From a coding agent's own events. With the meter they are in `calls` instead."""
+
+    @property
+    def expected_heading(self) -> str:
+        is_logged = any(criterion.is_agreement for criterion in self.criteria)
+        return "Logged answer, which may be wrong" if is_logged else "Expected"
 
 
 def is_failure(score: float | None) -> bool:

@@ -42,7 +42,11 @@ def _intervals(tests: Sequence[Ranking | SubjectDiff], title: str, margin: float
     labels = distinct_labels((test.subject for test in tests), letters)
     rows: list[dict[str, Any]] = [
         {"row": n, "name": labels[test.subject], "delta": delta, "low": test.ci_low, "high": test.ci_high}
-        | {"words": f"{figures.signed(delta)} {verdict}", "shape": LOOKS[verdict][0], "color": LOOKS[verdict][1]}
+        | {
+            "words": f"{figures.signed(delta)} {test.verdict_word}",
+            "shape": LOOKS[verdict][0],
+            "color": LOOKS[verdict][1],
+        }
         for n, (test, verdict, delta) in enumerate(shown)
     ]
     ends = [-margin, margin, *(row[key] or 0 for row in rows for key in ("low", "high", "delta"))]

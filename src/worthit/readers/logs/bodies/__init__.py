@@ -25,7 +25,7 @@ def read_call(request: Json, response: Any, provider: str | None = None) -> Logg
     system = system_messages(first(request, "system", "instructions"))
     if messages[:1] != system:  # Some loggers have it in both places.
         messages = system + messages
-    if not any(message["role"] != "system" and message["content"] for message in messages):
+    if not any(message["content"] for message in messages):
         raise Skip("no content", "The request was logged without its messages. Log its whole body.")
     usage = as_object(body.get("usage"))
     call = LoggedCall(

@@ -164,6 +164,9 @@ def _response(given: Any) -> Any:
     value = unpacked(given)
     if isinstance(value, dict) and "usage" in value and ("choices" in value or "output" in value):
         return value
+    choices = as_object(value).get("choices")
+    if isinstance(choices, list) and choices and "message" in as_object(choices[0]):
+        return value
     items = value if isinstance(value, list) else [value]
     if not items or not all(map(_is_message, items)):
         return as_text(given)  # Langfuse parses an answer that is JSON.

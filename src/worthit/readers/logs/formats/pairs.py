@@ -12,9 +12,11 @@ from worthit.readers.logs.entry import Entry, Skip, unsupported
 from worthit.readers.logs.values import Json, as_count, as_object, first, ids_of, unpacked
 
 _REQUESTS = ("request", "request_body", "requestBody")
-_RESPONSES = ("response", "response_body", "responseBody")
+RESPONSES = ("response", "response_body", "responseBody", "completion", "output", "answer", "reply", "result")
+_OF_A_BODY = ("choices", "role", "stop_reason", "usage", "body", "object", "error")
 _STATUSES = ("status_code", "statusCode", "http_status", "status")
-_NO_COLUMNS = {*_REQUESTS, *_RESPONSES, *_STATUSES, "error", "exception", "url", "method"}
+_NO_COLUMNS = {*_REQUESTS, *RESPONSES, *_STATUSES, "error", "exception", "url", "method"}
+_FIRST_EVENTS = ("message_start", "response.created")
 _FAILURES = ("error", "failed", "failure", "timeout")
 _OTHER_ENDPOINTS = ("embeddings", "moderations", "count_tokens", "input_tokens", "speech", "generations")
 
@@ -32,8 +34,21 @@ def find_pairs(record: Json) -> list[Entry] | None:
     if _is_other_endpoint(record, as_object(given), request):
         return []
     # So that `where` can look inside a body that was logged as text.
-    texts = {name: unpacked(record[name]) for name in (*_REQUESTS, *_RESPONSES) if isinstance(record.get(name), str)}
-    return [Entry(record | texts, read_pair)]
+    texts = {name: unpacked(record[name]) for name in (*_REQUESTS, *RESPONSES) if isinstance(record.get(name), str)}
+    return [Entry(record | {name: body for name, body in texts.items() if not _is_answer(name, record)}, read_pair)]
+
+
+def _is_answer(name: str, record: Json) -> bool:
+    return name in RESPONSES and _is_the_answer(record[name])
+
+
+def _is_the_answer(response: Any) -> bool:
+    """Whether it is what the model wrote, as JSON text, and not the provider's body around that."""
+    if not isinstance(response, str) or not isinstance(value := unpacked(response), dict | list):
+        return False
+    items = value[:1] if isinstance(value, list) else [value]
+    is_event = isinstance(value, list) and any(as_object(item).get("type") in _FIRST_EVENTS for item in items)
+    return not is_event and not any(name in as_object(item) for item in items for name in _OF_A_BODY)
 
 
 def _is_other_endpoint(record: Json, wrapper: Json, request: Json) -> bool:
@@ -42,17 +57,17 @@ def _is_other_endpoint(record: Json, wrapper: Json, request: Json) -> bool:
         return True
     if "messages" in request:
         return False
-    response = as_object(_body(first(record, *_RESPONSES)))
+    response = {} if _is_the_answer(given := first(record, *RESPONSES)) else as_object(_body(given))
     return "data" in response or "results" in response or "embed" in str(request.get("model"))
 
 
 def read_pair(record: Json) -> LoggedCall:
-    request, given = _body(first(record, *_REQUESTS)), first(record, *_RESPONSES)
-    response = assembled(_body(given))
+    request, given = _body(first(record, *_REQUESTS)), first(record, *RESPONSES)
+    response = given if _is_the_answer(given) else assembled(_body(given))
     _require_success(record, response)
-    _require_success(as_object(given), response)
+    _require_success({} if _is_the_answer(given) else as_object(given), response)
     for name, body in (("request", request), ("response", response)):
-        if isinstance(body, str) and body.startswith("{"):
+        if isinstance(body, str) and body.startswith("{") and not _is_the_answer(body):
             raise Skip("damaged", f"The {name}'s body is cut off, or is not valid JSON.")
     if isinstance(request.get("prompt"), str | list) and "messages" not in request:
         raise unsupported("went to the Completions API, which has no messages")
@@ -60,7 +75,8 @@ def read_pair(record: Json) -> LoggedCall:
     call.usage = call.usage or read_usage(as_object(record.get("usage")))
     describe(call, record, without=_NO_COLUMNS)
     describe(call, {name: request[name] for name in ("metadata", "user", "safety_identifier") if name in request})
-    call.ids = ids_of(*call.ids, as_object(given).get("request_id"), as_object(response).get("id"))
+    if not _is_the_answer(given):
+        call.ids = ids_of(*call.ids, as_object(given).get("request_id"), as_object(response).get("id"))
     return call
 
 

@@ -13,7 +13,7 @@ from worthit.readers.logs.formats.spans.span import (
     require_all_attributes,
     require_success,
 )
-from worthit.readers.logs.values import Json, as_amount, as_object, first
+from worthit.readers.logs.values import Json, as_amount, as_object, as_text, first
 
 KIND = "openinference.span.kind"
 
@@ -52,7 +52,12 @@ def _request(span: Json) -> Json:
         if any(name.startswith("llm.prompts") for name in attributes):
             refuse_placeholder(attributes.get("input.value"))
             raise unsupported("went to the Completions API, which has no messages")
-        raise Skip("no content", OPENINFERENCE_SETTING)
+        if not (given := attributes.get("input.value")):
+            raise Skip("no content", OPENINFERENCE_SETTING)
+        refuse_placeholder(given)
+        if not isinstance(sent.get("messages"), list):
+            raise Skip("no content", "The span has an `input.value`, but no messages. Record `llm.input_messages`.")
+        return parameters | sent
     tools = [tool["tool.json_schema"] for tool in indexed(attributes, "llm.tools")]
     return parameters | {"messages": messages, "tools": tools or parameters.get("tools")}
 
@@ -63,7 +68,10 @@ def _response(span: Json) -> Json:
     if "model" in body and ("choices" in body or body.get("object") == "response" or "stop_reason" in body):
         return body
     if not (messages := _messages(span, "llm.output_messages")):
-        raise Skip("no content", OPENINFERENCE_SETTING)
+        if not (given := attributes.get("output.value")):
+            raise Skip("no content", OPENINFERENCE_SETTING)
+        refuse_placeholder(given)
+        return body if "choices" in body or "role" in body else {"content": as_text(given)}
     # Several messages are the items of one answer, unless the call asked for several answers.
     has_choices = as_object(attributes.get("llm.invocation_parameters")).get("n") not in (None, 1)
     return {"output": messages[:1] if has_choices else messages, "status": attributes.get("llm.finish_reason")}
