@@ -61,7 +61,7 @@ class LogSummary(Part):
 
     @property
     def sentence(self) -> str:
-        words = f"The log has {counted(self.calls, 'call')}, of which {self.tasks:,} became tasks"
+        words = f"The log has {counted(self.calls, 'call')}, which gave {counted(self.tasks, 'task')}"
         if self.labelled_tasks:
             words += f" ({self.labelled_tasks:,} with a label)"
         sentences = [f"{words}."]

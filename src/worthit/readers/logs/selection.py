@@ -64,7 +64,7 @@ def select(paths: Sequence[Path], source: LogSource, known: KnownAnswers) -> Sel
     draw = index.draw(source.sample, is_grouped=source.grouped)
     selection.skipped += Counter({"no answer": draw.unanswered, "repeat": draw.repeats})
     wanted = draw.chosen
-    for call in _usable(paths, source, Selection(), only={record for record, _ in wanted}):
+    for call in _usable(paths, source, Selection(), only={record for record, *_ in wanted}):
         if chosen := wanted.pop(index.key_of(call), None):
             selection.drawn.append(Drawn(call, chosen.group, known.answer_in(chosen.label)))
     if wanted:
