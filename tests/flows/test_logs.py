@@ -1,8 +1,11 @@
+import base64
+import io
 import json
 import re
 from collections import Counter
 from pathlib import Path
 
+import PIL.Image
 import pytest
 
 from support import wire
@@ -60,6 +63,9 @@ def test_a_subject_that_differs_is_not_called_worse(cli, provider):
     assert report["choice"] == "Keep logged."
     assert report["headline"].startswith("Not a drop-in replacement: worker has an agreement of 0.67")
     assert "does not show which answer is right" in report["headline"]
+    for shown in (cli("report", "latest"), cli("report", "latest", "--full")):
+        assert "differs" in shown.out
+        assert "worse" not in shown.out
 
 
 def test_labels_decide_and_agreement_stands_beside_them(cli, provider):
@@ -157,7 +163,8 @@ def test_the_dry_run_says_who_receives_the_data(cli, provider):
     file = benchmark_of(
         [*calls, calls[0]], [{"model": "openai/own"}], models=models, judge_model="anthropic/claude-haiku-4-5"
     )
-    words = cli("run", file, "--dry-run").words
+    words = cli("run", file, "--dry-run", "--remote", "shared").words
+    assert "your team's remote at" in words
     assert "openai at 127.0.0.1:9, for own" in words
     assert f"anthropic at {provider.url.removeprefix('http://')}, for the judge" in words
     assert "Skipped: 1 that repeated another" in words
@@ -224,3 +231,52 @@ def test_what_may_spoil_the_answer_is_said_before_anything_is_spent(cli, provide
     assert "have 2 different system prompts" in words
     assert "The cost of 2 logged calls is unknown" in words
     assert "logged calls is unknown" not in cli("run", file, "--dry-run", "--price", "my-own=1,2").words
+
+
+def test_claude_gets_the_images_in_order_with_the_prefill_and_a_cache_mark(cli, provider):
+    PIL.Image.new("RGB", (2, 2)).save(png := io.BytesIO(), "PNG")
+    data = base64.b64encode(png.getvalue()).decode()
+    image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}", "detail": "low"}}
+    contents = [[{"type": "text", "text": "A:"}, image, {"type": "text", "text": "B:"}, image], [image]]
+    request = {"response_format": {"type": "json_object"}}
+    calls = [
+        pair(f"c{n}", [{"role": "user", "content": content}, "{"], '"total": 3}', request=request)
+        for n, content in enumerate(contents)
+    ]
+    for call in calls:
+        call["response"]["usage"]["prompt_tokens_details"] = {"cached_tokens": 900}
+    provider.script = lambda request: '"total": 3}' if request.is_anthropic else '{"total": 3}'
+    report = cli.json("run", benchmark_of(calls, [{"model": MODEL}, {"model": "anthropic/claude-haiku-4-5"}]))
+
+    assert {row["mean"] for row in report["rankings"]["overall"]} == {1}
+    assert sorted((it.body["messages"][1]["content"] for it in provider.to("worker")), key=len) == contents[::-1]
+    assert [it.body["messages"][0]["content"] for it in provider.to("worker")] == [SYSTEM] * 2
+    assert [it.body["system"][0]["cache_control"] for it in provider.to("claude-haiku-4-5")] == [
+        {"type": "ephemeral"}
+    ] * 2
+    warnings = " ".join(report["warnings"])
+    assert "In 2 trials, claude-haiku-4-5 was asked without the logged `response_format`" in warnings
+    assert "Production read 90% of its input from a cache, and worker 0%" in warnings
+    assert cli.value(f"select count(*) from calls where contains(request, '{data}')") == 0
+
+
+def test_text_that_looks_like_the_tool_call_earns_nothing(cli, provider):
+    provider.script = lambda request: 'I would send {"get_weather": {"city": "Oslo"}}'
+    calls = [pair("a", "Oslo?", tool_call("get_weather", city="Oslo"), request={"tools": [WEATHER]})]
+    assert stat(cli.json("run", benchmark_of(calls)), "worker")["mean"] == 0
+    shown = cli("show", "latest", "--subject", "worker").words
+    assert "called no tool" in shown
+    assert "Logged answer, which may be wrong" in shown
+
+
+def test_a_log_without_costs_can_have_its_model_as_the_baseline(cli, provider):
+    provider.script = lambda request: label_of(number_of(request))
+    calls = sorted_messages(90, request={"temperature": 0, "seed": 7})
+    for call in calls:
+        del call["response"]["usage"]
+    assert "make that the `baseline`" in cli("run", benchmark_of(calls), "--dry-run").words
+    subjects = [{"name": "today", "model": MODEL, "pattern": "self-consistency"}, {"model": MODEL}]
+    report = cli.json("run", benchmark_of(calls, subjects, baseline="today"))
+    assert (report["choice"], report["subjects"]) == ("Use worker.", ["today", "worker"])
+    assert "The scores are agreement" in report["headline"]
+    assert sum("seed" in it.body or "temperature" in it.body for it in provider.requests) == 90  # No sample has them.

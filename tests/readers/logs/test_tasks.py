@@ -241,3 +241,74 @@ def test_an_image_goes_with_its_task_and_a_linked_one_is_skipped():
             [pair("a", showing(url), "12"), pair("b", showing("https://example.com/a.png"), "3")]
         ).values()
     assert (task.prompt, [image.data_url for image in task.images]) == ("Total?", [url])
+
+
+def test_fields_of_free_text_are_not_compared_unless_they_are_copied_or_labelled():
+    def sorted_as(n):
+        address = f"{n} Long Lane in the Old Town"
+        answer = {"kind": "billing", "to": address, "why": f"They seem to ask about invoice {n}", "confidence": 0.9}
+        return pair(f"c{n}", f"Send it to {address}.", json.dumps(answer))
+
+    def weights(task):
+        return {criterion.field: criterion.weight for criterion in task.criteria if criterion.field}
+
+    calls = [sorted_as(n) for n in range(3)]
+    benchmark = benchmark_of(calls, checks=["fields"])
+    assert weights(benchmark.tasks[0]) == {"kind": 1, "to": 1, "why": 0, "confidence": 0}
+    assert "fill them alike: confidence, why." in benchmark.log_summary.sentence
+    assert weights(tasks_of(calls, checks=[{"fields": {"why": {"weight": 2}}}])["c0"])["why"] == 2
+    Path("labels.jsonl").write_text(json.dumps({"id": "c0", "expected": {"why": "It is about an old invoice"}}))
+    assert weights(tasks_of(calls, labels="labels.jsonl")["c0"]) == {"why": 1}
+
+
+def test_an_answer_that_is_only_free_text_goes_to_a_judge_or_has_to_be_there():
+    words = "Something that no other run would say"
+    tasks = tasks_of([pair("a", "A", json.dumps({"summary": words})), pair("b", "B", tool_call("search", query=words))])
+    assert kinds(tasks["a"]) == ["rubric"]
+    assert tasks["b"].checks[0].fields["search.query"].check.regex == r"\S"
+
+
+@pytest.mark.parametrize(
+    ("label", "expected", "kind"),
+    [
+        ({"total": 3}, {"extract": {"total": 3}}, "fields"),
+        ({"get_weather": {}}, {"get_weather": {}}, "fields"),
+        ("get_weather", "get_weather", "tool_called"),
+    ],
+)
+def test_the_label_of_a_tool_call_may_be_its_arguments_or_its_name(label, expected, kind):
+    Path("labels.jsonl").write_text(json.dumps({"id": "a", "expected": label}))
+    calls = [pair("a", "Invoice", tool_call("extract", total=4), request={"tools": [WEATHER]})]
+    [task] = tasks_of(calls, labels="labels.jsonl").values()
+    assert (task.expected, kinds(task)) == (expected, [kind])
+
+
+def test_an_answer_that_was_cut_off_is_no_reference_unless_it_is_a_label():
+    calls = [pair("a", "A", '{"total": 3}'), pair("b", "B", '{"tot'), *sorted_messages(4)]
+    for call in calls[1:]:
+        call["response"]["choices"][0]["finish_reason"] = "length"
+    with pytest.warns(UserWarning, match="line 2: The logged answer is cut off"):
+        assert list(tasks_of(calls[:2])) == ["a"]
+    assert len(tasks_of(calls[2:])) == 4
+
+
+def test_a_prefill_is_part_of_the_logged_answer():
+    [task] = tasks_of([pair("a", ["Invoice", "{"], '"total": 3}')]).values()
+    assert (task.logged.answer.output, task.expected) == ('{"total": 3}', {"total": 3})
+
+
+def test_a_home_made_record_loses_nothing():
+    asked = {"model": "gpt-5.4", "system_prompt": "Sort.", "params": {"temperature": 0}, "cost": 0}
+    usage = {"prompt_tokens": 9, "completion_tokens": 2}
+    answers = [
+        {"output": "billing", "usage": usage},
+        {"response": '{"title": "T", "content": "Body", "id": "x"}', "usage": usage},
+        {"response": "Rate limit exceeded", "status": "error"},
+    ]
+    calls = [asked | {"messages": [{"role": "user", "content": f"M{n}"}]} | each for n, each in enumerate(answers)]
+    benchmark = benchmark_of(calls)
+    assert [task.expected for task in benchmark.tasks] == ["billing", {"title": "T", "content": "Body", "id": "x"}]
+    assert benchmark.log_summary.skipped == {"failed": 1}
+    for task in benchmark.tasks:
+        assert (task.system, task.logged.request.params, task.id[:5]) == ("Sort.", {"temperature": 0}, "call-")
+        assert (task.logged.answer.input_tokens, task.logged.answer.cost_usd) == (9, None)
