@@ -170,7 +170,7 @@ relations:
     started_at: When the run started.
   verdicts:
     about: One row for each paired test, from the latest execution of the rank stage.
-    family: "The tests that are adjusted together: overall, category, slice, label, control, best, best-in-slice, worst-case or against."
+    family: "The tests that are adjusted together: overall, category, slice, label, field, control, best, best-in-slice, worst-case or against."
     bucket: A category, a slice such as tier=gold, or overall.
     reference: The subject that it is tested against, or the earlier run if the family is against.
     tasks: How many tasks have a score on both sides.

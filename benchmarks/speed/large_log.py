@@ -10,7 +10,7 @@ import tools
 from measure import measure
 from tools import Command
 
-SIZES_MB = (500, 1000, 2000)
+SIZES_MB = (500, 2000)
 LABELS = ("billing", "shipping", "returns", "account", "other")
 SYSTEM = f"Sort each message of a shop's customers into one of these: {', '.join(LABELS)}. " * 4
 

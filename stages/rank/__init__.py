@@ -23,7 +23,7 @@ from worthit.stages.rank.slices import (
     label_slices,
     named_columns,
 )
-from worthit.stages.rank.table import score_table
+from worthit.stages.rank.table import field_tables, score_table
 from worthit.warehouse.facts import Facts
 
 
@@ -119,6 +119,7 @@ def _design(facts: Facts, costs: Costs) -> Design:
         slices=column_slices(facts, facts.settings.get("slices", [])),
         monitor=facts.monitor,
         labels=label_slices(facts),
+        fields=field_tables(facts, costs),
     )
 
 

@@ -2,8 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
@@ -15,7 +15,7 @@ from worthit.stats.monitor import AGAINST, Monitor
 from worthit.stats.outcome import Test
 from worthit.stats.sample import Sample
 
-BEST, BEST_IN_SLICE, WORST_CASE = "best", "best-in-slice", "worst-case"
+BEST, BEST_IN_SLICE, WORST_CASE, FIELD = "best", "best-in-slice", "worst-case", "field"
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Design:
     """Those that were declared."""
     monitor: Monitor | None = None
     labels: Sequence[Slice] = ()
+    fields: Mapping[str, ScoreTable] = field(default_factory=dict)
 
     @property
     def parts(self) -> list[Slice]:
@@ -61,6 +62,7 @@ def all_comparisons(design: Design) -> list[Comparison]:
         *in_parts,
         *in_slices(design, BEST_IN_SLICE, against_best, _partial([*design.categories, *design.slices])),
         *_in_labels(replace(design, labels=_partial(design.labels)), BEST_IN_SLICE, against_best),
+        *_in_fields(design, [*against_baseline, *against_best]),
         *_worst_cases(design, in_parts),
     ]
 
@@ -85,6 +87,17 @@ def _in_labels(design: Design, family: str, overall: Sequence[Comparison]) -> li
             whole.append(pair)
     sparse_test = functools.partial(fixed_test, is_sparse=True)
     return [*compare(whole, sparse_test, design.margin), *compare(cut_off, sequential_test, design.margin)]
+
+
+def _in_fields(design: Design, overall: Sequence[Comparison]) -> list[Comparison]:
+    """Among many fields, one that is always wrong would lower the score by less than the margin."""
+    pairs = []
+    for (name, table), row in itertools.product(design.fields.items(), overall):
+        whole = table.sample(row.subject, row.reference)
+        sample = _for_slices(replace(design, table=table), row) if design.monitor else whole
+        pairs.append(Pair(FIELD, f"{FIELD}={name}", row.subject, row.reference, sample.on(whole.counted)))
+    test = sequential_test if design.monitor else functools.partial(fixed_test, is_sparse=True)
+    return compare(with_tasks(pairs), test, design.margin)
 
 
 def _partial(slices: Sequence[Slice]) -> list[Slice]:

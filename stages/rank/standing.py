@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from worthit.spec.part import Part
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison
-from worthit.stages.rank.families import WORST_CASE
+from worthit.stages.rank.families import FIELD, WORST_CASE
 from worthit.stats.levels import EQUAL_WITHIN
 from worthit.stats.monitor import AGAINST
 
@@ -72,7 +72,8 @@ def standings(
 ) -> dict[str, Standing]:
     views = [view for row in comparisons if row.family != AGAINST for view in _views(row)]
     all_tasks = max((len(view.row.sample.groups) for view in views), default=0)
-    weak = [view for view in views if view.is_worse and len(view.row.sample.groups) < all_tasks]
+    in_parts = [view for view in views if len(view.row.sample.groups) < all_tasks or view.row.family == FIELD]
+    weak = [view for view in in_parts if view.is_worse]
     weak.sort(key=lambda view: (view.row.family == WORST_CASE, -view.least_gap))
     unsafe = {view.subject for view in weak if view.other == baseline and view.least_gap > margin}
     overall = [view for view in views if view.row.bucket == OVERALL and view.other not in unsafe]

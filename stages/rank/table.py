@@ -51,6 +51,17 @@ def score_table(facts: Facts, costs: Costs, task_ids: Sequence[str] | None = Non
     return ScoreTable(task_ids, group_numbers(task_ids, facts.groups, facts.monitor), sides)
 
 
+def field_tables(facts: Facts, costs: Costs) -> dict[str, ScoreTable]:
+    """For each field of the expected objects. A run's only field is its whole score."""
+    scores, tables = facts.answers.field_scores, {}
+    if scores.is_empty() or scores["field"].n_unique() < 2:
+        return {}
+    for (field,), own in scores.group_by("field", maintain_order=True):
+        with_field = replace(facts, trials=facts.trials.join(own, on="trial_id"))
+        tables[str(field)] = score_table(with_field, costs, score="field_score")
+    return tables
+
+
 def group_numbers(task_ids: list[str], groups: Mapping[str, str], monitor: Monitor | None) -> NDArray[np.int64]:
     """They count up in the order in which a monitor reads the groups."""
     names = [groups[group[0]] for group in monitor.order] if monitor else dict.fromkeys(groups.values())

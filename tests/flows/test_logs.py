@@ -280,3 +280,15 @@ def test_a_log_without_costs_can_have_its_model_as_the_baseline(cli, provider):
     assert (report["choice"], report["subjects"]) == ("Use worker.", ["today", "worker"])
     assert "The scores are agreement" in report["headline"]
     assert sum("seed" in it.body or "temperature" in it.body for it in provider.requests) == 90  # No sample has them.
+
+
+@pytest.mark.parametrize("until_clear", [False, True])
+def test_one_lost_field_among_many_rules_a_subject_out(cli, provider, until_clear):
+    def invoice(number, total):
+        return json.dumps({"total": total, "items": [{"name": f"part {n}", "count": number} for n in range(20)]})
+
+    provider.script = lambda request: invoice(number_of(request), 0)
+    calls = [pair(f"c{n}", f"Message {n}", invoice(n, n + 1)) for n in range(200)]
+    report = cli.json("run", benchmark_of(calls, until_clear=until_clear))
+    assert stat(report, "worker")["mean"] == pytest.approx(40 / 41)
+    assert (report["choice"], report["decision"]["weakSlices"]) == ("Keep logged.", ["field=total"])

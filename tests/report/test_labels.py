@@ -42,3 +42,9 @@ def test_agreement_is_never_called_accuracy():
     assert {name: own.agreement for name, own in report.label_agreement.items()} == {"other": pytest.approx(2 / 3)}
     assert "Agreement with the logged labels" in report.to_markdown() and "By label" in report.to_markdown()
     assert "accuracy" not in (report.to_markdown() + report.model_dump_json()).lower()
+
+
+def test_a_lost_label_with_too_few_tasks_for_a_verdict_is_named():
+    expected = ["rare"] * 3 + ["usual"] * 300
+    report = report_of(expected, {"base": expected, "small": ["usual"] * 303}, costs={"base": 0.01, "small": 0.001})
+    assert "it missed every task of label=rare (3 tasks), so test more of those first." in report.headline

@@ -59,7 +59,7 @@ def fenced_blocks(output: str) -> list[str]:
     return [re.sub(r"\A[A-Za-z]++\s", "", block) for block in output.split("```")[1::2]]
 
 
-def json_in(output: str) -> Any:
+def json_in(output: str, *, prefers_object: bool = False) -> Any:
     """The whole output, else its last code block that is JSON, else the longest object or list in its prose.
 
     Raises ValueError or RecursionError if it has none.
@@ -79,6 +79,8 @@ def json_in(output: str) -> Any:
             raise candidate.error  # Broken JSON, not prose: a part from inside it must not pass for the whole.
     if not found:
         raise ValueError("found no object or list")
+    if prefers_object:
+        found = [candidate for candidate in found if isinstance(candidate.value, dict)] or found
     return max(reversed(found), key=lambda candidate: candidate.end - candidate.start).value
 
 

@@ -14,7 +14,7 @@ _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[\s_\u2010-\u2015-]++(?=[^\W_])|\s++")
 _NUMBER = re.compile(r"\+?(-?\d++)(?:\.0++)?")
 _EXPONENT = re.compile(r"-?\d(?:\.\d{1,20})?e\+\d\d")
 _SPELLINGS = str.maketrans({"\u2019": "'", "\u2212": "-", "\u0307": None})  # The last is the dot of a Turkish İ.
-_COMMA = re.compile("[,;\uff0c、\n]")
+_COMMA = re.compile(r"(?<!\d),|,(?!\d{3}\b)|[;\uff0c、\n]")
 
 
 @functools.lru_cache(maxsize=4096)

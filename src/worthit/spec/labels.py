@@ -10,6 +10,7 @@ from itertools import takewhile
 from typing import Any
 
 from worthit.answers import stated_answers, without_latex_text
+from worthit.spec.hedges import takes_back
 from worthit.spec.json_in_text import json_in
 from worthit.spec.label_names import by_key, label_key, labels_among
 from worthit.spec.task import Task
@@ -19,6 +20,8 @@ _LONGEST_LINE = 2000
 _MOST_WRAPPERS = 8
 _MOST_PARTS_OF_A_LABEL = 6
 _MOST_NESTING = 3
+_WORDS_OF_A_LABEL = 3
+"""A statement with more is prose."""
 _LONGEST_UNKNOWN_LABEL, _MOST_WORDS = 60, 5
 
 _NAME = r"(?:labels?|categor(?:y|ies)|class(?:es|ification)?|intents?|sentiment|topics?|tags?|prediction|answer)"
@@ -26,15 +29,18 @@ _NAMES_A_LABEL = re.compile(rf"(?:(?:the|my|final|predicted|correct|best) )*{_NA
 _ASIDE = re.compile(r"\b(?:confidence|probability|score|reason\w*|rationale|explanation|notes?|thoughts?)\b")
 _DOUBT = re.compile(
     r"\b(?:not|no|never|neither|or|either|maybe|perhaps|possibl[ey]|could|might|unless|alternatives?|rejected"
-    r"|excluded|unlikely|nicht|pas)\b|n't\b|[不非或]"
+    r"|excluded|unlikely|ruled out|runner up|previous|former|id|index|count|nicht|pas)\b|n't\b|[不非或]"
 )
-_HEDGE = re.compile(r"\b(?:or|either|maybe|perhaps|possibly|could|might|also|actually|alternatively)\b|或")
 _HEADED = re.compile(r"([^:\uff1a]{1,40})[:\uff1a](?:[*_]{1,2}(?=\s|$))?(.*)")
-_SENTENCE = re.compile(r"(?:it|this|that|the)(?: \w++){0,2}?(?: is|'s) (.+)", re.IGNORECASE)
+_SENTENCE = re.compile(r"((?:(?!if )[^,]{1,60}, )?(?:it|this|that|the)(?: \w++){0,5}?)(?: is|'s) (.+)", re.IGNORECASE)
+_LOOSE_NAMES = ("topic", "topics", "tag", "tags", "sentiment", "answer")
+"""An output may have these beside its label."""
 _ARTICLE = re.compile(r"^an? ", re.IGNORECASE)
 _TAGGED = re.compile(r"<(\w{1,30})>([^<>]*+)</\1>")
-_BULLET = re.compile(r"^(?:[-*•>]|#{1,6}|\d{1,2}[.)]) +")
-_EXPLANATION = re.compile(r"[.!] |。|,? (?:because|since) | [-–—] |—| \(")
+_BULLET = re.compile(r"^(?:[-*•>]|#{1,6}|(\d{1,2})[.)]) +")
+_EXPLANATION = re.compile(
+    r"[.!] |。|,? (?:because|since) | [-–—] |—| \(|[,:] (?=(?i:the|it|this|that|there|they|as|confidence|reason)\b)"
+)
 _SEPARATOR = re.compile(r"(,? and |[,;\uff0c、]| [&+] )")
 _WRAPPERS = [*((mark, mark) for mark in "*_`\"'"), "[]", "()", "“”", "\u2018\u2019", "«»", "「」", "【】"]
 
@@ -48,7 +54,8 @@ def read_labels(output: str, labels: Sequence[str]) -> list[str] | None:
     if label := _one(output, known):
         return [label]
     try:
-        value = json_in(output)
+        is_python = output.lstrip().startswith("{'") and '"' not in output
+        value = json_in(output.replace("'", '"') if is_python else output)
     except (ValueError, RecursionError):
         value = None
     found = None if output.lstrip().startswith(("{", "```json")) else _in_lines(output, known)
@@ -122,48 +129,77 @@ def _in_json(value: Any, known: Known, depth: int = 0) -> frozenset[str] | None:
     if not isinstance(value, dict):
         return _listed(_text_of(value), known)
     headings = {key: _heading(key) for key in list(value)[:_MOST_LINES]}
-    keys = [key for key, heading in headings.items() if heading in ("label", "labels")]
-    keys = keys or [key for key, heading in headings.items() if _NAMES_A_LABEL.fullmatch(heading)]
-    keys = keys or [key for key, heading in headings.items() if len(value) == 1 or _may_head_a_label(heading)]
-    return _agreed([_in_json(value[key], known, depth + 1) for key in keys])
+    by_preference = [
+        [key for key, heading in headings.items() if heading in ("label", "labels")],
+        [key for key, heading in headings.items() if _NAMES_A_LABEL.fullmatch(heading)],
+        [key for key, heading in headings.items() if len(value) == 1 or _may_head_a_label(heading)],
+        [key for key, heading in headings.items() if heading == "score"],
+    ]
+    for keys in filter(None, by_preference):
+        found = _agreed([_in_json(value[key], known, depth + 1) for key in keys])
+        if found or any(headings[key] not in _LOOSE_NAMES for key in keys):
+            return found
+    return None
 
 
 def _in_lines(output: str, known: Known) -> frozenset[str] | None:
     lines = [line.strip()[:_LONGEST_LINE] for line in output.split("\n")]
-    lines = [_BULLET.sub("", line) for line in lines if line and not line.startswith("```")]
+    lines = [_without_bullet(line, known) for line in lines if line and not line.startswith("```")]
     if len(lines) > 2 * _MOST_LINES:
         lines[_MOST_LINES:-_MOST_LINES] = []
-    for number, line in reversed(list(enumerate(lines))):
-        if (statement := _statement(line)) is None or _one(line, known):
-            continue
-        if statement:
-            return _explained(statement, known)
-        return _together(list(takewhile(bool, (_explained(below, known) for below in lines[number + 1 :]))))
+    statements = {n: said for n, line in enumerate(lines) if (said := _statement(line)) and not _one(line, known)}
+    for number, (heading, text) in reversed(statements.items()):
+        below = lines[number + 1 :]
+        if not text:
+            return _together(list(takewhile(bool, (_explained(line, known) for line in below))))
+        if found := _explained(text, known):
+            return None if _hedges("\n".join(below), found, known) else found
+        if not _is_aside(heading, text, {said[0] for n, said in statements.items() if n < number}, known):
+            return None
     if all(bare := [_listed(line, known) for line in lines]):
         return _together(bare)
     readings = [_in_line(line, known) for line in lines]
+    if len(lines) > 1 and lines[-2].endswith(":") and _DOUBT.search(_heading(lines[-2])):
+        readings[-1] = None
     found = _agreed(readings) if readings[0] or readings[-1] else None
-    return None if found and _hedges(lines[1] if readings[0] and len(lines) > 1 else "", found, known) else found
+    return None if found and _hedges("\n".join(lines[1:]) if readings[0] else "", found, known) else found
 
 
-def _statement(line: str) -> str | None:
-    """What follows "Label:", "Answer:" or the like."""
+def _without_bullet(line: str, known: Known) -> str:
+    """In "4. The review is good", the number may be the label."""
+    bullet = _BULLET.match(line)
+    return line[bullet.end() :] if bullet and bullet[1] not in known else line
+
+
+def _statement(line: str) -> tuple[str, str] | None:
+    """A heading such as "Label:" or "Answer:", and what follows it."""
     *_, bare = _unwrappings(line)
-    for headed in filter(None, map(_HEADED.fullmatch, (line, bare))):
-        if _NAMES_A_LABEL.fullmatch(_heading(headed[1])):
-            return headed[2].strip()
-    if (tagged := _TAGGED.search(line)) and _NAMES_A_LABEL.fullmatch(_heading(tagged[1])):
-        return tagged[2].strip()
-    return next(stated_answers(line), None)
+    for headed in filter(None, (_HEADED.fullmatch(line), _HEADED.fullmatch(bare), _TAGGED.search(line))):
+        if _NAMES_A_LABEL.fullmatch(heading := _heading(headed[1])):
+            return heading, headed[2].strip()
+    if _NAMES_A_LABEL.fullmatch(heading := _heading(bare)):
+        return heading, ""
+    return next((("answer", text) for text in stated_answers(line)), None)
+
+
+def _is_aside(heading: str, text: str, earlier_headings: set[str], known: Known) -> bool:
+    """As are "Tags: card" after "Category: billing", and "The answer is based on the second line"."""
+    if heading not in _LOOSE_NAMES or heading in earlier_headings:
+        return False
+    words = label_key(text.replace("*", ""))
+    if len(words.split()) > _WORDS_OF_A_LABEL:
+        return True
+    return bool(earlier_headings) and not any(f" {key} " in f" {words} " for key in known)
 
 
 def _in_line(line: str, known: Known) -> frozenset[str] | None:
     if found := _explained(line, known):
         return found
-    if (headed := _HEADED.fullmatch(line)) and _may_head_a_label(_heading(headed[1])):
+    headed = _HEADED.fullmatch(line)
+    if headed and (_may_head_a_label(heading := _heading(headed[1])) or heading == "score"):
         return _explained(headed[2], known)
-    if sentence := _SENTENCE.fullmatch(line):
-        return _explained(sentence[1], known) or _explained(_ARTICLE.sub("", sentence[1]), known)
+    if (sentence := _SENTENCE.fullmatch(line)) and _may_head_a_label(label_key(sentence[1])):
+        return _explained(sentence[2], known) or _explained(_ARTICLE.sub("", sentence[2]), known)
     return None
 
 
@@ -182,13 +218,8 @@ def _explained(text: str, known: Known) -> frozenset[str] | None:
 
 
 def _hedges(rest: str, found: frozenset[str], known: Known) -> bool:
-    """Whether the text after the labels offers another one."""
-    rest = label_key(rest)
     others = [key for key, label in known.items() if label not in found]
-    if label_key(rest.strip("()*. ")) in others:
-        return True
-    hedge = _HEDGE.search(rest)
-    return bool(hedge) and any(re.search(rf"(?<![a-z\d]){re.escape(key)}(?![a-z\d])", rest) for key in others)
+    return takes_back(rest[:_LONGEST_LINE], list(map(label_key, found)), others)
 
 
 def _listed(text: str, known: Known) -> frozenset[str] | None:

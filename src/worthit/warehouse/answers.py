@@ -12,10 +12,11 @@ _GRADED = """
         select task_id, bool_or(is_agreement) as is_agreement
         from criteria where run_id = $run and judging_id = $judging group by task_id
     ), graded as (
-        select subject, task_id, is_agreement, expected_labels, field, answer, met, coalesce(value, 0) as value
+        select subject, task_id, trial_id, is_agreement, expected_labels, field, weight, answer, met,
+            coalesce(value, 0) as value
         from (from ranked_trials where run_id = $run and judging_id = $judging)
         inner join (
-            select task_id, criterion, expected_labels, field
+            select task_id, criterion, expected_labels, field, weight
             from criteria where run_id = $run and judging_id = $judging and kind = $kind
         ) using (task_id)
         inner join agreement using (task_id)
@@ -27,6 +28,10 @@ _LABELS = f"{_GRADED} select subject, task_id, is_agreement, expected_labels, an
 _FIELDS = f"""{_GRADED}
     select subject, is_agreement, field, round(avg(value), 12) as share, count(*) as count, count_if(met)::bigint as met
     from graded group by all order by field
+"""
+_FIELD_SCORES = f"""{_GRADED}
+    select trial_id, field, avg(value) as field_score
+    from graded where field is not null and weight > 0 group by all order by field
 """
 _WRONG_IN_FIELD = f"""{_GRADED}
     select distinct task_id
@@ -40,6 +45,7 @@ def read_answers(store: Store, run_id: str, judging_id: str) -> Answers:
     return Answers(
         labels=store.frame(_LABELS, **ids, kind="label") if "label" in kinds else pl.DataFrame(),
         fields=store.rows(_FIELDS, **ids, kind="fields") if "fields" in kinds else [],
+        field_scores=store.frame(_FIELD_SCORES, **ids, kind="fields") if "fields" in kinds else pl.DataFrame(),
     )
 
 

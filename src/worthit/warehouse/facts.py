@@ -59,6 +59,8 @@ class Answers:
     """For each trial, the `expected_labels` and the `answer`."""
     fields: list[dict[str, Any]]
     """For each subject and field, the `share` that is right. The row without a field counts inventions in `met`."""
+    field_scores: pl.DataFrame
+    """The `field_score` of each `trial_id` in each `field` that has a weight."""
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def right_fields(check: Check, task: Task, output: str, decide: Decide) -> list[
     """One for each expected field, and a last one for those that are invented. `decide` runs a field's own check."""
     tree = tree_of(task.expected, check)
     try:
-        given = json_in(output)
+        given = json_in(output, prefers_object=True)
     except (ValueError, RecursionError) as error:
         return _unreadable(tree, f"The output has no valid JSON: {error}.")
     if not isinstance(given, dict):
@@ -97,10 +97,9 @@ class _Matcher:
             return _Match({node.path: (self._value(node, given), given)}, invented)
         if isinstance(node.value, list):
             # One item where several are expected, as with calls of a tool, is a part of the answer.
-            is_one_of_them = isinstance(given, dict) and len(node.parts) > 1
-            items = given if isinstance(given, list) else [given] if is_one_of_them else []
+            items = given if isinstance(given, list) else [given] if isinstance(given, dict) else []
             return self._items(node.parts, items, at, node.rule)
-        if isinstance(given, list) and len(given) > 1:
+        if isinstance(given, list) and given:
             return self._items((node,), given, at, node.rule)
         match = _Match()
         if isinstance(given, dict):

@@ -70,7 +70,9 @@ def test_functions_of_every_kind_run_beside_the_baseline(cli, provider, agents):
         "single-generator": ("ok", 0.5, pytest.approx(0.002)),
     }
     assert rows["mine"]["output"] == "MEETS-1 Question 0?"
-    assert rows["awaited"]["output"].endswith("Be brief. 42 warm ['history', 'images', 'prompt', 'system', 'tools']")
+    assert rows["awaited"]["output"].endswith(
+        "Be brief. 42 warm ['history', 'images', 'logged', 'prompt', 'system', 'tools']"
+    )
     assert (rows["priced"]["input_tokens"], rows["priced"]["output_tokens"]) == (7, 3)
     assert rows["mine"]["input_tokens"] is None
     assert rows["raises"]["error"].startswith("ValueError: lost the plot (own_agents.py, line ")

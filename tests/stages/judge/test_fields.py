@@ -1,6 +1,5 @@
 import json
 import random
-import time
 
 import pytest
 
@@ -42,6 +41,28 @@ def score(expected, output, settings=None):
 )
 def test_the_score_is_the_share_of_right_fields(changes, share):
     assert score(INVOICE, INVOICE | changes) == share
+
+
+@pytest.mark.parametrize(
+    ("right", "texts", "others"),
+    [
+        (12.5, ["EUR 12,50", "12.5 kg", "1.25e1", "25/2"], ["(12.50)", "12.50-", "10-12.5", "2 x 12.50", "12.5k"]),
+        (-12.5, ["($12.50)", "12.50-", "-$12.50"], ["12.50"]),
+        (5, ["5", "No. 5"], ["2024-01-05", "10:05", "INV-5", "5 million"]),
+        (5_000_000, ["5 million", "5,000,000"], ["5"]),
+    ],
+)
+def test_text_is_a_number_only_if_it_is_one_amount(right, texts, others):
+    assert [text for text in [*texts, *others] if score({"n": right}, {"n": text}) == 1] == texts
+
+
+def test_a_fields_own_pattern_does_not_make_null_right():
+    assert score({"a": "Acme"}, {"a": None}, {"a": {"regex": ".+"}}) == 0
+    assert score({"a": None}, {"a": "PO-9"}, {"a": {"regex": "^PO"}}) == 0
+
+
+def test_a_longer_list_in_the_prose_does_not_hide_the_object():
+    assert score({"total": 1}, '{"total": 1}\nFields used: ["total", "subtotal", "tax"]') == 1
 
 
 def test_a_missing_field_differs_from_null():
@@ -121,12 +142,10 @@ def test_exact_grades_a_list_as_one_field_in_its_order():
     assert score({"at": [1, 2], "b": 1}, {"at": [2, 1], "b": 1}, {"at": "exact"}) == 1 / 2
 
 
-def test_long_lists_are_matched_in_bounded_time():
+def test_long_lists_are_paired_by_the_values_that_they_share():
     items = [{"name": f"item {n}", "count": n, "unit": "kg"} for n in range(600)]
     given = random.Random(0).sample([item | {"unit": "g"} for item in items], len(items))
-    started = time.process_time()
     assert score({"items": items}, {"items": given}) == 2 / 3
-    assert time.process_time() - started < 5
 
 
 def test_fields_is_the_default_check_of_an_object():

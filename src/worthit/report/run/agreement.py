@@ -1,6 +1,7 @@
 """How far subjects agree with a log's own answers. That says nothing of which is right."""
 
 from worthit.report.run.cost_words import at_what_cost
+from worthit.report.run.lost_labels import lost_labels
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
@@ -76,7 +77,8 @@ def headline(ranked: Ranked) -> str | None:
     least = 1 - ranked.facts.run["margin"]
     own = [weak for weak in decision.weaknesses if (weak.subject, weak.reference) == (row.subject, row.reference)]
     if not (weak := [each for each in own if (each.mean or 0) < least or each.is_worst_case]):
-        return f"{finding} {_NOT_ACCURACY}."
+        lost = lost_labels(ranked)
+        return f"{finding} {lost[:-1]}; {_NOT_ACCURACY.lower()}." if lost else f"{finding} {_NOT_ACCURACY}."
     first, *others = dict.fromkeys(each.slice for each in weak)
     where = f"the category {first}" if first in ranked.facts.categories else first
     how = "it lacks scores" if weak[0].is_worst_case else f"that is {figures.score(weak[0].mean)}"

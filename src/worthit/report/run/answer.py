@@ -6,6 +6,7 @@ from worthit.report.gate.data import Gate
 from worthit.report.run import agreement
 from worthit.report.run.cost_words import at_what_cost, difference_in_cost, has_unknown_cost, where_known
 from worthit.report.run.data import Checklist, ControlTest
+from worthit.report.run.lost_labels import lost_labels
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
@@ -41,7 +42,7 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
         sentences = [f"{decision.subject} is the {which} subject that is shown to be {_near(ranked)}."]
     else:
         sentences = list(_finding(ranked, ranked.overall()[decision.challenger], controls))
-    weak, caveat = _other_weaknesses(decision), agreement.caveat(ranked)
+    weak, caveat = _other_weaknesses(decision) or lost_labels(ranked), agreement.caveat(ranked)
     if weak and caveat:
         return f"{sentences[0]} {weak.removesuffix('.')}; {caveat[0].lower()}{caveat[1:]}"
     if further := weak or caveat:
