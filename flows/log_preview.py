@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from urllib.parse import urlsplit
 
-from worthit.models.access import destination
+from worthit.models.access import destination, host_of
 from worthit.models.logged_cost import LoggedCosts
 from worthit.report.run.dry_run import Recipient
 from worthit.runtime.plan import RunPlan
@@ -26,8 +25,9 @@ def log_doubts(plan: RunPlan) -> Iterator[str]:
             f"The logged calls have {len(prompts):,} different system prompts, and the `system` of {first_few(names)}"
             " replaces them all, with any data that they hold. If they are for different jobs, choose one with `where`."
         )
-    labelled = [task for task in ranked_tasks(tasks) if task.expected and task.logged and not task.logged.is_reference]
-    if 0 < len(labelled) < TASKS_FOR_ONE_RUN and len(ranked_tasks(tasks)) < len(tasks):
+    ranked = ranked_tasks(tasks)
+    labelled = [task for task in ranked if task.expected and task.logged and not task.logged.is_reference]
+    if 0 < len(labelled) < TASKS_FOR_ONE_RUN and len(ranked) < len(tasks):
         yield (
             f"The decision will rest on the {counted(len(labelled), 'labelled task')}, which is too few. Label at"
             f" least {TASKS_FOR_ONE_RUN}, or leave out `labels` to decide by agreement."
@@ -77,7 +77,5 @@ def recipients(plan: RunPlan, remote: str | None) -> list[Recipient]:
 
 def _of_agent(subject: PythonSubject) -> tuple[str, str | None]:
     if subject.spec.url:
-        return "your service, and whatever it calls", urlsplit(subject.spec.masked().url or "").netloc.rpartition("@")[
-            2
-        ]
+        return "your service, and whatever it calls", host_of(subject.spec.masked().url or "")
     return "your agent, and whatever it calls", None

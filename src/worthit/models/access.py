@@ -69,7 +69,12 @@ def destination(model: str, settings: ModelSettings) -> tuple[str, str | None]:
     provider = provider_of(model) or model
     variables = (os.environ.get(f"{provider}_{ending}".upper()) for ending in ("BASE_URL", "API_BASE"))
     address = settings.api_base or next(filter(None, variables), "")
-    return provider, urlsplit(address).netloc.rpartition("@")[2] or None
+    return provider, host_of(address) or None
+
+
+def host_of(address: str) -> str:
+    """With its port, and without any login."""
+    return urlsplit(address).netloc.rpartition("@")[2]
 
 
 def takes_images(model: str, settings: ModelSettings) -> bool:

@@ -13,6 +13,7 @@ from worthit.models.library import litellm
 from worthit.models.reply import UnusableRequest
 from worthit.models.request import Try
 from worthit.spec.subject import Subject
+from worthit.spec.validation import as_text
 
 MAX_REPLY_BYTES = 10_000_000
 
@@ -57,7 +58,7 @@ class ServiceCall:
             self.unanswered, output = text, ""
         elif declared_usd is None and (cost := _found(self._subject.cost_usd, text)) is not None:
             raise UnusableRequest(f"`cost_usd` should find a number, and found {cost!r:.60}")
-        content = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
+        content = as_text(output)
         return litellm.ModelResponse(choices=[{"message": {"content": content}, "finish_reason": "stop"}])
 
     def amend(self, outcome: Try) -> None:

@@ -8,7 +8,6 @@ import worthit.data
 from worthit.readers.code_checks import with_own_tests
 from worthit.readers.file_patterns import matching_files
 from worthit.readers.images import with_image_data
-from worthit.readers.logs.tasks import load_logs
 from worthit.readers.sampling import sample_of
 from worthit.readers.tables import NoHeader, plain_name, read_rows
 from worthit.readers.task_columns import TaskColumns, with_structured_expected
@@ -31,7 +30,14 @@ _ENCODING_HINT = 'Save it as UTF-8, or name its "encoding", as in tasks: {path: 
 
 
 def task_loader(folder: Path) -> TaskLoader:
-    return lambda source: load_logs(source, folder) if isinstance(source, LogSource) else load_tasks(source, folder)
+    def load(source: str | Path | TaskSource | LogSource) -> list[Task]:
+        if not isinstance(source, LogSource):
+            return load_tasks(source, folder)
+        from worthit.readers.logs.tasks import load_logs  # Other task files are spared its imports.
+
+        return load_logs(source, folder)
+
+    return load
 
 
 def load_tasks(source: str | Path | Mapping[str, Any] | TaskSource, folder: Path) -> list[Task]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from worthit.spec.checks import Check, FieldSetting
+from worthit.spec.validation import as_text
 
 MAX_FIELDS = 2000
 WHOLE = "(the object)"
@@ -102,11 +103,6 @@ def paths_in(value: Any, path: Path = ()) -> Iterator[Path]:
     for step, part in parts_of(value):
         yield (*path, step)
         yield from paths_in(part, (*path, step))
-
-
-def as_text(value: Any) -> str:
-    """What a field's own check sees of its value."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def require_gradable_fields(expected: Any, check: Check) -> None:

@@ -3,7 +3,6 @@
 A label is read only where the output sets it apart. One that is merely mentioned, as in "not spam", is no answer.
 """
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
@@ -14,6 +13,7 @@ from worthit.spec.hedges import takes_back
 from worthit.spec.json_in_text import json_in
 from worthit.spec.label_names import by_key, label_key, labels_among
 from worthit.spec.task import Task
+from worthit.spec.validation import as_text
 
 _MOST_LINES = 100
 _LONGEST_LINE = 2000
@@ -110,11 +110,7 @@ def _only_value(text: str) -> str:
     if not isinstance(found, dict):
         return ""
     values = [value for key, value in found.items() if len(found) == 1 or not _ASIDE.search(_heading(key))]
-    return _text_of(values[0]) if len(values) == 1 and isinstance(values[0], str | int) else ""
-
-
-def _text_of(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    return as_text(values[0]) if len(values) == 1 and isinstance(values[0], str | int) else ""
 
 
 def _heading(text: str) -> str:
@@ -127,7 +123,7 @@ def _in_json(value: Any, known: Known, depth: int = 0) -> frozenset[str] | None:
     if isinstance(value, list):
         return _together([_in_json(item, known, depth + 1) for item in value[: _MOST_LINES + 1]])
     if not isinstance(value, dict):
-        return _listed(_text_of(value), known)
+        return _listed(as_text(value), known)
     headings = {key: _heading(key) for key in list(value)[:_MOST_LINES]}
     by_preference = [
         [key for key, heading in headings.items() if heading in ("label", "labels")],

@@ -104,9 +104,7 @@ def in_definition(definition: Any) -> list[str]:
 def masked(definition: Any) -> Any:
     """As it is stored: with a mask for each credential that is written in it, and each ${VARIABLE} as its name."""
     known = Secrets()
-    return with_texts_changed(
-        definition, lambda text, suspicion: known.mask(_masked_at(text, spans_in(text, suspicion)))
-    )
+    return with_texts_changed(definition, lambda text, suspicion: known.mask(with_credentials_masked(text, suspicion)))
 
 
 def is_masked(stored: Any) -> bool:
@@ -136,8 +134,8 @@ def _masked_if_named(found: re.Match[str]) -> str:
     return found["before"] + MASK if not name or suspicion_of(name) >= Suspicion.POSSIBLE else found[0]
 
 
-def _masked_at(text: str, spans: list[tuple[int, int]]) -> str:
-    for start, end in reversed(spans):
+def with_credentials_masked(text: str, suspicion: Suspicion = Suspicion.NONE) -> str:
+    for start, end in reversed(spans_in(text, suspicion)):
         text = text[:start] + MASK + text[end:]
     return text
 

@@ -1,5 +1,7 @@
 """The base of every definition, and errors that name a bad field's place."""
 
+import json
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -37,17 +39,25 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _all_well_formed(data: Any) -> Any:
+def well_formed_value(data: Any, *, only_finite: bool = False) -> Any:
+    """With `only_finite`, NaN and the infinities become None."""
     if isinstance(data, dict):
-        return {well_formed(key): _all_well_formed(value) for key, value in data.items()}
+        return {well_formed(key): well_formed_value(value, only_finite=only_finite) for key, value in data.items()}
     if isinstance(data, list):
-        return [_all_well_formed(value) for value in data]
+        return [well_formed_value(value, only_finite=only_finite) for value in data]
+    if only_finite and isinstance(data, float) and not math.isfinite(data):
+        return None
     return well_formed(data) if isinstance(data, str) else data
 
 
 def storable(data: Any) -> Any:
     """Free-form data, with its types, that any store takes."""
-    return _all_well_formed(typed(data))
+    return well_formed_value(typed(data))
+
+
+def as_text(value: Any) -> str:
+    """A text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _not_blank(text: str) -> str:

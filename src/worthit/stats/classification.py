@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from itertools import product
 from statistics import fmean
 
+from worthit.spec.part import Part
+
 Labels = Collection[str]
 """Empty for an answer that failed or could not be read. That is wrong, and no label of its own."""
 Cell = tuple[str | None, str | None]
 """Of a confusion matrix: an expected label, and the one given in its place. None stands for no label."""
 
 
-@dataclass(frozen=True)
-class LabelScore:
+class LabelScore(Part):
     precision: float
+    """0 if the label was never given."""
     recall: float
     f1: float
     support: int
@@ -63,4 +65,5 @@ def cells_of(expected: Labels, given: Labels) -> list[Cell]:
 
 def _score(right: int, support: int, given: int) -> LabelScore:
     precision, recall = right / given if given else 0.0, right / support if support else 0.0
-    return LabelScore(precision, recall, 2 * right / (support + given), support, given, right)
+    f1 = 2 * right / (support + given)
+    return LabelScore(precision=precision, recall=recall, f1=f1, support=support, given=given, right=right)

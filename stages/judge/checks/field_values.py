@@ -7,7 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 from worthit.answers import Number, final_numbers, is_one_number
-from worthit.spec.fields import Node, Rule, as_text
+from worthit.spec.fields import Node, Rule
+from worthit.spec.validation import as_text
 from worthit.stages.judge.checks.exact import is_same_json, is_same_text
 
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*+)(?:\.\d++)?")

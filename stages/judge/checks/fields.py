@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from worthit.spec.checks import Check
-from worthit.spec.fields import Node, Path, Rule, as_text, name_of, parts_of, rule_at, tree_of
+from worthit.spec.fields import Node, Path, Rule, name_of, parts_of, rule_at, tree_of
 from worthit.spec.json_in_text import json_in
 from worthit.spec.listing import first_few
 from worthit.spec.task import Task
+from worthit.spec.validation import as_text
 from worthit.stages.judge.checks.field_values import is_right
 from worthit.stages.judge.checks.list_items import best_pairs, likeliest_pairs
 from worthit.stages.judge.checks.text import QUOTED_CHARACTERS, Decision

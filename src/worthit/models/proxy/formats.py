@@ -7,6 +7,7 @@ from typing import Any
 
 from worthit.models.library import litellm
 from worthit.models.reply import BrokenReply, json_object
+from worthit.spec.validation import as_text
 
 Json = dict[str, Any]
 
@@ -32,7 +33,7 @@ def _response(text: str, tool_calls: list[Json], finish_reason: str, usage: Any)
 
 def _tool_call(id: Any, name: Any, arguments: Any) -> Json:
     """Of any kind of tool, as a function's call. A reply must never count as broken because its kind is new."""
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    text = as_text(arguments)
     return {"id": str(id or ""), "type": "function", "function": {"name": str(name or ""), "arguments": text}}
 
 

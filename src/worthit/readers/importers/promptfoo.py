@@ -8,6 +8,7 @@ from typing import Any
 
 from worthit.readers.importers.score import PASS_METRIC, LoggedScore, Metric, Source, as_number
 from worthit.spec.digest import digest
+from worthit.spec.validation import as_text
 
 Json = dict[str, Any]
 _ERROR = 2
@@ -112,5 +113,5 @@ def _expected(grading: Json) -> str | None:
     for part in grading.get("componentResults") or ():
         if (assertion := part.get("assertion") or {}).get("type") in ("equals", "factuality", "similar"):
             value = (part.get("metadata") or {}).get("renderedAssertionValue", assertion.get("value"))
-            return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            return as_text(value)
     return None

@@ -45,9 +45,9 @@ class KnownAnswers:
         self._ids_seen = self._ids_seen or call.ids or [derived_id(call)]
         if (id := next((id for id in ids if id in self._by_id), None)) is None:
             return None
-        row = self._by_id[id]
-        place, request = self._joined.setdefault(row, (call.place, derived_id(call)))
-        if request != derived_id(call):
+        row, own = self._by_id[id], derived_id(call)
+        place, request = self._joined.setdefault(row, (call.place, own))
+        if request != own:
             raise InputError(
                 f'{self.rows[row][0]}: "{id[:80]}" is the id of two different calls ({place}, and {call.place}). Use'
                 " an id that only one call has, or choose the calls with `where`."
@@ -60,9 +60,8 @@ class KnownAnswers:
 
     def require_joined(self) -> None:
         """Once the log has been read."""
-        if not (
-            self._path and (left := [f'"{id[:80]}"' for id, row in self._by_id.items() if row not in self._joined])
-        ):
+        left = [f'"{id[:80]}"' for id, row in self._by_id.items() if row not in self._joined]
+        if not (self._path and left):
             return
         if not self._joined:
             seen = first_few([f'"{id}"' for id in self._ids_seen])

@@ -31,14 +31,15 @@ def load_logs(source: LogSource, folder: Path) -> LoggedTasks:
     if selection.drawn:
         known.require_joined()
     grading = Grading(source, selection.drawn, known.answers)
-    tasks = list(_tasks(selection, grading, is_grouped=source.grouped))
+    cached_share = _cached_share(selection.drawn)
+    tasks = list(_tasks(selection, grading, is_grouped=source.grouped, is_cached=cached_share > 0))
     summary = LogSummary(
         calls=selection.calls,
         filtered_out=selection.filtered_out,
         skipped=dict(selection.skipped.most_common()),
         tasks=len(tasks),
         free_fields=sorted(grading.uncompared),
-        cached_share=_cached_share(selection.drawn),
+        cached_share=cached_share,
         labelled_tasks=sum(bool(task.expected and task.logged and not task.logged.is_reference) for task in tasks),
     )
     examples = [selection.examples[reason] for reason in summary.skipped if reason in selection.examples]
@@ -56,11 +57,10 @@ def _cached_share(drawn: list[Drawn]) -> float:
     return sum(usage.cached_tokens for usage in usages) / max(1, sum(usage.input_tokens for usage in usages))
 
 
-def _tasks(selection: Selection, grading: Grading, *, is_grouped: bool) -> Iterator[Task]:
+def _tasks(selection: Selection, grading: Grading, *, is_grouped: bool, is_cached: bool) -> Iterator[Task]:
     own_ids = Counter(id for drawn in selection.drawn for id in drawn.call.ids)
     sizes = Counter(drawn.group for drawn in selection.drawn)
     systems = Counter(parts_of(drawn.call.messages).system for drawn in selection.drawn)
-    is_cached = _cached_share(selection.drawn) > 0
     group_names: dict[int, str] = {}
     for drawn in selection.drawn:
         call = drawn.call

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from worthit.spec.validation import well_formed
+from worthit.spec.validation import well_formed_value
 
 Json = dict[str, Any]
 
@@ -21,18 +21,12 @@ def parsed(text: str) -> Any:
     try:
         return from_json(text, allow_inf_nan=False)
     except (ValueError, TypeError):  # The fast parser refuses lone surrogates and NaN, and explains less.
-        return well_formed_value(json.loads(text))
+        return sendable(json.loads(text))
 
 
-def well_formed_value(value: Any) -> Any:
+def sendable(value: Any) -> Any:
     """Without lone surrogates, NaN and infinities, which can be neither stored nor sent."""
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {well_formed(key): well_formed_value(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [well_formed_value(part) for part in value]
-    return well_formed(value) if isinstance(value, str) else value
+    return well_formed_value(value, only_finite=True)
 
 
 def unpacked(value: Any) -> Any:
@@ -50,10 +44,6 @@ def as_object(value: Any) -> Json:
     if isinstance(value, str):
         value = unpacked(value)
     return value if isinstance(value, dict) else {}
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def as_id(value: Any) -> str | None:

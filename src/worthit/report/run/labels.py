@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from worthit.report.document import Block, Heading, Paragraph, Table
 from worthit.report.run.data import ReportData
-from worthit.report.run.labels_and_fields import Confusion, LabelFigures, LabelScore
+from worthit.report.run.labels_and_fields import Confusion, LabelFigures
 from worthit.spec import figures
 from worthit.spec.listing import first_few
-from worthit.stats.classification import Cell
+from worthit.stats.classification import Cell, LabelScore
 
 NO_LABEL = "(no label)"
 _ALL_LABELS_UP_TO, _WEAKEST_SHOWN = 25, 15

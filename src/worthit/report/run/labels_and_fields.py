@@ -1,25 +1,13 @@
 """The figures of the `label` and `fields` checks, as a report holds them."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 from worthit.spec.part import Part
 from worthit.stages.rank import Ranked
-from worthit.stats.classification import Classified
+from worthit.stats.classification import Classified, LabelScore
 
 BY_SUBJECT = ("classification", "label_agreement", "fields", "field_agreement", "invented_fields")
-
-
-class LabelScore(Part):
-    precision: float
-    """0 if the label was never given."""
-    recall: float
-    f1: float
-    support: int
-    """How many trials should have given it."""
-    given: int
-    right: int
 
 
 class Confusion(Part):
@@ -79,7 +67,7 @@ def _figures(classified: Classified) -> dict[str, Any]:
         "trials": classified.answers,
         "macro_f1": classified.macro_f1,
         "weighted_f1": classified.weighted_f1,
-        "labels": {label: asdict(score) for label, score in classified.labels.items()},
+        "labels": classified.labels,
         "confusions": [Confusion(expected=cell[0], answer=cell[1], trials=n) for cell, n in classified.confusions],
     }
 

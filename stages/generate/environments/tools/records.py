@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from worthit.spec.errors import suggest
-from worthit.spec.validation import as_list
+from worthit.spec.validation import as_list, as_text
 
 MAX_ROWS = 25
 MAX_CELL_CHARACTERS = 1000
@@ -51,24 +51,20 @@ class Records:
         return list(dict.fromkeys(column for row in self._tables[table] for column in row))
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _equal(cell: Any, wanted: Any) -> bool:
     """Models quote numbers and booleans as often as not, so 7 and "7" are the same. "007" is not."""
     if isinstance(cell, list):
         return any(_equal(item, wanted) for item in cell)
-    if _text(cell).strip().casefold() == _text(wanted).strip().casefold():
+    if as_text(cell).strip().casefold() == as_text(wanted).strip().casefold():
         return True
     try:
-        return type(cell) in (int, float) and not isinstance(wanted, bool) and cell == json.loads(_text(wanted))
+        return type(cell) in (int, float) and not isinstance(wanted, bool) and cell == json.loads(as_text(wanted))
     except ValueError:
         return False
 
 
 def _bounded(cell: Any) -> Any:
-    text = _text(cell)
+    text = as_text(cell)
     if len(text) <= MAX_CELL_CHARACTERS:
         return cell
     return f"{text[:MAX_CELL_CHARACTERS]}… [cut from {len(text)} characters]"

@@ -8,7 +8,8 @@ from typing import Any
 
 from worthit.readers.logs.bodies.placeholders import refuse_placeholder
 from worthit.readers.logs.entry import Skip, unsupported
-from worthit.readers.logs.values import Json, as_id, as_object, as_text, first, unpacked
+from worthit.readers.logs.values import Json, as_id, as_object, first, unpacked
+from worthit.spec.validation import as_text
 
 ROLES = {
     "system": "system",

@@ -7,9 +7,9 @@ from worthit.models.reply import without_reasoning
 from worthit.readers.logs.bodies.messages import chat_messages
 from worthit.readers.logs.call import Answer, ToolCall
 from worthit.readers.logs.entry import Skip
-from worthit.readers.logs.values import Json, as_object, as_text, first, unpacked
-from worthit.spec.credentials import spans_in
-from worthit.spec.secrets import MASK
+from worthit.readers.logs.values import Json, as_object, first, unpacked
+from worthit.spec.secrets import with_credentials_masked
+from worthit.spec.validation import as_text
 
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 _TOOL_USE = {"tool_use", "tool_call", "tool_calls"}
@@ -24,14 +24,8 @@ def failed(error: Any) -> Skip:
     if error is None or isinstance(error, bool):
         return Skip("failed", "The call failed.")
     # A provider's refusal may quote the key.
-    text = _masked(_UNPRINTABLE.sub(" ", as_text(error)[: 10 * _CHARACTERS_SHOWN]).strip())
+    text = with_credentials_masked(_UNPRINTABLE.sub(" ", as_text(error)[: 10 * _CHARACTERS_SHOWN]).strip())
     return Skip("failed", f"The call failed: {text[:_CHARACTERS_SHOWN].rstrip('.')}.")
-
-
-def _masked(text: str) -> str:
-    for start, end in reversed(spans_in(text)):
-        text = text[:start] + MASK + text[end:]
-    return text
 
 
 def read_answer(response: Any) -> Answer:

@@ -7,7 +7,7 @@ from typing import Any
 
 from worthit.readers.logs.files.record import Record, is_torn, not_json
 from worthit.readers.logs.files.text import MAX_RECORD_CHARACTERS, WINDOW, Text, TooLarge
-from worthit.readers.logs.values import Json, well_formed_value
+from worthit.readers.logs.values import Json, sendable
 from worthit.spec.errors import InputError
 
 LISTS = ("data", "spans", "traces", "observations", "requests", "calls", "logs", "records", "items", "rows")
@@ -147,7 +147,7 @@ class _Document:
             size = min(size * 4, limit)
         source = text.buffer[text.position : end]
         text.move_to(end)
-        return well_formed_value(value) if _SURROGATE.search(source) else value, source
+        return sendable(value) if _SURROGATE.search(source) else value, source
 
 
 def _as_it_is(value: Any) -> Any:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from worthit.readers.logs.values import parsed, well_formed_value
+from worthit.readers.logs.values import parsed, sendable
 
 _NOT_SPACE = re.compile(r"\S")
 
@@ -52,7 +52,7 @@ def _values(text: str) -> Any:
     while found := _NOT_SPACE.search(text, position):
         value, position = json.JSONDecoder().raw_decode(text, found.start())
         values.append(value)
-    return well_formed_value(values)
+    return sendable(values)
 
 
 def not_json(error: Exception) -> str:

@@ -19,12 +19,12 @@ from worthit.readers.logs.values import (
     as_count,
     as_id,
     as_object,
-    as_text,
     elapsed_ms,
     first,
     parsed,
     unpacked,
 )
+from worthit.spec.validation import as_text
 
 _OTHER_TYPES = {"SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"}
 _FROM_THE_TRACE = ("sessionId", "userId", "tags", "release", "environment")

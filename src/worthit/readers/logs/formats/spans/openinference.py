@@ -13,7 +13,8 @@ from worthit.readers.logs.formats.spans.span import (
     require_all_attributes,
     require_success,
 )
-from worthit.readers.logs.values import Json, as_amount, as_object, as_text, first
+from worthit.readers.logs.values import Json, as_amount, as_object, first
+from worthit.spec.validation import as_text
 
 KIND = "openinference.span.kind"
 
