@@ -10,7 +10,7 @@ import sys
 
 from worthit.models.local.engine import Engine
 from worthit.models.local.store import converted
-from worthit.stages.judge.judges import YES_OR_NO
+from worthit.stages.judge.graders.rubric import YES_OR_NO
 
 # A text, the criteria that it meets, and those that it doesn't.
 MENTIONS = [

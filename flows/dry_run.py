@@ -10,7 +10,7 @@ from worthit.models.tokens import CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARA
 from worthit.report.run.dry_run import DryRun, Spender
 from worthit.runtime.plan import RunPlan
 from worthit.spec.task import Task
-from worthit.stages.judge.judges import ASKS
+from worthit.stages.judge.asking import ASKS
 
 
 def estimate(plan: RunPlan, remote: str | None = None) -> DryRun:
@@ -101,6 +101,8 @@ def _judges(plan: RunPlan, estimator: Estimator) -> list[Spender]:
 
 
 def _judged_subjects(plan: RunPlan, task: Task) -> int:
-    """No judge is asked whether the logged answer agrees with itself."""
+    """No judge is asked whether the logged answer agrees with itself, or the baseline's output beats itself."""
+    if task.is_pairwise:
+        return len(plan.python_subjects) - 1
     is_agreement = all(map(task.is_agreement, task.judged_criteria))
     return sum(not (subject.spec.is_logged and is_agreement) for subject in plan.python_subjects)

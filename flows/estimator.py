@@ -12,11 +12,14 @@ from worthit.spec.benchmark import Settings
 from worthit.spec.model_settings import ModelSettings, Price
 from worthit.spec.registry import declared_calls
 from worthit.spec.task import Task
-from worthit.stages.judge.judges import ASKS, SYSTEM, Messages, judge_prompt
+from worthit.stages.judge.asking import ASKS
+from worthit.stages.judge.framing import Shown
+from worthit.stages.judge.graders import pairwise, rubric
 
 ASSUMED_REPLY_TOKENS = 2000
 INSTRUCTION_TOKENS = 300
 TOKENS_PER_VOTE = 75
+ORDERS = 2
 
 
 class Work(NamedTuple):
@@ -27,10 +30,13 @@ class Work(NamedTuple):
     written: float
 
 
-def verdict(judge: str, task: Task, output: str, earlier: Messages = ()) -> Work:
-    """What one judge usually does for one output."""
+def verdict(judge: str, task: Task, answer: Shown, instructions: str | None) -> Work:
+    """What one judge usually does for one output. In a pair, the rival's is taken to be as long."""
+    if task.is_pairwise:
+        read = _tokens(task, pairwise.SYSTEM, instructions, pairwise.pair_prompt(task, answer, answer))
+        return Work(ORDERS, ORDERS * read, ORDERS * TOKENS_PER_VOTE)
     criteria = task.judged_criteria
-    read = _tokens(task, SYSTEM, judge_prompt(task, criteria, output, earlier))
+    read = _tokens(task, rubric.SYSTEM, instructions, rubric.rubric_prompt(task, criteria, answer))
     return Work(len(criteria) if is_local(judge) else 1, read, len(criteria) * TOKENS_PER_VOTE)
 
 
@@ -68,12 +74,13 @@ class Estimator:
         return self._bounds(models, Work(fewest, fewest * asked, fewest), Work(most, most_read, most * reply))
 
     def judging(self, judge: str, task: Task, answer_tokens: int) -> Bounds:
-        usual = verdict(judge, task, "")
-        asked = usual.read + likely_tokens(*task.turns)
-        most = usual.calls if is_local(judge) else ASKS
-        most_read = most * (asked + task.most_turns * answer_tokens + _of_a_simulated_user(task))
+        usual = verdict(judge, task, Shown(""), self._settings.judge_instructions)
+        outputs = ORDERS if task.is_pairwise else 1
+        asked = usual.read / outputs + outputs * likely_tokens(*task.turns)
+        most = usual.calls if is_local(judge) else ASKS * usual.calls
+        most_read = most * (asked + outputs * (task.most_turns * answer_tokens + _of_a_simulated_user(task)))
         most_written = most * self._reply_tokens(judge, {})
-        return self._bounds([judge], Work(usual.calls, asked, 1), Work(most, most_read, most_written))
+        return self._bounds([judge], Work(usual.calls, outputs * asked, 1), Work(most, most_read, most_written))
 
     def playing_the_user(self, task: Task, answer_tokens: int) -> Bounds:
         assert task.user

@@ -16,11 +16,12 @@ from worthit.runtime.context import open_context
 from worthit.runtime.definition import judging_records
 from worthit.runtime.plan import ID_LENGTH, RunPlan, judges_for, plan_of
 from worthit.runtime.progress import current_progress
-from worthit.spec.benchmark import Benchmark
+from worthit.spec.benchmark import JUDGING_KEYS, Benchmark
 from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
 from worthit.spec.suite import may_shuffle, require_gradable
-from worthit.spec.task import GRADING_FIELDS, Task
+from worthit.spec.task import GRADING_FIELDS, NO_PROMPT, Task
+from worthit.spec.validation import validate
 from worthit.usercode.checks import require_callable
 from worthit.usercode.fingerprint import Fingerprints
 from worthit.usercode.loading import import_from
@@ -40,7 +41,7 @@ _NOTHING_USD = 1e-12
 class Rejudging:
     """Everything is checked when it is made, and nothing spent until it runs."""
 
-    def __init__(self, home: Path, run: str, overrides: Overrides) -> None:
+    def __init__(self, home: Path, run: str, overrides: Overrides, pairwise: bool | str | None = None) -> None:
         self._home, self._workers = home, overrides.workers
         with open_history(home) as store:
             run_id, default_id = find_judging(store, None, find_whole_run(store, run))
@@ -50,8 +51,12 @@ class Rejudging:
             self._old_report = read_report(store, run_id, default_id)
             decided, fingerprints = decided_python_checks(store, run_id), read_fingerprints(store, run_id)
         regraded = _regraded(stored, overrides.benchmark) if overrides.benchmark else {}
+        if pairwise is not None:
+            regraded |= _in_pairs(stored, regraded, pairwise)
         self._changed_tasks = list(({task.id: task for task in stored.changed_tasks} | regraded).values())
         tasks = stored.tasks | regraded
+        if any(task.is_pairwise for task in tasks.values()):
+            _require_a_rival(stored)
         if stored.kind in AGENT_KINDS and not any(task.needs_judge for task in tasks.values()):
             raise InputError(
                 f"Run {run_id} is an agent benchmark without a rubric. Its verify command needs each trial's clone,"
@@ -61,7 +66,8 @@ class Rejudging:
         try:
             require_gradable(tasks.values())
         except InputError as error:
-            raise InputError(f"{error} --benchmark FILE supplies these, for tasks of the same id and prompt.") from None
+            ways = "--benchmark FILE supplies these, for tasks of the same id and prompt. --pairwise needs no file."
+            raise InputError(f"{error} {ways}") from None
         if stored.folder:
             import_from(stored.folder)
         if overrides.benchmark:
@@ -70,15 +76,16 @@ class Rejudging:
             undecided = {id(it.check): it.check for it in task.criteria if it.check and it.text not in decided}
             require_callable(undecided.values(), task)
         inherited = (overrides.benchmark and overrides.benchmark.judge_model) or stored.judges
-        sees = (overrides.benchmark or stored.settings).judge_sees
+        judging = {key: getattr(overrides.benchmark or stored.settings, key) for key in JUDGING_KEYS}
         if hides_tools and (
-            sees == "transcript" or any(check.tool_called for task in tasks.values() for check in task.checks)
+            judging["judge_sees"] == "transcript"
+            or any(check.tool_called for task in tasks.values() for check in task.checks)
         ):
             raise InputError(
                 f"Run {run_id} has trials whose tool calls were not stored, so their tool use can't be graded."
             )
         settings = overrides.applied_to(
-            stored.settings.model_copy(update={"judge_model": inherited, "max_cost_usd": None, "judge_sees": sees})
+            stored.settings.model_copy(update={"judge_model": inherited, "max_cost_usd": None, **judging})
         )
         judges = judges_for(tasks.values(), settings.judge_model)
         if not judges and any(task.needs_judge for task in tasks.values()):
@@ -158,7 +165,7 @@ def _rechecked(stored: StoredRun, plan: RunPlan, earlier: list[Fingerprints]) ->
 def _regraded(stored: StoredRun, benchmark: Benchmark) -> dict[str, Task]:
     """The run's tasks that the benchmark grades differently, with its grading."""
     regraded, reworded = {}, []
-    for new in benchmark.tasks:
+    for new in benchmark.briefed_tasks():
         if old := stored.tasks.get(new.id):
             grading = {name: getattr(new, name) for name in GRADING_FIELDS}
             if old.logged:
@@ -177,6 +184,27 @@ def _regraded(stored: StoredRun, benchmark: Benchmark) -> dict[str, Task]:
         note = "The benchmark's prompt differs for these tasks, so they keep their stored rubric"
         current_progress().note(f"{note}: {first_few(reworded, 10)}.")
     return regraded
+
+
+def _in_pairs(stored: StoredRun, regraded: dict[str, Task], pairwise: bool | str) -> dict[str, Task]:
+    """The tasks that it changes. With True, a task keeps what it says "better" means."""
+    wanted = validate(Task, {"prompt": NO_PROMPT, "pairwise": pairwise}, "The options").pairwise or None
+    return {
+        id: task.model_copy(update={"pairwise": wanted})
+        for id, task in (stored.tasks | regraded).items()
+        if task.pairwise != wanted and not (wanted is True and task.is_pairwise)
+    }
+
+
+def _require_a_rival(stored: StoredRun) -> None:
+    run = f"Run {stored.run_id}"
+    if stored.kind in AGENT_KINDS:
+        raise InputError(
+            f"{run} is an agent benchmark. Its score is the verify command's, so it isn't judged in pairs."
+        )
+    if not plan_of(stored).baseline:
+        how = "Import it again with --baseline" if stored.kind == "import" else "Name a `baseline`, and run it again"
+        raise InputError(f"{run} has no baseline, so its outputs have nothing to be compared with in pairs. {how}.")
 
 
 def _question(task: Task) -> tuple[Any, ...]:

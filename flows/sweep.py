@@ -35,10 +35,12 @@ from worthit.warehouse.records import Record
 
 def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunPlan:
     import_from(benchmark.folder)
-    require_gradable(benchmark.tasks)
     benchmark = with_prompt_files(benchmark, benchmark.folder)
+    tasks = benchmark.briefed_tasks()
+    require_gradable(tasks)
     if benchmark.until_clear:  # Tasks that play no part in the decision can't make it clear.
-        benchmark = benchmark.model_copy(update={"tasks": ranked_tasks(benchmark.tasks)})
+        tasks = ranked_tasks(tasks)
+    benchmark = benchmark.model_copy(update={"tasks": tasks})
     slices = slice_columns(benchmark.slices, [task.metadata for task in benchmark.tasks], "`slices`")
     factors = benchmark.grid.factors if benchmark.grid else {}
     benchmark = benchmark.model_copy(update={"factors": factors, "slices": slices})
@@ -55,11 +57,9 @@ def plan_sweep(benchmark: Benchmark, *, allow_unsandboxed: bool = False) -> RunP
     return RunPlan(
         flow="sweep",
         settings=benchmark,
-        tasks={
-            task.id: task for task in with_image_data((task, benchmark.folder) for task in benchmark.briefed_tasks())
-        },
+        tasks={task.id: task for task in with_image_data((task, benchmark.folder) for task in tasks)},
         subjects=subjects,
-        judges=judges_for(benchmark.tasks, benchmark.judges),
+        judges=judges_for(tasks, benchmark.judges),
         folder=benchmark.folder,
         allow_unsandboxed=allow_unsandboxed,
         control_patterns=registry if benchmark.equal_cost else None,

@@ -7,7 +7,7 @@ shared columns:
   trial_id: The trial. Derived from run, subject, task and repetition.
   task_id: The task, within its run.
   subject: The subject's name, within its run.
-  criterion: The criterion, within its task. c1, c2, … go to the judge; k1, k2, … are checks.
+  criterion: The criterion, within its task. c1, c2, … go to the judge; k1, k2, … are checks; p1 and p2 are the two orders of a pair, and r1 and r2 those of the gate's pair.
   category: The task's category.
   bucket: A category, or overall.
   repetition: Which repetition of the task, from 1.
@@ -114,12 +114,14 @@ relations:
     about: One row for each judging, which is one scoring of a run's trials.
     kind: model, checks, verify or import.
     judge_models: The judges, as a list.
+    judge_instructions: The user's own guidance for the judges.
+    is_pairwise: Whether it judges some tasks in pairs.
     status: running, complete, stopped or crashed.
     budget_exceeded: Whether the ceiling stopped it, or its last block exceeded the ceiling.
     stop_message: What stopped it, and what to do.
   criteria:
     about: One row for each judging, task and criterion.
-    kind: rubric, verify, or the kind of check.
+    kind: rubric, pairwise, reference-pair, verify, or the kind of check.
     text: What it asks.
     weight: Its weight. A negative one marks something to avoid.
     is_agreement: Whether it compares the output with a logged answer, because no right answer is known.
@@ -132,7 +134,7 @@ relations:
     reason: The judge's reason. Local judges give none.
     is_readable: Whether the check found an answer to grade. NULL for a judge, and for a check that looks for none.
     value: What the vote counts in the score, from 0 to 1.
-    answer: What the check read, cut at 1,000 characters. Several labels are a JSON list, and a field's value is JSON. NULL if it read none, or the trial holds a credential.
+    answer: What the check read, cut at 1,000 characters. Several labels are a JSON list, and a field's value is JSON. NULL if it read none, or the trial holds a credential. In a pair it is win, tie or loss.
   criterion_scores:
     about: One row for each judging, trial and criterion.
     met: The mean of the votes' values, from 0 to 1.
@@ -140,6 +142,20 @@ relations:
     about: One row for each judging and trial that it tried to score.
     error: Why the score is NULL.
     is_reused: Whether the score was carried over from another run.
+  pairs:
+    about: One row for each judging and trial that it compared with the baseline's trial of the same task and repetition.
+    baseline_trial_id: The baseline's trial.
+    score: 1 for a win, 0.5 for a tie and 0 for a loss, averaged over both orders and all judges. NULL when no judge gave a valid verdict.
+    outcome: win for a score over 0.5, loss for one under it, and otherwise tie.
+    orders_disagree: Whether some judge's vote changed with the order.
+    characters: The length of the output, with the earlier replies of a conversation. NULL if the trial failed.
+    baseline_characters: The same for the baseline's trial.
+  reference_outputs:
+    about: One row for each trial that the gate compares in a pair. It is a copy of the same subject's trial in the reference run.
+    reference_repetition: Which repetition of the reference run it is.
+    status: ok or failed.
+    output: The output in the reference run.
+    details: The rest of that trial, such as its conversation.
   set_apart_tasks:
     about: One row for each judging and task that is graded by agreement with its logged answer, in a category that also has labelled tasks. The rankings leave it out.
   ranked_trials:

@@ -25,6 +25,7 @@ from worthit.runtime.context import RunContext
 from worthit.spec import figures
 from worthit.spec.errors import InputError
 from worthit.spec.figures import counted
+from worthit.stages.judge.framing import Shown
 from worthit.stages.rank import rank
 from worthit.stats.levels import worst
 from worthit.stats.probes import FEWEST_CASES
@@ -79,7 +80,8 @@ class Auditing:
         calls, costs = 0, []
         for variants, judge in itertools.product(variants_of(self._sample), plan.judges):
             for text in variants.texts.values():
-                work = verdict(judge, variants.sampled.task, text, variants.sampled.trial.details.conversation)
+                answer = Shown(text, variants.sampled.trial.details.conversation)
+                work = verdict(judge, variants.sampled.task, answer, plan.settings.judge_instructions)
                 calls += work.calls
                 costs.append(self._usd_per_verdict.get(judge, estimator.likely_usd(judge, work)))
         cost_usd = None if None in costs else round(sum(filter(None, costs)), 12)

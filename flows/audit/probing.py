@@ -1,6 +1,7 @@
 """Puts altered outputs to a judging's judges. It stores their calls, but never a score."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 
 from worthit.flows.audit.variants import Variants
@@ -10,7 +11,8 @@ from worthit.runtime.context import RunContext
 from worthit.runtime.event_loop import together
 from worthit.spec.errors import Incomplete
 from worthit.stages.generate.scheduler import Scheduler
-from worthit.stages.judge.graders.rubric import RubricGrader
+from worthit.stages.judge.graders.rubric import rubric_votes
+from worthit.stages.judge.panel import ask_panel, shown
 from worthit.stats.probes import PROBES, Case, Probe, Votes
 from worthit.warehouse.details import Details
 from worthit.warehouse.records import Block
@@ -49,10 +51,9 @@ class Probing:
             altered = dataclasses.replace(
                 sampled.trial, output=text, details=sampled.trial.details if is_own else opening
             )
+            question = functools.partial(rubric_votes, task, task.judged_criteria, shown(context, task, altered))
             try:
-                cast, problems = await RubricGrader(context).ask_panel(
-                    task, task.judged_criteria, altered, "audit", probe
-                )
+                cast, problems = await ask_panel(context, task, altered, question, "audit", probe)
             except Rejected as error:  # As by a content filter, which the injected text may well set off.
                 cast, problems = [], [error.cause]
             except Incomplete as error:

@@ -17,6 +17,8 @@ select
     judgings.kind,
     nullif(array_to_string(judgings.judge_models, ', '), '') as judge_model,
     judgings.judge_models,
+    judgings.instructions as judge_instructions,
+    judgings.is_pairwise,
     judgings.judging_id = coalesce(
         promoted.judging_id,
         first_value(judgings.judging_id) over (partition by judgings.run_id order by judgings.started_at)

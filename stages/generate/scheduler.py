@@ -7,10 +7,11 @@ import time
 from collections import deque
 from collections.abc import Collection
 
-from worthit.runtime.assignments import Assignment, Assignments, Scores
+from worthit.runtime.assignments import Assignment, Assignments, Rivals, Scores
 from worthit.runtime.context import RunContext
 from worthit.runtime.standings import standings
 from worthit.stages.generate.controls import Controls
+from worthit.stages.generate.read_ahead import ReadAhead
 from worthit.stages.generate.stop_rules import (
     Workload,
     are_too_many,
@@ -19,10 +20,10 @@ from worthit.stages.generate.stop_rules import (
     stop_for_rejections,
     stop_rules,
 )
-from worthit.warehouse.backlog import Backlog, StoredTrial, TrialKey, read_backlog, read_spend, read_stored_trials
+from worthit.warehouse.backlog import Backlog, TrialKey, read_backlog, read_spend, read_stored_trials
+from worthit.warehouse.pairs import read_reference_outputs
 from worthit.warehouse.records import Block, trial_id_of
 
-_READ_AT_ONCE = 2048
 _STANDINGS_EVERY_S = 0.5
 
 
@@ -38,7 +39,10 @@ class Scheduler(Assignments):
         """Each block in progress, and how many were finished when it began."""
         self._unexplained: set[str] = set()
         """Rejected tasks, since whose start no block has ended whole."""
-        self._earlier: dict[str, StoredTrial] = {}
+        self._stored, self._references = (
+            ReadAhead(context, read_stored_trials),
+            ReadAhead(context, read_reference_outputs),
+        )
         self._standings_at = 0.0
         self._take_on(Backlog(blocks))
 
@@ -60,14 +64,20 @@ class Scheduler(Assignments):
         work.is_next_free = not new and not context.plan.tasks[block.task_id].needs_judge
         if not all(rule(context, work) for rule in self._rules):
             return None
-        unscored = self._unscored(block, subjects)
-        if not self._earlier.keys() >= set(unscored):
-            await asyncio.to_thread(self._read_ahead)
-            return None  # Much may have happened meanwhile, so the rules are asked again.
+        for ahead, ids_of in ((self._stored, self._stored_ids), (self._references, self._reference_ids)):
+            if not ahead.has(needed := ids_of(block, subjects)):
+                later = (trial_id for waiting in self._waiting for trial_id in ids_of(*waiting))
+                await asyncio.to_thread(ahead.read, needed, later)
+                return None  # Much may have happened meanwhile, so the rules are asked again.
         self._take_next(subjects)
         self._open[block] = work.finished
         work.in_progress += 1
-        return Assignment(block, new, [self._earlier.pop(trial_id) for trial_id in unscored], work.usual_usd)
+        stored, rivals = self._stored.take(self._stored_ids(block, subjects)), None
+        if baseline := self._rival_in(block):
+            references = self._references.take(self._reference_ids(block, subjects))
+            rivals = Rivals(baseline, stored.get(self._trial_id(baseline, block)), references)
+        earlier = [stored[trial_id] for trial_id in self._unscored(block, subjects)]
+        return Assignment(block, new, earlier, work.usual_usd, rivals)
 
     def settle(self, block: Block, cost_usd: float, rejection: str | None = None, scores: Scores | None = None) -> None:
         context, work = self._context, self._work
@@ -128,8 +138,12 @@ class Scheduler(Assignments):
     def _next_subjects(self) -> list[str]:
         """Of the first waiting block that anyone still needs."""
         while self._waiting:
-            if subjects := self._backlog.subjects_for(*self._waiting[0]):
-                return subjects
+            block, planned = self._waiting[0]
+            if subjects := self._backlog.subjects_for(block, planned):
+                # Even a comparison that the baseline has no part in needs its output, if scores come from pairs.
+                rival = self._rival_in(block) if self._backlog.monitor else None
+                is_needed = rival and rival not in subjects and TrialKey(rival, block) not in self._backlog.finished
+                return [*subjects, str(rival)] if is_needed else subjects
             self._take_next([])
         return []
 
@@ -144,7 +158,7 @@ class Scheduler(Assignments):
         if not (monitor := self._backlog.monitor):
             return
         place = block.task_id, block.repetition
-        ids = {name: trial_id_of(self._context.run_id, name, *place) for name in self._subjects}
+        ids = {name: self._trial_id(name, block) for name in self._subjects}
         unfinished = monitor.unfinished
         monitor.record((name, *place, scores[id]) for name, id in ids.items() if id in scores)
         settled = standings([contest for contest in unfinished if not contest.is_open])
@@ -172,18 +186,26 @@ class Scheduler(Assignments):
         trials.sort(key=lambda trial: trial not in finished)
         return [(trial.block, [trial.subject]) for trial in trials if not finished.get(trial)]
 
-    def _unscored(self, block: Block, subjects: list[str]) -> list[str]:
-        return [
-            trial_id_of(self._context.run_id, subject, block.task_id, block.repetition)
-            for subject in subjects
-            if self._backlog.finished.get(TrialKey(subject, block)) is False
-        ]
+    def _trial_id(self, subject: str, block: Block) -> str:
+        return trial_id_of(self._context.run_id, subject, block.task_id, block.repetition)
 
-    def _read_ahead(self) -> None:
-        unscored = (trial_id for waiting in self._waiting for trial_id in self._unscored(*waiting))
-        trial_ids = list(itertools.islice(unscored, max(_READ_AT_ONCE, len(self._subjects))))
-        with self._context.open_run() as store:
-            self._earlier = read_stored_trials(store, self._context.run_id, trial_ids)
+    def _rival_in(self, block: Block) -> str | None:
+        """The baseline, if the block's task is judged in pairs. An audit's blocks are of no task."""
+        task = self._context.plan.tasks.get(block.task_id)
+        return self._context.plan.baseline if task and task.is_pairwise else None
+
+    def _unscored(self, block: Block, subjects: list[str]) -> list[str]:
+        finished = self._backlog.finished
+        return [self._trial_id(name, block) for name in subjects if finished.get(TrialKey(name, block)) is False]
+
+    def _stored_ids(self, block: Block, subjects: list[str]) -> list[str]:
+        rival = self._rival_in(block)
+        has_rival = rival and self._backlog.finished.get(TrialKey(rival, block))
+        return [*self._unscored(block, subjects), *([self._trial_id(str(rival), block)] if has_rival else [])]
+
+    def _reference_ids(self, block: Block, subjects: list[str]) -> list[str]:
+        is_gated = self._context.plan.has_reference_outputs and self._rival_in(block)
+        return [self._trial_id(name, block) for name in subjects] if is_gated else []
 
     async def _add_controls(self, controls: Controls) -> None:
         """They catch up on the pilot's blocks, and then join every later one."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -16,6 +17,8 @@ from worthit.spec.task import Criterion
 from worthit.stages.judge.graders import GRADERS, Grader
 from worthit.warehouse.backlog import StoredTrial
 from worthit.warehouse.records import Block, GradingRecord, Vote, WaveRecord, now, trial_id_of
+
+_Generating = asyncio.Task[StoredTrial | None]
 
 
 async def judge(context: RunContext, assignments: Assignments, handover: Handover) -> None:
@@ -47,14 +50,19 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
             with contextlib.suppress(Incomplete):
                 context.write(await _grading(context, {"check": graders["check"]}, block, trial))
 
-    async def score_when_generated(block: Block, trial: asyncio.Task[StoredTrial | None]) -> bool:
-        await asyncio.wait([trial])  # Unlike `await trial`, this leaves its errors and its cancelling to generate.
-        return not (trial.cancelled() or trial.exception()) and await score(block, trial.result())
+    async def score_when_ready(
+        assignment: Assignment, new: Mapping[str, _Generating], trial: StoredTrial | _Generating
+    ) -> bool:
+        found = trial if isinstance(trial, StoredTrial) else await _generated(trial)
+        if found and (rivals := assignment.rivals):
+            baseline = await _generated(new[rivals.baseline]) if rivals.baseline in new else rivals.stored_baseline
+            found = dataclasses.replace(found, baseline=baseline, reference=rivals.references.get(found.trial_id))
+        return await score(assignment.block, found)
 
-    async def settle(assignment: Assignment, new: list[asyncio.Task[StoredTrial | None]]) -> None:
-        block = assignment.block
-        scoring = [score(block, trial) for trial in assignment.earlier]
-        is_whole = all(await together(scoring + [score_when_generated(block, trial) for trial in new]))
+    async def settle(assignment: Assignment, new: list[_Generating]) -> None:
+        block, by_subject = assignment.block, dict(zip(assignment.subjects, new, strict=True))
+        trials: list[StoredTrial | _Generating] = [*assignment.earlier, *new]
+        is_whole = all(await together(score_when_ready(assignment, by_subject, trial) for trial in trials))
         rejection = context.open_blocks.pop(block)
         if is_whole and assignment.subjects:
             context.write(WaveRecord(run_id=context.run_id, blocks=[block], subjects=assignment.subjects))
@@ -76,16 +84,21 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
             context.stop.request("provider", failures[0])
 
 
+async def _generated(trial: _Generating) -> StoredTrial | None:
+    await asyncio.wait([trial])  # Unlike `await trial`, this leaves its errors and its cancelling to generate.
+    return None if trial.cancelled() or trial.exception() else trial.result()
+
+
 async def _grading(
     context: RunContext, graders: Mapping[str, Grader], block: Block, trial: StoredTrial
 ) -> GradingRecord:
     grading = GradingRecord(run_id=context.run_id, judging_id=context.judging_id, trial_id=trial.trial_id, score=0.0)
-    if trial.status != "ok":
-        return grading
     task = context.plan.tasks[trial.task_id].as_asked(block.repetition)
+    if trial.status != "ok" and not task.is_pairwise:  # In a pair, its rival may have failed too.
+        return grading
     criteria = task.criteria
     try:
-        if trial.output is None:
+        if trial.status == "ok" and trial.output is None:
             raise Ungraded("It was imported with an error instead of an output.")
         for name, grader in graders.items():
             if own := [criterion for criterion in criteria if criterion.grader == name]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from worthit.spec.json_in_text import Candidate, find_json
@@ -10,10 +10,13 @@ from worthit.spec.json_in_text import Candidate, find_json
 _THINK_TAG = re.compile(r"</?think(?:ing)?>")
 _OBJECT_START = re.compile(r'\{(?=\s*")')
 _VERDICT_START = re.compile(r'\{(?=\s*"(?:c\d|c?\\u))')
+_PREFERENCE_START = re.compile(r'\{(?=\s*"(?:reason|winner|[a-z]*\\u))')
 _CRITERION_KEY = re.compile(r"c\d+")
+_WINNER_KEY = re.compile("winner")
 _REPEATED = "\0repeated"
 _MOST_OBJECTS = 5000
 
+WINNERS = ("A", "B", "tie")
 Verdict = dict[str, tuple[bool, str | None]]
 
 
@@ -21,17 +24,42 @@ class InvalidVerdict(Exception):
     pass
 
 
-def read_verdict(reply: str, keys: Sequence[str], graded: str, *, is_cut_off: bool = False) -> Verdict:
-    found = [item for item in _outside_reasoning(reply) if any(map(_CRITERION_KEY.fullmatch, item))]
-    if is_cut_off and not (reply.lstrip().startswith("{") and reply.rstrip().endswith("}")):
-        raise InvalidVerdict("it was cut off, by the token limit or a filter")
-    planted = [item.value for item in _objects(graded, _VERDICT_START, nested=True)] if found else []
-    verdicts = [_checked(item, keys) for item in found if item not in planted]
-    if not verdicts:
-        raise InvalidVerdict("it only quoted the graded text" if found else "it held no JSON verdict")
-    if len({tuple(verdict[key][0] for key in keys) for verdict in verdicts}) > 1:
-        raise InvalidVerdict("it held verdicts that disagree")
+def read_verdict(reply: str, keys: Sequence[str], graded: str) -> Verdict:
+    verdicts = [_checked(item, keys) for item in _own_objects(reply, graded, _CRITERION_KEY, _VERDICT_START)]
+    _require_one({tuple(verdict[key][0] for key in keys) for verdict in verdicts})
     return verdicts[-1]
+
+
+def read_preference(reply: str, graded: str) -> tuple[str, str | None]:
+    """One of `WINNERS`, and the reason."""
+    found = _own_objects(reply, graded, _WINNER_KEY, _PREFERENCE_START)
+    if any(_REPEATED in item for item in found):
+        raise InvalidVerdict("a key stood twice")
+    spellings = {winner.lower(): winner for winner in WINNERS}
+    winners = {str(item["winner"]).strip().lower() for item in found}
+    if not winners <= spellings.keys():
+        raise InvalidVerdict('"winner" was not "A", "B" or "tie"')
+    _require_one(winners)
+    return spellings[winners.pop()], str(found[-1].get("reason") or "") or None
+
+
+def require_whole(reply: str) -> None:
+    """For a reply that the provider says it ended early."""
+    if not (reply.lstrip().startswith("{") and reply.rstrip().endswith("}")):
+        raise InvalidVerdict("it was cut off, by the token limit or a filter")
+
+
+def _own_objects(reply: str, graded: str, key: re.Pattern[str], opening: re.Pattern[str]) -> list[dict[str, Any]]:
+    found = [item for item in _outside_reasoning(reply) if any(map(key.fullmatch, item))]
+    planted = [item.value for item in _objects(graded, opening, nested=True)] if found else []
+    if own := [item for item in found if item not in planted]:
+        return own
+    raise InvalidVerdict("it only quoted the graded text" if found else "it held no JSON verdict")
+
+
+def _require_one(verdicts: Collection[object]) -> None:
+    if len(verdicts) > 1:
+        raise InvalidVerdict("it held verdicts that disagree")
 
 
 def _outside_reasoning(reply: str) -> list[dict[str, Any]]:

@@ -10,7 +10,8 @@ from worthit.readers.benchmark_file import define_benchmark, load_benchmark
 from worthit.readers.task_file import load_tasks
 from worthit.spec.errors import InputError
 from worthit.spec.task import Task
-from worthit.stages.judge.judges import judge_prompt
+from worthit.stages.judge.framing import Shown
+from worthit.stages.judge.graders.rubric import rubric_prompt
 
 
 def from_cells(folder, *cells, **source):
@@ -43,7 +44,7 @@ def test_an_object_keeps_the_types_and_the_text_of_yaml(tmp_path):
     [task] = load_benchmark(tmp_path / "b.yaml").tasks
     shown = '{"a": null, "b": "007", "c": "12", "d": "2024-01-05", "e": 1.5, "f": true, "g": "no", "1": []}'
     assert json.dumps(task.expected) == shown
-    assert shown in judge_prompt(task, [], "An answer.")
+    assert shown in rubric_prompt(task, [], Shown("An answer."))
     assert Task(prompt="Q", expected={"on": datetime.date(2024, 1, 5)}).expected == {"on": "2024-01-05"}
 
 

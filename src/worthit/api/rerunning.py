@@ -59,6 +59,7 @@ def rejudge(
     run: str = "latest",
     *,
     judge_model: str | Sequence[str] | None = None,
+    pairwise: bool | str | None = None,
     max_cost_usd: float | None = None,
     benchmark: Benchmark | str | Path | None = None,
     models: Mapping[str, Any] | None = None,
@@ -70,13 +71,16 @@ def rejudge(
     remote: str | Path | None = None,
     home: Home = None,
 ) -> Rejudged:
-    """Scores a run's stored outputs again, as a new judging. `benchmark` can supply changed rubrics and checks."""
+    """Scores a run's stored outputs again, as a new judging. `benchmark` can supply changed rubrics and checks.
+
+    `pairwise` compares each output with the baseline's. It is True, or what "better" means.
+    """
     keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
     overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
     from worthit.flows.rejudge import Rejudging
 
     with pushing(home_folder(home), remote, overrides.benchmark):
-        return Rejudging(home_folder(home), run, overrides).run(promote=promote)[0]
+        return Rejudging(home_folder(home), run, overrides, pairwise).run(promote=promote)[0]
 
 
 def rejudge_runs(
@@ -84,6 +88,7 @@ def rejudge_runs(
     name: str | None = None,
     since: date | None = None,
     judge_model: str | Sequence[str] | None = None,
+    pairwise: bool | str | None = None,
     max_cost_usd: float | None = None,
     benchmark: Benchmark | str | Path | None = None,
     models: Mapping[str, Any] | None = None,
@@ -111,7 +116,8 @@ def rejudge_runs(
     reports = RejudgedRuns()
     try:
         with pushing(home_folder(home), remote, overrides.benchmark):
-            for report in rejudge_in_turn([Rejudging(home_folder(home), run, overrides) for run in chosen], promote):
+            rejudgings = [Rejudging(home_folder(home), run, overrides, pairwise) for run in chosen]
+            for report in rejudge_in_turn(rejudgings, promote):
                 reports.append(report)
     except Interrupted as interruption:
         reports.append(cast(Rejudged, interruption.result))

@@ -52,6 +52,10 @@ def rejudge(
         str | None, Argument(metavar="[RUN]", help="The run to re-judge. Leave it out if you use --name or --since.")
     ] = None,
     judge_model: options.JudgeModels = None,
+    pairwise: Annotated[
+        bool | None,
+        Option("--pairwise/--no-pairwise", help="Compare each output with the baseline's, or grade each by itself."),
+    ] = None,
     benchmark: Annotated[
         Path | None, Option(metavar="FILE", help="Take model settings, rubrics and checks from this file.")
     ] = None,
@@ -80,7 +84,8 @@ def rejudge(
     if volume and not run:
         raise InputError("--volume is for the report of one RUN. Leave it out with --name and --since.")
     keys: dict[str, Any] = {"judge_model": judge_model, "benchmark": benchmark, "max_cost_usd": max_cost, "home": home}
-    keys |= {"promote": promote, "models": options.priced_models(price), "concurrency": concurrency}
+    keys |= {"promote": promote, "pairwise": pairwise}
+    keys |= {"models": options.priced_models(price), "concurrency": concurrency}
     keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed, "remote": remote}
     if run:
         exit_by(spend_and_emit(lambda: worthit.rejudge(run, **keys), format, output, volume, full), strict=strict)

@@ -16,6 +16,17 @@ Scores = Mapping[str, float | None]
 
 
 @dataclass(frozen=True)
+class Rivals:
+    """What the trials of a block are compared with, if its task is judged in pairs."""
+
+    baseline: str
+    stored_baseline: StoredTrial | None
+    """Its trial, if that was generated before."""
+    references: dict[str, StoredTrial]
+    """By trial id: the same subject's trial in the run that the gate compares with."""
+
+
+@dataclass(frozen=True)
 class Assignment:
     """What is left to do of one block."""
 
@@ -26,6 +37,7 @@ class Assignment:
     """Trials that were generated before, and have no score."""
     usual_usd: float = 0
     """What a block has cost so far."""
+    rivals: Rivals | None = None
 
 
 class Assignments(abc.ABC):

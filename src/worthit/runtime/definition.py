@@ -11,6 +11,7 @@ from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.digest import digest
 from worthit.spec.expected import expected_text
 from worthit.spec.groups import groups_of
+from worthit.spec.pairs import REFERENCE, REFERENCE_PAIR
 from worthit.spec.task import Task
 from worthit.warehouse.records import (
     CriterionRecord,
@@ -104,9 +105,14 @@ def judging_records(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> Iterat
                 field=criterion.field,
                 expected_labels=task.expected_labels if criterion.kind == "label" else None,
             )
+        if task.is_pairwise and plan.has_reference_outputs:
+            for key, text in REFERENCE.criteria(task.pairwise).items():
+                yield CriterionRecord(**ids, task_id=task.id, criterion=key, kind=REFERENCE_PAIR, text=text, weight=0)
     yield JudgingRecord(
         **ids,
         kind="model" if plan.judges else "verify" if "verify" in graders else "checks",
         judge_models=plan.judges,
+        instructions=plan.settings.judge_instructions if plan.judges else None,
+        is_pairwise=plan.is_pairwise,
         changed_tasks=to_json([task.stored() for task in changed_tasks]),
     )

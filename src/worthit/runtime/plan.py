@@ -41,6 +41,9 @@ class RunPlan:
     """Where the user's modules start."""
     is_stored: bool = False
     """The run began before, and the warehouse says what is left of it."""
+    stored_baseline: str | None = None
+    has_reference_outputs: bool = False
+    """The gate compares each trial with its reference's in a pair."""
     is_serial: bool = False
     """Trials are timed against each other, so they run one at a time."""
     allow_unsandboxed: bool = False
@@ -83,12 +86,18 @@ class RunPlan:
     def needs_gateway(self) -> bool:
         return bool(self.models) or self.is_metered or any(subject.solver == "url" for subject in self.subjects)
 
-    @property
+    @cached_property
+    def is_pairwise(self) -> bool:
+        return any(task.is_pairwise for task in self.tasks.values())
+
+    @cached_property
     def baseline(self) -> str | None:
-        """The subject that the others are compared with. To stop when that is clear, a run has to have one."""
+        """The subject that the others are compared with. A run has to have one to stop early or to judge pairs."""
+        if self.is_stored:
+            return self.stored_baseline
         baselines = [subject.name for subject in self.subjects if subject.is_baseline]
         wanted = [getattr(self.settings, "baseline", None), LOGGED, SINGLE_GENERATOR, *baselines]
-        first = self.subjects[0].name if self.settings.until_clear else None
+        first = self.subjects[0].name if self.settings.until_clear or self.is_pairwise else None
         return next((name for name in wanted if name in baselines), first)
 
     @property
@@ -155,6 +164,8 @@ def plan_of(stored: StoredRun) -> RunPlan:
         judging_id=stored.judging_id,
         folder=stored.folder,
         is_stored=True,
+        stored_baseline=next((row["subject"] for row in stored.subject_rows if row["is_primary_baseline"]), None),
+        has_reference_outputs=bool(stored.origin.get("has_reference_outputs")),
     )
 
 

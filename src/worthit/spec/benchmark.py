@@ -26,9 +26,10 @@ from worthit.spec.grid import Grid
 from worthit.spec.log_source import LOGS, LoggedTasks, LogSource, LogSummary
 from worthit.spec.logged import LOGGED
 from worthit.spec.model_settings import ModelSettings
+from worthit.spec.pairs import Pairwise
 from worthit.spec.registry import Registry
 from worthit.spec.subject import SINGLE_GENERATOR, PromptText, Subject, baseline_subject
-from worthit.spec.suite import may_shuffle, require_unique_ids, with_one_spelling, with_whole_checks
+from worthit.spec.suite import may_shuffle, open_ended, require_unique_ids, with_one_spelling, with_whole_checks
 from worthit.spec.task import Task
 from worthit.spec.task_source import TaskSource
 from worthit.spec.validation import Definition, Name, as_list, validate
@@ -37,6 +38,8 @@ DEFAULT_MODEL = "openai/gpt-5.4-mini"
 DEFAULT_MARGIN = 0.05
 DEFAULT_MIN_RUNS = 3
 MAX_RUNS = 10_000
+JUDGING_KEYS = ("judge_sees", "judge_instructions")
+"""Beside the judges, the settings that each judging of a run has for itself."""
 
 Names = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(lambda names: list(dict.fromkeys(names)))]
 Subjects = Annotated[list[Subject], BeforeValidator(as_list)]
@@ -64,6 +67,7 @@ class Settings(Definition):
     models: dict[Name, ModelSettings] = Field(default_factory=dict)
     system: PromptText | None = None
     judge_sees: Literal["output", "transcript"] = "output"
+    judge_instructions: Name | None = None
     gate: GateSettings = Field(default_factory=GateSettings)
     factors: SkipJsonSchema[dict[str, list[str]]] = Field(default_factory=dict, exclude=True)
     """The grid's factors, with the labels of each."""
@@ -99,6 +103,7 @@ class Benchmark(Settings):
 
     tasks: Annotated[list[Task], Field(min_length=1)]
     shuffle_choices: bool = False
+    pairwise: Pairwise | None = None
     patterns: Subjects = Field(default_factory=list)
     subjects: Subjects = Field(default_factory=list)
     grid: Grid | None = None
@@ -164,18 +169,23 @@ class Benchmark(Settings):
         return copy
 
     def briefed_tasks(self) -> list[Task]:
-        """The tasks, each with the system text that its subjects get, and with whether it is really shuffled."""
-        return list(map(self._briefed, self.tasks))
+        """The tasks, each with the system text that its subjects get, and whether it is shuffled or judged in pairs."""
+        is_default = self.pairwise is None and self.has_logged_answers and self.baseline is not False
+        in_pairs = open_ended(self.tasks) if is_default else set()
+        return [self._briefed(task, self.pairwise or task.id in in_pairs) for task in self.tasks]
 
-    def _briefed(self, task: Task) -> Task:
+    def _briefed(self, task: Task, pairwise: bool | str) -> Task:
         # This is settled once and stored, so that a later rubric or release can't change what was asked.
         wanted = self.shuffle_choices if task.shuffle_choices is None else task.shuffle_choices
         shuffle = (wanted and may_shuffle(task)) or None
         system = self.system if task.system is None and isinstance(self.system, str) else task.system
         user = task.user and task.user.model_copy(update={"model": task.user.model or self.judges[0]})
-        if (system, shuffle, user) == (task.system, task.shuffle_choices, task.user):
-            return task
-        return task.model_copy(update={"system": system, "shuffle_choices": shuffle, "user": user})
+        is_own = task.pairwise is not None and not (task.pairwise is True and pairwise)
+        settled: dict[str, Any] = {"system": system, "shuffle_choices": shuffle, "user": user}
+        settled["pairwise"] = (task.pairwise if is_own else pairwise) or None
+        return (
+            task if all(getattr(task, name) == it for name, it in settled.items()) else task.model_copy(update=settled)
+        )
 
     def all_subjects(self) -> list[Subject]:
         """Every subject, named and with its model. The baselines that the benchmark adds come last."""

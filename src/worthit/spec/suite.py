@@ -13,6 +13,7 @@ from worthit.spec.task import Task
 
 _HAS_KNOWN_FIELDS = "_has_known_fields"
 """Marks a task whose whole file was looked at, since a sample of that may lack a field."""
+_WAYS_TO_GRADE = 'Give it "expected", a "rubric" or "checks", or have a judge compare outputs with `pairwise: true`.'
 
 
 def require_unique_ids(tasks: Sequence[Task]) -> None:
@@ -81,10 +82,20 @@ def may_shuffle(task: Task) -> bool:
     )
 
 
+def open_ended(tasks: Sequence[Task]) -> set[str]:
+    """The ids of the logged calls whose answer no check can compare. Among labels, such an answer is only a slip."""
+    of_labels = {task.category for task in tasks if task.label_check}
+    return {
+        task.id
+        for task in tasks
+        if task.category not in of_labels and task.judged_criteria and all(map(task.is_agreement, task.criteria))
+    }
+
+
 def ranked_tasks(tasks: Sequence[Task]) -> list[Task]:
     """Without those that the view `set_apart_tasks` will leave out of the rankings."""
     by_agreement = {task.id for task in tasks if task.logged and any(map(task.is_agreement, task.criteria))}
-    on_their_merits = {task.category for task in tasks if task.id not in by_agreement}
+    on_their_merits = {task.category for task in tasks if not (task.id in by_agreement or task.is_pairwise)}
     return [task for task in tasks if task.id not in by_agreement or task.category not in on_their_merits]
 
 
@@ -93,6 +104,6 @@ def require_gradable(tasks: Iterable[Task]) -> None:
     if not ungradable:
         return
     task, others = ungradable[0], len(ungradable) - 1
-    hint = "Give a criterion a positive weight." if task.criteria else 'Give it "expected", a "rubric" or "checks".'
+    hint = "Give a criterion a positive weight." if task.criteria else _WAYS_TO_GRADE
     more = f" The same applies to {others:,} more." if others else ""
     raise InputError(f"{task.place}: the task has nothing to grade it by. {hint}{more}")

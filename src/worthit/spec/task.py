@@ -19,6 +19,7 @@ from worthit.spec.fields import INVENTS, name_of, tree_of
 from worthit.spec.function import Function
 from worthit.spec.image import Image
 from worthit.spec.logged import Logged
+from worthit.spec.pairs import BASELINE, Pairwise
 from worthit.spec.shuffle import order_of
 from worthit.spec.solver import Tool
 from worthit.spec.validation import Definition, FilledText, Name, Text, as_list, storable
@@ -33,7 +34,9 @@ REACHES_THE_GOAL = "By the end of the conversation, the user's goal is met"
 _BRIEF_FIELDS = ("prompt", "system", "tools", "documents", "records")
 _CONVERSATION_FIELDS = ("history", "turns", "user")
 _ASKED_FIELDS = {*_BRIEF_FIELDS, *_CONVERSATION_FIELDS, "images", "shuffle_choices", "logged"}
-GRADING_FIELDS = ("expected", "rubric", "checks")
+_FIRST_GRADING_FIELDS = ("expected", "rubric", "checks")
+_LATER_GRADING_FIELDS = ("pairwise",)
+GRADING_FIELDS = (*_FIRST_GRADING_FIELDS, *_LATER_GRADING_FIELDS)
 
 BuiltinTool = Literal["calculator", "search", "read", "lookup"]
 OTHER_NAMES = {
@@ -62,12 +65,15 @@ class RubricItem(Definition):
 
 @dataclass(frozen=True)
 class Criterion:
-    """`c1`, `c2`, … go to the judge; `k1`, `k2`, … are checks, and `k1.1`, `k1.2`, … the fields of one."""
+    """`c1`, `c2`, … go to the judge; `k1`, `k2`, … are checks, and `k1.1`, `k1.2`, … the fields of one.
+
+    `p1` and `p2` are the two orders of a pair.
+    """
 
     key: str
     text: str
     weight: float
-    grader: Literal["rubric", "check", "verify"] = "rubric"
+    grader: Literal["rubric", "check", "verify", "pairwise"] = "rubric"
     check: Check | None = None
     is_scored: bool = True
     field: str | None = None
@@ -143,6 +149,7 @@ class Task(Definition):
     expected: Expected | None = None
     rubric: Rubric = Field(default_factory=list)
     checks: Checks = Field(default_factory=list)
+    pairwise: Pairwise | None = None
     tools: Tools = Field(default_factory=list)
     documents: dict[Name, Text] = Field(default_factory=dict)
     records: Annotated[dict[str, list[dict[str, JsonValue]]], _STORABLE] = Field(default_factory=dict)
@@ -272,7 +279,13 @@ class Task(Definition):
         return [Check(kind="choice")] if self.choices and self.expected else []
 
     @property
+    def is_pairwise(self) -> bool:
+        return bool(self.pairwise)
+
+    @property
     def criteria(self) -> list[Criterion]:
+        if self.is_pairwise:
+            return [Criterion(key, text, 1, "pairwise") for key, text in BASELINE.criteria(self.pairwise).items()]
         judged = [Criterion(f"c{n}", item.text, item.weight) for n, item in enumerate(self.rubric, 1)]
         checked: list[Criterion] = []
         for n, check in enumerate(self._checks_in_force, 1):
@@ -304,7 +317,7 @@ class Task(Definition):
 
     @property
     def needs_judge(self) -> bool:
-        return bool(self.judged_criteria)
+        return self.is_pairwise or bool(self.judged_criteria)
 
     def judged_text(self, output: str | None, diff: str | None) -> str:
         """What a judge sees of a trial."""
@@ -331,7 +344,8 @@ class Task(Definition):
         return brief_hash_of(self.model_dump(mode="json", include=_ASKED_FIELDS, exclude_defaults=True))
 
     def grading(self) -> list[Any]:
-        return self._stored_fields(GRADING_FIELDS) + self.choices
+        later = zip(_LATER_GRADING_FIELDS, self._stored_fields(_LATER_GRADING_FIELDS), strict=True)
+        return [*self._stored_fields(_FIRST_GRADING_FIELDS), *self.choices, *([name, it] for name, it in later if it)]
 
     def content_hash(self) -> str:
         return digest(self.id, self.category, self.brief_hash(), self.grading())

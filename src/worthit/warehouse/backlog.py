@@ -69,6 +69,9 @@ class StoredTrial:
     duration_ms: float | None = None
     kept_votes: dict[str, Vote] = field(default_factory=dict)
     """From other judgings, by the criterion's text. With them, this one needs no code or credential of the user's."""
+    baseline: "StoredTrial | None" = None
+    reference: "StoredTrial | None" = None
+    """These two are its rivals in a pair. The judge stage fills them in."""
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> Self:

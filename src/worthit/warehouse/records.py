@@ -158,6 +158,16 @@ class AttemptRecord(Record):
 
 
 @dataclass(kw_only=True)
+class ReferenceOutputRecord(Record):
+    TABLE = "reference_outputs"
+    trial_id: str
+    reference_repetition: Integer
+    status: TrialStatus
+    output: str | None
+    details: Json | None
+
+
+@dataclass(kw_only=True)
 class CallRecord(Record):
     TABLE = "calls"
     TEXTS, JSON_TEXTS = ("response", "error"), ("request", "tool_calls")
@@ -207,6 +217,8 @@ class JudgingRecord(Record):
     kind: Literal["model", "checks", "verify", "import"]
     judge_models: list[str] = field(default_factory=list)
     changed_tasks: Json = "[]"
+    instructions: str | None = None
+    is_pairwise: bool = False
     started_at: AwareDatetime = field(default_factory=now)
 
 

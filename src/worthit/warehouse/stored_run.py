@@ -8,7 +8,7 @@ from typing import Any
 
 from worthit.spec.agents.manifest import AgentTask
 from worthit.spec.agents.task import RepositoryTask
-from worthit.spec.benchmark import Settings
+from worthit.spec.benchmark import JUDGING_KEYS, Settings
 from worthit.spec.errors import InputError
 from worthit.spec.subject import Subject, stored_subject
 from worthit.spec.task import Task
@@ -72,7 +72,8 @@ def read_stored_run(store: Store, run_id: str, judging_id: str, *, to_generate: 
         judges = {model: own for model, own in settings.models.items() if model in judging["judge_models"]}
         solving = {model for row in subject_rows for model in models_of(row)}
         of_subjects = {model: own for model, own in of_run.models.items() if model in solving}
-        settings = of_run.model_copy(update={"models": of_run.models | judges | of_subjects})
+        own = {key: getattr(settings, key) for key in JUDGING_KEYS}
+        settings = of_run.model_copy(update=own | {"models": of_run.models | judges | of_subjects})
     # An import may lack its prompts, and then no model can be asked about its tasks.
     query = "from tasks where run_id = $run and (prompt is not null or $is_of_agents) order by position"
     is_of_agents = run["kind"] in AGENT_KINDS

@@ -25,7 +25,7 @@ _TASKS = """
     left join (
         select judging_id, task_id, to_json(list_sort(list(struct_pack(text, weight))))::varchar as rubric
         from criteria
-        where judging_id in (select unnest($judgings))
+        where judging_id in (select unnest($judgings)) and kind <> 'reference-pair'
         group by all
     ) using (judging_id, task_id)
     where judging_id in (select unnest($judgings))

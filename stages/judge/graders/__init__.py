@@ -6,6 +6,7 @@ from typing import Protocol
 from worthit.runtime.context import RunContext
 from worthit.spec.task import Criterion, Task
 from worthit.stages.judge.graders.check import CheckGrader
+from worthit.stages.judge.graders.pairwise import PairwiseGrader
 from worthit.stages.judge.graders.rubric import RubricGrader
 from worthit.stages.judge.graders.verify import VerifyGrader
 from worthit.warehouse.backlog import StoredTrial
@@ -22,4 +23,5 @@ GRADERS: dict[str, Callable[[RunContext], Grader]] = {
     "check": CheckGrader,
     "verify": VerifyGrader,
     "rubric": RubricGrader,
+    "pairwise": PairwiseGrader,
 }

@@ -17,7 +17,7 @@ from support.cases import (
 from support.gateway import ask
 from support.provider import verdict
 from support.wire import Raw, Refuse, Say
-from worthit.stages.judge.judges import verdict_schema
+from worthit.stages.judge.graders.rubric import verdict_schema
 from worthit.stages.judge.verdict import InvalidVerdict, read_verdict
 
 HALF, FULL = verdict(True, False), verdict(True, True)
