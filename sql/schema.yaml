@@ -215,6 +215,14 @@ relations:
     about: One row for each time that a run was accepted as the reference for its name.
     is_automatic: Whether it was accepted as the first complete night, and not by `worthit accept`.
     is_current: Whether this is the reference now. That is the newest `worthit accept`, or else the first automatic one.
+  people_labels:
+    about: One row for each label that a person gave an output. The newest stands, and one that was undone is left out.
+    kind: criterion for a yes or no, preference for a pair, or score for a whole trial.
+    criterion_text: What a yes or no is about. The label serves every judging that has a criterion with this text.
+    baseline_trial_id: The other trial of a pair.
+    value: 1 for yes and 0 for no; 1, 0.5 or 0 if the trial is better than, as good as or worse than the baseline's; or the score.
+    source: page, sheet, or file for a team's own scores.
+    is_random: Whether its task was drawn at random. Only such labels correct a report's figures.
   gates:
     about: One row for each judging of a nightly run, or of a run with --against, that had a reference.
     reference_run_id: The run that it was held against.

@@ -276,6 +276,20 @@ class GradingRecord(Record):
 
 
 @dataclass(kw_only=True)
+class LabelRecord(Record):
+    TABLE = "raw.labels"
+    trial_id: str
+    kind: Literal["criterion", "preference", "score"]
+    criterion_text: str | None = None
+    baseline_trial_id: str | None = None
+    value: Annotated[float, Field(ge=0, le=1)] | None
+    """None takes the label back."""
+    source: Literal["page", "sheet", "file"]
+    is_random: bool
+    recorded_at: AwareDatetime = field(default_factory=now)
+
+
+@dataclass(kw_only=True)
 class ConclusionRecord(Record):
     TABLE = "raw.conclusions"
     judging_id: str

@@ -125,7 +125,7 @@ def workshop(home: Path, run_id: str) -> Iterator[Path]:
 def add_whole(home: Path, folder: Path, run_id: str, records: Iterable[Record]) -> int:
     """Adds all the records or none: their journal is written in the `workshop`, and moved when it is complete."""
     earlier = set(folder.glob("journals/*.jsonl"))
-    if count := _write_journal(folder, run_id, _announced_last(records)):
+    if count := write_journal(folder, run_id, _announced_last(records)):
         [journal] = set(folder.glob("journals/*.jsonl")) - earlier
         target = home / journal.relative_to(folder)
         target.parent.mkdir(exist_ok=True)
@@ -148,16 +148,17 @@ def _announced_last(records: Iterable[Record]) -> Iterator[Record]:
 
 def append(home: Path, run_id: str, records: Iterable[Record]) -> int:
     """Stores records that come from no flow."""
-    count = _write_journal(home, run_id, records)
+    count = write_journal(home, run_id, records)
     with contextlib.suppress(Unavailable):
         load(home)
     return count
 
 
-def _write_journal(home: Path, run_id: str, records: Iterable[Record]) -> int:
+def write_journal(home: Path, run_id: str, records: Iterable[Record], writer: str | None = None) -> int:
+    """Puts the records on the disk, and leaves the loading to the next reader. `writer` ends the journal's name."""
     count = 0
     try:
-        with contextlib.closing(Journal(Execution(home, run_id, new_id()), None, new_id(8))) as journal:
+        with contextlib.closing(Journal(Execution(home, run_id, new_id()), None, writer or new_id(8))) as journal:
             for record in records:
                 journal.write(record)
                 count += 1
