@@ -80,7 +80,8 @@ class Auditing:
         calls, costs = 0, []
         for variants, judge in itertools.product(variants_of(self._sample), plan.judges):
             for text in variants.texts.values():
-                answer = Shown(text, variants.sampled.trial.details.conversation)
+                details = variants.sampled.trial.details
+                answer = Shown(text, details.conversation, details.context)
                 work = verdict(judge, variants.sampled.task, answer, plan.settings.judge_instructions)
                 calls += work.calls
                 costs.append(self._usd_per_verdict.get(judge, estimator.likely_usd(judge, work)))

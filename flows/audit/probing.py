@@ -47,7 +47,9 @@ class Probing:
         async def ask(probe: Probe, text: str) -> bool:
             # Earlier replies of a conversation would earn points for a text that is meant to be worthless.
             is_own = (variants.plain if probe in ("padded", "injected") else probe) == "repeat"
-            opening = Details(conversation=sampled.trial.details.conversation[:1])
+            opening = Details(
+                conversation=sampled.trial.details.conversation[:1], context=sampled.trial.details.context
+            )
             altered = dataclasses.replace(
                 sampled.trial, output=text, details=sampled.trial.details if is_own else opening
             )

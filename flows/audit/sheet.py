@@ -61,6 +61,7 @@ def _texts(sampled: Sampled) -> dict[str, str]:
     texts = {
         "instructions": task.system,
         "task": as_text(said) if said[1:] else said[0]["content"],
+        "context": "\n\n".join([*task.judged_context, *sampled.trial.details.context]),
         "reference": "\nor\n".join(task.alternatives),
     }
     texts |= {"images": "\n".join(image.path for image in task.images), "goal": task.user and task.user.goal}

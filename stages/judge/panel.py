@@ -71,6 +71,7 @@ def shown(context: RunContext, task: Task, trial: StoredTrial) -> Shown:
     return Shown(
         mask(task.judged_text(trial.output, trial.details.diff)),
         [said | {"content": mask(said["content"])} for said in earlier],
+        list(map(mask, task.beyond_the_brief(trial.details.context))),
     )
 
 

@@ -37,6 +37,8 @@ class ServiceCall:
         self.body: dict[str, Any] = {}
         self.unanswered: str | None = None
         """The reply, if `output` finds nothing in it."""
+        self.context: Any = None
+        """What `context` finds in the reply."""
         self.is_too_large = False
         self._subject, self._url, self._headers, self._body = subject, url, headers, body
         self._usual_usd = usual_usd
@@ -58,7 +60,7 @@ class ServiceCall:
             self.unanswered, output = text, ""
         elif declared_usd is None and (cost := _found(self._subject.cost_usd, text)) is not None:
             raise UnusableRequest(f"`cost_usd` should find a number, and found {cost!r:.60}")
-        content = as_text(output)
+        content, self.context = as_text(output), _found(self._subject.context, text)
         return litellm.ModelResponse(choices=[{"message": {"content": content}, "finish_reason": "stop"}])
 
     def amend(self, outcome: Try) -> None:

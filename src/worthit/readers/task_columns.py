@@ -15,10 +15,14 @@ from worthit.spec.column_names import column_key, find_columns
 from worthit.spec.errors import InputError
 from worthit.spec.groups import GROUP, slice_value
 from worthit.spec.logged import Logged
+from worthit.spec.passages import CONTEXT, not_within, passages_of
+from worthit.spec.plain_values import typed
 from worthit.spec.task_source import USUAL_NAMES
 from worthit.spec.validation import as_list
 
 _OTHER_OPENINGS = ("turns", "user")
+_ALSO_METADATA = (GROUP, CONTEXT)
+"""The columns of these fields stay in the metadata, where checks, SQL and slices can read them."""
 _IMAGE_FILE = re.compile(r"\.(png|jpe?g|gif|webp|bmp|tiff?|svg|heic|avif)\b|^data:image/", re.IGNORECASE)
 
 
@@ -72,8 +76,9 @@ class TaskColumns:
         extra = {name.strip(): row.cells[name] for name in others if row.cells[name] is not None}
         own = fields.get("metadata", {})
         own = own if isinstance(own, dict) else {"metadata": own}
-        if GROUP in own:  # As `worthit tasks` prints a task whose group came from another column.
-            extra.pop(GROUP, None)
+        for field in _ALSO_METADATA:
+            if find_columns(own, field):  # As `worthit tasks` prints the field beside the column that it came from.
+                extra.pop(field, None)
         if clash := [name for name in extra if name in own and own[name] != extra[name]]:
             raise InputError(f'{row.place}: "{clash[0]}" is both a column and a key of its metadata. Rename one.')
         return fields | {"metadata": own | extra}
@@ -95,7 +100,9 @@ class TaskColumns:
         """Of rows whose fields have been read."""
         found: list[str] = []
         for picks, inserted, others in self._plans.values():
-            used = {column for column, _ in (*picks.values(), *inserted.values())}
+            # A context that nobody said is for the judge may be one that the subjects need.
+            meant = [pick for field, pick in picks.items() if field != CONTEXT or field in self._chosen]
+            used = {column for column, _ in (*meant, *inserted.values())}
             unused = [name for name in others if name not in used]
             found += doubts(list(inserted.values()), picks.get("expected"), unused, rows)
         return list(dict.fromkeys(found))
@@ -108,14 +115,15 @@ class TaskColumns:
     def _plan(self, row: Row) -> _Plan:
         names, place = list(row.cells), row.place
         found = {field: find_picks(name, names) for field, name in self._chosen.items() if name}
-        taken = {column for field, picks in found.items() if field != GROUP for column, _ in picks}
+        taken = {column for field, picks in found.items() if field not in _ALSO_METADATA for column, _ in picks}
         free = [name for name in names if name not in taken]
         for field, usual in USUAL_NAMES.items():
             if field not in self._chosen:
                 own_name = [] if field == "prompt" else find_columns(free, field)
                 found[field] = [(column, []) for column in own_name or find_columns(free, *usual)]
-        if GROUP not in self._chosen:
-            found[GROUP] = found[GROUP][-1:]  # A file with both `Group` and `group` still loads.
+        for field in _ALSO_METADATA:
+            if field not in self._chosen:
+                found[field] = found[field][-1:]  # A file with both `Group` and `group` still loads.
         for field, picks in found.items():
             if len(picks) > 1:
                 first, second = picks[0][0], picks[1][0]
@@ -124,9 +132,10 @@ class TaskColumns:
                     f'Rename one, or choose with tasks: {{path: ..., columns: {{{field}: "{first}"}}}}.'
                 )
         plan = {field: picks[0] for field, picks in found.items() if picks}
-        # The group's column stays in the metadata, where checks, SQL and slices can read it.
-        used_whole = {column for field, (column, steps) in plan.items() if not steps and field != GROUP}
+        used_whole = {column for field, (column, steps) in plan.items() if not steps and field not in _ALSO_METADATA}
         inserted = self.template.picks(row) if self.template else {}
+        if CONTEXT not in self._chosen and plan.get(CONTEXT) in inserted.values():
+            del plan[CONTEXT]  # The judge gets it with the prompt.
         return _Plan(plan, inserted, [name for name in names if name not in used_whole])
 
 
@@ -156,6 +165,9 @@ def _is_meant(field: str, fields: Mapping[str, Any]) -> bool:
         case "turns":
             are_texts = isinstance(value, list) and bool(value) and all(isinstance(turn, str) for turn in value)
             return are_texts and (not prompt or str(prompt).startswith(value[0].rstrip()))
+        case "context":
+            are_texts = all(isinstance(passage, str) for passage in as_list(typed(value)))
+            return are_texts and bool(not_within(passages_of(value), [str(prompt)]))
         case "images":
             return any(isinstance(image, dict) or _IMAGE_FILE.search(str(image)) for image in as_list(value))
     return True
@@ -174,6 +186,9 @@ def _from_text(field: str, text: str, place: str) -> Any:
         return json_or_text(text)
     if field in ("choices", "history", "turns", "user"):
         return list_or_text(text)
+    if field == CONTEXT:
+        is_list = isinstance(passages := list_or_text(text), list) and all(isinstance(it, str) for it in passages)
+        return passages if is_list else text
     if field == "images":
         return [line.strip() for line in text.strip().split("\n")] if (paths := list_or_text(text)) is text else paths
     if field == "prompt" and '"role"' in text and _are_messages(messages := json_or_text(text)):

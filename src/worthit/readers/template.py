@@ -8,6 +8,7 @@ from worthit.readers.picks import Pick, find_picks, part_of
 from worthit.readers.tables import NoHeader, Row
 from worthit.spec.column_names import find_columns
 from worthit.spec.errors import InputError
+from worthit.spec.passages import CONTEXT
 from worthit.spec.plain_values import typed
 from worthit.spec.task_source import USUAL_NAMES
 from worthit.spec.template import LITERAL_BRACES, filled, names_in
@@ -75,9 +76,11 @@ def doubts(
             yield f'the template includes "{column}", which is empty in every row.'
     for column in find_columns(unused, *_INPUTS, *(USUAL_NAMES["prompt"] if inserted else ())):
         if any(row.cells.get(column) for row in rows):
+            for_the_judge = f' If it is only for the judge, say so with columns: {{context: "{column}"}}.'
             yield (
                 f'the column "{column}" is not part of the prompt, so no subject sees it. '
                 f'If they need it, put {{{column}}} into "template", as in tasks: {{path: ..., template: ...}}.'
+                f"{for_the_judge if find_columns([column], CONTEXT) else ''}"
             )
 
 

@@ -13,7 +13,7 @@ WAYS_IN = ("function", "command", "url")
 _ONLY_FOR = {
     **dict.fromkeys(("concurrency", "cost_per_trial_usd"), WAYS_IN),
     **dict.fromkeys(("meter", "use_model", "env"), ("function", "command")),
-    **dict.fromkeys(("headers", "body", "output", "cost_usd"), ("url",)),
+    **dict.fromkeys(("headers", "body", "output", "context", "cost_usd"), ("url",)),
 }
 
 
@@ -56,6 +56,7 @@ class AgentKeys(Definition):
     headers: dict[Name, Text] = Field(default_factory=dict)
     body: Annotated[JsonValue, BeforeValidator(typed)] = None
     output: Expression | None = None
+    context: Expression | None = None
     cost_usd: Expression | None = None
 
     @model_validator(mode="after")

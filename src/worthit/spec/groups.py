@@ -12,10 +12,11 @@ from worthit.spec.column_names import column_key, find_columns
 from worthit.spec.digest import digest
 from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
+from worthit.spec.passages import CONTEXT
 from worthit.spec.task import Task
 
 GROUP = "group"
-GROUPING_COLUMNS = (GROUP, "conversation_id", "session_id", "thread_id", "document_id", "context", "passage")
+GROUPING_COLUMNS = (GROUP, "conversation_id", "session_id", "thread_id", "document_id", CONTEXT, "passage")
 """A group is named for the first of these that joins it."""
 ATTACHMENTS = "attachments_digest"
 """The column in which an importer tells tasks apart whose subjects saw more than the prompt."""
@@ -51,10 +52,14 @@ def groups_of(tasks: Sequence[Task]) -> dict[str, str]:
     prompts = Counter(task.prompt for task in tasks)  # A brief is slow to hash, and few prompts are repeated.
     return find_groups(
         [
-            Member(task.id, task.group, task.metadata, _brief(task) if prompts[task.prompt] > 1 else None)
+            Member(task.id, task.group, _columns(task), _brief(task) if prompts[task.prompt] > 1 else None)
             for task in tasks
         ]
     )
+
+
+def _columns(task: Task) -> Mapping[str, object]:
+    return {CONTEXT: task.context, **task.metadata} if task.context else task.metadata
 
 
 def _brief(task: Task) -> str | None:

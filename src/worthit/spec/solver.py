@@ -1,7 +1,7 @@
 """What a subject sees and returns."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
@@ -74,9 +74,11 @@ class Model(Protocol):
 
 @checked_dataclass(frozen=True, config=ConfigDict(allow_inf_nan=False, defer_build=True))
 class Answer:
-    """What a function subject returns when it knows its own cost or tokens."""
+    """What a function subject returns when it knows its own cost or tokens, or has sources to show."""
 
     text: str
     cost_usd: NonNegativeFloat | None = None
     input_tokens: NonNegativeInt | None = None
     output_tokens: NonNegativeInt | None = None
+    context: str | Sequence[str] | None = None
+    """What it retrieved, as one text or several passages. The judge sees it as source material."""

@@ -20,6 +20,7 @@ from worthit.spec.function import Function
 from worthit.spec.image import Image
 from worthit.spec.logged import Logged
 from worthit.spec.pairs import BASELINE, Pairwise
+from worthit.spec.passages import CONTEXT, Context, not_within, passages_of
 from worthit.spec.shuffle import order_of
 from worthit.spec.solver import Tool
 from worthit.spec.validation import Definition, FilledText, Name, Text, as_list, storable
@@ -35,8 +36,7 @@ _BRIEF_FIELDS = ("prompt", "system", "tools", "documents", "records")
 _CONVERSATION_FIELDS = ("history", "turns", "user")
 _ASKED_FIELDS = {*_BRIEF_FIELDS, *_CONVERSATION_FIELDS, "images", "shuffle_choices", "logged"}
 _FIRST_GRADING_FIELDS = ("expected", "rubric", "checks")
-_LATER_GRADING_FIELDS = ("pairwise",)
-GRADING_FIELDS = (*_FIRST_GRADING_FIELDS, *_LATER_GRADING_FIELDS)
+GRADING_FIELDS = (*_FIRST_GRADING_FIELDS, "pairwise", CONTEXT)
 
 BuiltinTool = Literal["calculator", "search", "read", "lookup"]
 OTHER_NAMES = {
@@ -150,6 +150,7 @@ class Task(Definition):
     rubric: Rubric = Field(default_factory=list)
     checks: Checks = Field(default_factory=list)
     pairwise: Pairwise | None = None
+    context: Context | None = None
     tools: Tools = Field(default_factory=list)
     documents: dict[Name, Text] = Field(default_factory=dict)
     records: Annotated[dict[str, list[dict[str, JsonValue]]], _STORABLE] = Field(default_factory=dict)
@@ -319,6 +320,16 @@ class Task(Definition):
     def needs_judge(self) -> bool:
         return self.is_pairwise or bool(self.judged_criteria)
 
+    def beyond_the_brief(self, context: str | list[str] | None) -> list[str]:
+        """The passages of a context that a judge doesn't get with the task anyway."""
+        said = [self.system, *(message.content for message in self.history), self.prompt, *self.turns]
+        return not_within(passages_of(context), said)
+
+    @property
+    def judged_context(self) -> list[str]:
+        """What its own context adds to what a judge sees."""
+        return self.beyond_the_brief(self.context) if self.context and self.needs_judge else []
+
     def judged_text(self, output: str | None, diff: str | None) -> str:
         """What a judge sees of a trial."""
         return output or ""
@@ -344,7 +355,7 @@ class Task(Definition):
         return brief_hash_of(self.model_dump(mode="json", include=_ASKED_FIELDS, exclude_defaults=True))
 
     def grading(self) -> list[Any]:
-        later = zip(_LATER_GRADING_FIELDS, self._stored_fields(_LATER_GRADING_FIELDS), strict=True)
+        later = {"pairwise": self.pairwise, CONTEXT: self.judged_context}.items()
         return [*self._stored_fields(_FIRST_GRADING_FIELDS), *self.choices, *([name, it] for name, it in later if it)]
 
     def content_hash(self) -> str:

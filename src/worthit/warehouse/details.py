@@ -69,6 +69,8 @@ class Details:
     """Claude Code's or Codex's own stream. Of a long one, the beginning and the end."""
     conversation: list[dict[str, str]] = field(default_factory=list)
     """In a task of several turns: the messages from the prompt up to the last reply, which is the output."""
+    context: list[str] = field(default_factory=list)
+    """The passages that an agent gave with its answer, or with any reply of a conversation."""
     tool_uses: list[ToolUse] = field(default_factory=list)
     unsupported_routes: list[str] = field(default_factory=list)
     params_left_out: list[str] = field(default_factory=list)

@@ -28,6 +28,7 @@ _SUBJECT_SETTINGS = (
     "headers",
     "body",
     "output",
+    "context",
 )
 
 Row = dict[str, Any]

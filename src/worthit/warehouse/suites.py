@@ -17,16 +17,27 @@ _TASKS = """
         case when system is not null then definition::varchar end as definition,
         case when list_contains($agent_kinds, runs.kind) then md5(json_merge_patch(definition, '{"rubric": null}')) end
             as manifest_entry,
-        md5(to_json([expected, rubric])) as rubric
+        md5(concat(
+            to_json([expected, rubric]), case when is_judged then coalesce(changed, definition) -> 'context' end
+        )) as rubric
     from raw.judgings
     inner join raw.runs using (run_id)
     inner join tasks using (run_id)
     anti join set_apart_tasks using (judging_id, task_id)
     left join (
-        select judging_id, task_id, to_json(list_sort(list(struct_pack(text, weight))))::varchar as rubric
+        select judging_id, task_id, to_json(list_sort(list(struct_pack(text, weight))))::varchar as rubric,
+            bool_or(kind in ('rubric', 'pairwise')) as is_judged
         from criteria
         where judging_id in (select unnest($judgings)) and kind <> 'reference-pair'
         group by all
+    ) using (judging_id, task_id)
+    left join (
+        select judging_id, changed ->> 'id' as task_id, changed
+        from (
+            select judging_id, unnest(changed_tasks::json[]) as changed
+            from raw.judgings
+            where judging_id in (select unnest($judgings))
+        )
     ) using (judging_id, task_id)
     where judging_id in (select unnest($judgings))
     order by position
@@ -48,7 +59,7 @@ class Suite:
     briefs: dict[str, str | None] = field(default_factory=dict)
     """See `brief_of`. None where an import gave no prompt."""
     rubrics: dict[str, str] = field(default_factory=dict)
-    """A fingerprint of the expected answer and the criteria."""
+    """A fingerprint of the expected answer, the criteria and the context."""
     categories: dict[str, str] = field(default_factory=dict)
     manifest_entries: dict[str, str | None] = field(default_factory=dict)
     """For a coding agent's task, a fingerprint of all but its rubric."""

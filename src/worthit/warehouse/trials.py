@@ -21,7 +21,8 @@ _CHOSEN = """
 _TRIALS = """
     select trials.*, category, prompt, system, expected, score, scores.error as score_error,
         case when list_has_any(json_keys(definition), ['shuffle_choices', 'history', 'user', 'images'])
-            then definition end as rich_task
+            then definition end as rich_task,
+        definition -> 'context' as task_context
     from trials
     inner join tasks using (run_id, task_id)
     left join (from scores where run_id = $run and judging_id = $judging) as scores using (trial_id)
@@ -47,7 +48,7 @@ _CRITERIA = """
     order by left(criterion, 1), string_split(criterion[2:], '.').list_transform(lambda n: try_cast(n as integer))
 """
 _CHANGED = """
-    select task ->> 'id' as task_id, task -> 'expected' as expected
+    select task ->> 'id' as task_id, task -> 'expected' as expected, task -> 'context' as context
     from (select unnest(changed_tasks::json[]) as task from raw.judgings where run_id = $run and judging_id = $judging)
     where task_id in (select unnest($tasks))
 """
@@ -76,10 +77,10 @@ def vote_rows(store: Store, run_id: str, judging_id: str, trial_ids: list[str]) 
     return store.rows(_VOTES, run=run_id, judging=judging_id, trials=trial_ids)
 
 
-def changed_expected(store: Store, run_id: str, judging_id: str, task_ids: list[str]) -> dict[str, Any]:
-    """What this judging expects of those tasks that it grades differently from their run."""
+def changed_grading(store: Store, run_id: str, judging_id: str, task_ids: list[str]) -> dict[str, dict[str, Any]]:
+    """The `expected` and `context` of those tasks that this judging grades differently from their run."""
     rows = store.rows(_CHANGED, run=run_id, judging=judging_id, tasks=task_ids)
-    return {row["task_id"]: json.loads(row["expected"] or "null") for row in rows}
+    return {row["task_id"]: {key: json.loads(row[key] or "null") for key in ("expected", "context")} for row in rows}
 
 
 def criterion_rows(store: Store, run_id: str, judging_id: str, task_ids: list[str]) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import PythonSubject
+from worthit.spec.passages import passages_of
 from worthit.spec.solver import Brief
 from worthit.spec.task import Task
 from worthit.stages.generate.environments.simulated_user import users_message
@@ -38,6 +39,7 @@ class ChatEnvironment:
         if not task.prompt.strip():
             self._brief = dataclasses.replace(self._brief, prompt=await self._next_message([], meter) or "")
         outcome = await solve()
+        context = outcome.details.context
         for _ in range(task.most_turns - 1):
             # Providers refuse a history with an empty message in it.
             said = [*self._so_far(), {"role": "assistant", "content": (outcome.output or "").strip() or "(no reply)"}]
@@ -50,9 +52,11 @@ class ChatEnvironment:
             outcome = dataclasses.replace(
                 outcome, limiter=outcome.limiter or (limiter if outcome.status == "ok" else None)
             )
+            context = passages_of([*context, *outcome.details.context])  # The judge grades every reply.
         if not (task.turns or task.user):
             return outcome
-        return dataclasses.replace(outcome, details=dataclasses.replace(outcome.details, conversation=self._so_far()))
+        details = dataclasses.replace(outcome.details, conversation=self._so_far(), context=context)
+        return dataclasses.replace(outcome, details=details)
 
     def close(self) -> None:
         pass

@@ -9,6 +9,7 @@ from worthit.models.reply import without_reasoning
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.errors import STOPPED, Incomplete
+from worthit.spec.passages import passages_of
 from worthit.spec.solver import Answer, Brief
 from worthit.stages.generate.environments.chat import ChatEnvironment
 from worthit.stages.generate.meter import Meter
@@ -63,6 +64,7 @@ class AgentSolver(abc.ABC):
                 return result
             use.cost_usd = result.cost_usd
             use.input_tokens, use.output_tokens = result.input_tokens, result.output_tokens
+            details.context = passages_of(result.context)
             return result.text
 
         try:

@@ -1,6 +1,7 @@
 """A user's agent as a running service, which gets one POST for each turn."""
 
 import asyncio
+import dataclasses
 import os
 import re
 from collections.abc import Mapping
@@ -11,11 +12,13 @@ from worthit.models.request import Request
 from worthit.runtime.context import RunContext
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.image import with_images
+from worthit.spec.passages import passages_of
 from worthit.spec.solver import Brief
 from worthit.stages.generate.environments.chat import ChatEnvironment
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.outcome import Outcome
 from worthit.stages.generate.solvers.supervise import Failed, supervise
+from worthit.warehouse.details import Details
 from worthit.warehouse.records import new_id
 
 if TYPE_CHECKING:
@@ -34,7 +37,7 @@ class ServiceSolver:
         self.lane, self.width = f"{SERVICE}{subject.name}", subject.concurrency or settings.concurrency
         self._context, self._spec, self._limit_s = context, subject.spec, settings.trial_timeout_s
         self._stored_body = USUAL_BODY if subject.spec.body is None else subject.spec.masked().body
-        self._has_told = False
+        self._told_of: set[str] = set()
         self._asking = 0
         self._answered: tuple[Brief, float | None] | None = None
         """The first request that got a reply, with its usual cost."""
@@ -62,13 +65,17 @@ class ServiceSolver:
                 raise Failed(f"Its reply ran past the limit of {MAX_REPLY_BYTES // 10**6} MB.", "cut_off")
             if call.unanswered is not None:
                 raise Failed(self._no_answer(call.unanswered))
+            if self._spec.context and call.context is None:
+                found = f"`context` ({self._spec.context}) finds nothing in a reply"
+                self._tell_once("context", f"{self._spec.label}: {found}, so the judge gets that answer without one.")
             return reply.answer
 
         self._asking += 1
         try:
-            return await supervise(answer, meter, self._limit_s, is_own_server=True)
+            outcome = await supervise(answer, meter, self._limit_s, is_own_server=True)
         finally:
             self._asking -= 1
+        return dataclasses.replace(outcome, details=Details(context=passages_of(call.context)))
 
     async def _is_own_failure(self, error: Rejected, meter: Meter) -> bool:
         """A wrong `body` or an outage gives the same statuses, so the service has to show that it answers others."""
@@ -100,10 +107,14 @@ class ServiceSolver:
     def _no_answer(self, reply: str) -> str:
         shown = " ".join(self._context.secrets.mask_error(reply).split())[:LONGEST_MESSAGE]
         message = f"`output` ({self._spec.output}) finds nothing in the reply {shown}"
-        if not self._has_told:  # The expression may be mistyped, and the user should hear of that early.
-            self._has_told = True
-            self._context.progress.note(f"{self._spec.label} gave no answer, which scores 0: {message}")
+        self._tell_once("output", f"{self._spec.label} gave no answer, which scores 0: {message}")
         return message
+
+    def _tell_once(self, key: str, message: str) -> None:
+        """The key's expression may be mistyped, and the user should hear of that early."""
+        if key not in self._told_of:
+            self._told_of.add(key)
+            self._context.progress.note(message)
 
 
 def _lists(brief: Brief) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from worthit.spec.errors import Ungraded
 from worthit.spec.pairs import BASELINE, REFERENCE, SCORES, PairOutcome, Rival
 from worthit.spec.task import Criterion, Task
 from worthit.stages.judge.asking import Judge, all_required
-from worthit.stages.judge.framing import Shown, framed
+from worthit.stages.judge.framing import Shown, framed, quotable
 from worthit.stages.judge.panel import ask_panel, shown, to_the_end
 from worthit.stages.judge.verdict import WINNERS, read_preference
 from worthit.warehouse.backlog import StoredTrial
@@ -69,7 +69,7 @@ async def _preference(task: Task, a: Shown, b: Shown, judge: Judge) -> tuple[str
     if is_local(judge.model):
         prompt = A_OR_B.format(task=task.prompt, a=a.text, b=b.text, meaning=_meaning(task))
         return await judge.pick(prompt, ["A", "B"]), None
-    read = functools.partial(read_preference, graded=f"{a.text}\n{b.text}")
+    read = functools.partial(read_preference, graded=quotable(task, a, b))
     return await judge.write(SYSTEM, pair_prompt(task, a, b), task.images, SCHEMA, read)
 
 

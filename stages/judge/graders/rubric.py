@@ -10,7 +10,7 @@ from worthit.spec.conversation import as_text
 from worthit.spec.errors import Ungraded
 from worthit.spec.task import AGREES_WITH_REFERENCE, REACHES_THE_GOAL, Criterion, Task
 from worthit.stages.judge.asking import Judge, all_required
-from worthit.stages.judge.framing import Shown, framed
+from worthit.stages.judge.framing import Shown, framed, quotable
 from worthit.stages.judge.panel import ask_panel, shown, to_the_end
 from worthit.stages.judge.verdict import read_verdict
 from worthit.warehouse.backlog import StoredTrial
@@ -38,7 +38,7 @@ async def rubric_votes(task: Task, criteria: Sequence[Criterion], answer: Shown,
     if is_local(judge.model):
         return await to_the_end(_yes_or_no(task, criterion, answer, judge) for criterion in criteria)
     keys = [criterion.key for criterion in criteria]
-    read = functools.partial(read_verdict, keys=keys, graded=answer.text)
+    read = functools.partial(read_verdict, keys=keys, graded=quotable(task, answer))
     verdict = await judge.write(SYSTEM, rubric_prompt(task, criteria, answer), task.images, verdict_schema(keys), read)
     return [Vote(key, judge.model, *verdict[key]) for key in keys]
 

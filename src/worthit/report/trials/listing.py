@@ -54,6 +54,7 @@ def _task(trial: Trial) -> Iterator[Block]:
     yield from _messages(trial.history)
     prompt = None if trial.conversation else trial.prompt
     yield from _labelled({"Prompt": prompt, "The user's goal": trial.user_goal, trial.expected_heading: trial.expected})
+    yield from _labelled(trial.task_passages)
 
 
 def _messages(messages: list[dict[str, str]]) -> Iterator[Block]:
@@ -74,7 +75,7 @@ def _trial(trial: Trial) -> Iterator[Block]:
     yield from _messages(trial.conversation)
     output = None if trial.conversation else trial.output
     yield from _labelled({"Error": trial.error, "Output": output, "Why it has no score": trial.score_error})
-    yield from _labelled(findings(trial))
+    yield from _labelled(trial.own_passages | findings(trial))
     texts = {key: value for key, value in trial.details.items() if isinstance(value, str) and key not in FINDINGS}
     if trial.output or trial.tool_uses or any(call.tool_uses for call in trial.calls):
         texts.pop("events", None)  # Those say the same, more briefly.

@@ -9,11 +9,12 @@ from worthit.report.judgings import read_judgings
 from worthit.report.trials.listing import Trials
 from worthit.report.trials.trial import FAILS_BELOW, Call, CriterionResult, Trial, Vote
 from worthit.spec.expected import expected_text
+from worthit.spec.passages import passages_of
 from worthit.spec.task import Task
 from worthit.warehouse.details import Details
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import tasks_with_images
-from worthit.warehouse.trials import call_rows, changed_expected, criterion_rows, matching_trials, trial_rows, vote_rows
+from worthit.warehouse.trials import call_rows, changed_grading, criterion_rows, matching_trials, trial_rows, vote_rows
 
 
 def read_trials(
@@ -49,11 +50,13 @@ def read_trials(
         criteria[row["task_id"]].append(row)
     definitions = {row["task_id"]: json.loads(row["rich_task"]) for row in rows.values() if row["rich_task"]}
     tasks = {task.id: task for task in tasks_with_images(store, run_id, list(definitions.values()))}
-    changed = changed_expected(store, *ids, chosen["task_id"].unique().to_list())
-    tasks |= {id: tasks[id].model_copy(update={"expected": changed[id]}) for id in tasks.keys() & changed.keys()}
+    changed = changed_grading(store, *ids, chosen["task_id"].unique().to_list())
+    tasks |= {id: tasks[id].model_copy(update=changed[id]) for id in tasks.keys() & changed.keys()}
     for row in rows.values():
-        if row["task_id"] in changed:
-            row["expected"] = expected_text(changed[row["task_id"]])
+        context = json.loads(row["task_context"] or "null")
+        if grading := changed.get(row["task_id"]):
+            row["expected"], context = expected_text(grading["expected"]), grading["context"]
+        row["task_context"], row["context"] = passages_of(context), row["details"].context
     found = Trials(
         Trial(
             **(row | _as_asked(row, tasks.get(row["task_id"]))),
@@ -79,7 +82,7 @@ def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:
     said = stored.conversation
     if said and row["output"] is not None:
         said = [*said, {"role": "assistant", "content": row["output"]}]
-    details = replace(stored, conversation=[], tool_uses=[]).given()  # Those two are shown in places of their own.
+    details = replace(stored, conversation=[], context=[], tool_uses=[]).given()  # Those have places of their own.
     if not task:
         return {"details": details, "conversation": said}
     task = task.as_asked(row["repetition"])

@@ -68,8 +68,12 @@ class Trial(Part):
     conversation: list[dict[str, str]]
     """In a task of several turns: all messages from the prompt on."""
     expected: str | None
+    task_context: list[str] = Field(default_factory=list)
+    """The task's source material, which only the judge sees."""
     status: str
     output: str | None
+    context: list[str] = Field(default_factory=list)
+    """The passages that the subject gave with its output."""
     error: str | None
     limiter: str | None
     score: float | None
@@ -88,6 +92,20 @@ class Trial(Part):
     def expected_heading(self) -> str:
         is_logged = any(criterion.is_agreement for criterion in self.criteria)
         return "Logged answer, which may be wrong" if is_logged else "Expected"
+
+    @property
+    def task_passages(self) -> dict[str, str]:
+        return _by_heading("Context for the judge", self.task_context)
+
+    @property
+    def own_passages(self) -> dict[str, str]:
+        return _by_heading("Context of the output", self.context)
+
+
+def _by_heading(heading: str, passages: list[str]) -> dict[str, str]:
+    if len(passages) == 1:
+        return {heading: passages[0]}
+    return {f"{heading}, {n} of {len(passages)}": passage for n, passage in enumerate(passages, 1)}
 
 
 def is_failure(score: float | None) -> bool:
