@@ -80,7 +80,7 @@ class Item:
     labelled_tasks: int
     task: Task
     texts: dict[str, str]
-    """Of `instructions`, `task`, `reference`, `images` and `goal`, those that it has."""
+    """Of `instructions`, `task`, `reference`, `images`, `goal` and the two contexts, those that it has."""
     outputs: list[Output]
     """Empty if the task is judged in pairs."""
     pairs: list[Pair]
@@ -199,5 +199,7 @@ def _texts(task: Task, trial: StoredTrial, *, is_pair: bool) -> dict[str, str]:
         "reference": None if is_telling else "\nor\n".join(task.alternatives),
         "images": "\n".join(image.path for image in task.images),
         "goal": task.user and task.user.goal,
+        "context": "\n\n".join(task.judged_context),
+        "context of the answer": "\n\n".join(task.beyond_the_brief(trial.details.context)),
     }
     return {name: text for name, text in texts.items() if text}
