@@ -1,6 +1,7 @@
 """Finds the runs that a new one is held against, and keeps the accepted reference of each name."""
 
 import contextlib
+import functools
 import itertools
 import json
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from worthit.runtime.context import RunContext
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
+from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError, suggest
 from worthit.stages.rank.reference import Follower, Reference, reference_for
 from worthit.warehouse.accepted import accepted_references, unfit_as_reference
@@ -53,18 +55,19 @@ class Against:
         with contextlib.closing(in_memory()) as connection:
             insert(connection, itertools.chain(run_records(plan), judging_records(plan)))
             planned = read_setup(Store(connection), plan.run_id, plan.judging_id)
-        found = reference_for(planned, self.run, self.followers, plan.settings.gate.match)
+        found = reference_for(planned, self.run, self.followers, plan.settings.gate.match, has_outputs=True)
         obstacle = found.obstacle_for(planned.facts.judging)
         if obstacle and not self.is_accepted:
             raise InputError(f"This benchmark can't be compared with run {found.run_id}: {obstacle}.")
         return found.model_copy(update={"is_accepted": self.is_accepted, "warnings": [*self.warnings, *found.warnings]})
 
 
-def accepted_reference(store: Store, name: str, before: Facts | None = None) -> Against:
+def accepted_reference(store: Store, name: str, before: Facts | None = None, *, with_outputs: bool = False) -> Against:
     """With `before`, only the runs that started before that one are pooled."""
     warnings = [f"The reference may be out of date. {note}" for note in store.notes]
     for found in accepted_references(store, name):
-        run, *later = (read_setup(store, *find_judging(store, None, id)) for id in (found.run_id, *found.followers))
+        run = read_setup(store, *find_judging(store, None, found.run_id), with_outputs=with_outputs)
+        later = [read_setup(store, *find_judging(store, None, id)) for id in found.followers]
         followers = [
             Follower(setup, has_passed)
             for setup, has_passed in zip(later, found.followers.values(), strict=True)
@@ -76,9 +79,10 @@ def accepted_reference(store: Store, name: str, before: Facts | None = None) -> 
     return Against()
 
 
-def for_a_new_run(home: Path, name: str, remote: Remote | None, *, is_partial: bool = False) -> Against:
+def for_a_new_run(home: Path, benchmark: Benchmark, remote: Remote | None, *, is_partial: bool = False) -> Against:
     """The run goes ahead whatever is wrong here, so that the night is not lost. Its gate then fails."""
-    unreachable = None
+    name, unreachable = benchmark.name, None
+    read = functools.partial(accepted_reference, name=name, with_outputs=benchmark.has_pairs)
     try:
         if remote:
             fetch_reference(home, remote, name)
@@ -86,12 +90,12 @@ def for_a_new_run(home: Path, name: str, remote: Remote | None, *, is_partial: b
         unreachable = str(error)
     try:
         with open_history(home) as store:
-            found = accepted_reference(store, name)
+            found = read(store)
             last_night = _last_night(store, name) if found.is_first and not unreachable else None
         if last_night:
             accept(home, last_night, name, is_automatic=True)
             with open_history(home) as store:
-                found = accepted_reference(store, name)
+                found = read(store)
     except Unavailable as error:
         return Against(obstacle=f"the history can't be read. {str(error).removesuffix('.')}")
     if found.is_first and is_partial:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from worthit.flows import readiness
 from worthit.flows.estimator import ASSUMED_REPLY_TOKENS, Estimator, total
-from worthit.flows.log_preview import log_doubts, recipients
+from worthit.flows.log_preview import recipients
 from worthit.models.pricing import reports_cost
 from worthit.models.tokens import CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARACTER
 from worthit.report.run.dry_run import DryRun, Spender
@@ -37,6 +37,8 @@ def estimate(plan: RunPlan, remote: str | None = None) -> DryRun:
     if settings.equal_cost:
         assumptions.append("Equal-cost controls are not included. They can cost about as much again as the patterns.")
         bounds = bounds.model_copy(update={"max_calls": None, "max_cost_usd": None})
+    if plan.is_pairwise:
+        assumptions.append("With --against, and in a nightly run, each output is judged in one more pair.")
     if settings.until_clear:
         assumptions.append(
             "These figures are for all tasks. The run stops when the answer is clear, and may cost less."
@@ -59,7 +61,7 @@ def estimate(plan: RunPlan, remote: str | None = None) -> DryRun:
         log=settings.log_summary,
         recipients=recipients(plan, remote),
         ceiling_usd=settings.max_cost_usd,
-        assumptions=[*log_doubts(plan), *assumptions],
+        assumptions=[*readiness.doubts(plan), *assumptions],
         problems=problems
         + [
             f"{model} has no known price. Set one with --price {model}=INPUT,OUTPUT."

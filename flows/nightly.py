@@ -36,7 +36,7 @@ def nightly(benchmark: str, home: str, max_cost_usd: float | None = None, allow_
         defined, folder = nightly_benchmark(Path(benchmark), max_cost_usd), _absolute(home)
         with claim(folder, defined.name, "The nightly sweep", key=f"{NIGHTLY}-{digest(defined.name)}"):
             remote = remote_for(None, defined)
-            against = for_a_new_run(folder, defined.name, remote)
+            against = for_a_new_run(folder, defined, remote)
             report = run_sweep(defined, folder, Workers(allow_unsandboxed=allow_unsandboxed), None, against, remote)
     except Interrupted as interruption:
         report = cast(Report, interruption.result)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from worthit.flows.agent_readiness import agent_problems
+from worthit.flows.log_preview import log_doubts
 from worthit.models import access
 from worthit.models.local import is_local
 from worthit.processes import sandbox
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.spec.errors import InputError
+from worthit.spec.listing import first_few
 from worthit.spec.model_settings import ModelSettings
 from worthit.stages.generate.environments.tools import tools_for
 from worthit.usercode.checks import require_callable
@@ -36,8 +38,19 @@ def problems(plan: RunPlan) -> list[str]:
     ]
 
 
+def doubts(plan: RunPlan) -> list[str]:
+    """What doesn't keep a sweep from running, but may not be what its author meant."""
+    found = list(log_doubts(plan))
+    if unchecked := [task.id for task in plan.tasks.values() if task.is_pairwise and task.checks]:
+        found.append(
+            f"These tasks are judged in pairs, so their checks are not run: {first_few(unchecked)}. To grade a task by"
+            " its checks, give it `pairwise: false`."
+        )
+    return found
+
+
 def _sandbox_problems(plan: RunPlan) -> list[str]:
-    runs_code = any(check.code for task in plan.tasks.values() for check in task.checks)
+    runs_code = any(check.code for task in plan.tasks.values() if not task.is_pairwise for check in task.checks)
     if not runs_code or plan.allow_unsandboxed:
         return []
     return list(filter(None, [sandbox.refusal('A "code" check runs programs that a model wrote')]))

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from worthit.runtime.plan import RunPlan
+from worthit.runtime.plan import RunPlan, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import PythonSubject
-from worthit.spec.benchmark import Settings
+from worthit.spec.benchmark import JUDGING_KEYS, Settings
 from worthit.spec.errors import InputError
 from worthit.spec.function import Function
 from worthit.spec.model_settings import ModelSettings
+from worthit.spec.pairs import REFERENCE
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.usercode.fingerprint import Fingerprints
 from worthit.warehouse.judgings import judging_ids
@@ -24,6 +25,7 @@ from worthit.warehouse.stored_run import StoredRun, read_attempts, read_fingerpr
 
 _LABELS = ("name", "is_baseline", "levels")
 """All else in a subject's definition may change what it says."""
+_OF_THE_GATE = (REFERENCE.first, REFERENCE.second)
 
 
 def with_reuse(plan: RunPlan, home: Path, run: str) -> tuple[RunPlan, list[Record]]:
@@ -59,18 +61,34 @@ class _Reusable:
         self.edited = _edited(store, run_id, plan.fingerprints)
         self._attempts = list(_same_attempts(store, old, plan, self.edited))
         self._gradings = _same_gradings(store, run_id, plan, self.edited)
+        self._renamed: dict[str, str] = {}
+        self._baseline = plan_of(old).baseline
+        self._blocks_of_baseline = {
+            (it.task_id, it.repetition) for it in self._attempts if it.subject == self._baseline
+        }
 
     def take(self, subjects: Sequence[PythonSubject]) -> Iterator[Record]:
         plan, new_names = self._plan, self._claim(subjects)
+        self._renamed |= new_names
         for attempt in self._attempts:
             if subject := new_names.get(attempt.subject):
                 trial_id = trial_id_of(plan.run_id, subject, attempt.task_id, attempt.repetition)
                 ids: dict[str, Any] = {"run_id": plan.run_id, "trial_id": trial_id}
                 origin = attempt.reused_from or attempt.run_id
                 yield dataclasses.replace(attempt, **ids, subject=subject, reused_from=origin, recorded_at=now())
-                if grading := self._gradings.get(attempt.trial_id):
-                    score, votes = grading["score"], [Vote(**vote) for vote in grading["votes"]]
+                if (grading := self._gradings.get(attempt.trial_id)) and self._has_same_rivals(attempt):
+                    votes = [Vote(**vote) for vote in grading["votes"] if vote["criterion"] not in _OF_THE_GATE]
+                    score = grading["score"]
                     yield GradingRecord(**ids, judging_id=plan.judging_id, score=score, votes=votes, is_reused=True)
+
+    def _has_same_rivals(self, attempt: AttemptRecord) -> bool:
+        """A score from a pair holds only against the same output, and lacks the pair that a gate needs."""
+        plan = self._plan
+        if not plan.tasks[attempt.task_id].is_pairwise:
+            return True
+        is_baseline_reused = self._renamed.get(self._baseline or "") == plan.baseline
+        is_block_reused = (attempt.task_id, attempt.repetition) in self._blocks_of_baseline
+        return is_baseline_reused and is_block_reused and not plan.has_reference_outputs
 
     def _claim(self, subjects: Sequence[PythonSubject]) -> dict[str, str]:
         """The new name by the old. Each old subject serves once, or two like subjects would share their luck."""
@@ -133,9 +151,8 @@ def _same_gradings(store: Store, run_id: str, plan: RunPlan, edited: set[Functio
     found: dict[str, dict[str, Any]] = {}
     for judging_id in judging_ids(store, run_id):
         old = read_stored_run(store, run_id, judging_id)
-        has_same_judges = old.settings.judge_sees == plan.settings.judge_sees and judges == [
-            _behaviour(judge, old.settings) for judge in sorted(old.judges)
-        ]
+        is_asked_alike = all(getattr(old.settings, key) == getattr(plan.settings, key) for key in JUDGING_KEYS)
+        has_same_judges = is_asked_alike and judges == [_behaviour(judge, old.settings) for judge in sorted(old.judges)]
         tasks = {
             id
             for id, task in old.tasks.items()

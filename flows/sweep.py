@@ -1,14 +1,16 @@
 """A new sweep."""
 
+import dataclasses
 import functools
 import itertools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from worthit.flows.against import Against, accept_first
-from worthit.flows.log_preview import log_doubts
 from worthit.flows.pipeline import run_pipeline
-from worthit.flows.readiness import require_ready
+from worthit.flows.readiness import doubts, require_ready
+from worthit.flows.reference_outputs import reference_outputs
 from worthit.flows.reuse import with_reuse
 from worthit.flows.sharing import Remote, push_after
 from worthit.flows.workers import open_workers
@@ -17,7 +19,7 @@ from worthit.readers.images import with_image_data
 from worthit.readers.prompt_files import with_prompt_files
 from worthit.report.run.report import Report
 from worthit.runtime.context import open_context
-from worthit.runtime.definition import judging_records, run_records
+from worthit.runtime.definition import judging_record, judging_records, run_records
 from worthit.runtime.plan import RunPlan, judges_for
 from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import PythonSubject, resolve
@@ -94,8 +96,12 @@ def run_sweep(
     if plan.settings.until_clear and len(plan.subjects) < 2 and not reference:
         raise InputError("--until-clear needs something to compare. Add a second subject, or give --against RUN.")
     require_ready(plan)
-    for doubt in log_doubts(plan):
+    for doubt in doubts(plan):
         current_progress().warn(doubt)
+    rivals: Iterable[Record] = ()
+    if reference and reference.paired_tasks and against and against.run and against.run.outputs is not None:
+        plan = dataclasses.replace(plan, has_reference_outputs=True)
+        rivals = reference_outputs(plan, reference, against.run.outputs)
     reused: list[Record] = []
     if reuse:
         plan, reused = with_reuse(plan, home, reuse)
@@ -105,7 +111,7 @@ def run_sweep(
     origin: dict[str, Any] = {"against": reference.model_dump()} if reference else {}
     if against and against.is_first:
         origin["is_first"] = True
-    definition = itertools.chain(run_records(plan, origin), judging_records(plan), reused)
+    definition = itertools.chain(run_records(plan, origin), rivals, judging_records(plan), reused)
     try:
         with claim(home, plan.run_id), open_context(plan, home) as context, open_workers(context, workers) as pool:
             report = run_pipeline(context, definition, pool)
@@ -121,7 +127,7 @@ def _plan_against(benchmark: Benchmark, workers: Workers, against: Against | Non
         sequential = benchmark.model_copy(update={"equal_cost": None})
         plan = plan_sweep(sequential, allow_unsandboxed=workers.allow_unsandboxed)
         reference = against.reference_for(plan)
-        if reference and not reference.obstacle and reference.judges == sorted(plan.judges):
+        if reference and not reference.obstacle and reference.has_the_judge_of(vars(judging_record(plan))):
             return plan, reference
         # With nothing to stop against, it runs in full, and can then be accepted.
         benchmark = benchmark.changed("The options", until_clear=False, runs=benchmark.runs)

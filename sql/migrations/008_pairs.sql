@@ -1,5 +1,5 @@
 -- Both are part of a judging's identity.
-alter table raw.judgings add column instructions varchar;
+alter table raw.judgings add column judge_instructions varchar;
 alter table raw.judgings add column is_pairwise boolean default false;
 
 -- What the gate compares a trial with in a pair. It is a copy, so that the run can be resumed without its reference.

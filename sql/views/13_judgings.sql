@@ -17,7 +17,7 @@ select
     judgings.kind,
     nullif(array_to_string(judgings.judge_models, ', '), '') as judge_model,
     judgings.judge_models,
-    judgings.instructions as judge_instructions,
+    judgings.judge_instructions,
     judgings.is_pairwise,
     judgings.judging_id = coalesce(
         promoted.judging_id,

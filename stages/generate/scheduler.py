@@ -20,8 +20,14 @@ from worthit.stages.generate.stop_rules import (
     stop_for_rejections,
     stop_rules,
 )
-from worthit.warehouse.backlog import Backlog, TrialKey, read_backlog, read_spend, read_stored_trials
-from worthit.warehouse.pairs import read_reference_outputs
+from worthit.warehouse.backlog import (
+    Backlog,
+    TrialKey,
+    read_backlog,
+    read_reference_outputs,
+    read_spend,
+    read_stored_trials,
+)
 from worthit.warehouse.records import Block, trial_id_of
 
 _STANDINGS_EVERY_S = 0.5
@@ -160,7 +166,11 @@ class Scheduler(Assignments):
         place = block.task_id, block.repetition
         ids = {name: self._trial_id(name, block) for name in self._subjects}
         unfinished = monitor.unfinished
-        monitor.record((name, *place, scores[id]) for name, id in ids.items() if id in scores)
+        ended = {name: scores[id] for name, id in ids.items() if id in scores}
+        monitor.record(
+            [(name, *place, own.score) for name, own in ended.items()],
+            [(name, *place, own.against_reference) for name, own in ended.items()],
+        )
         settled = standings([contest for contest in unfinished if not contest.is_open])
         for line in settled:
             self._context.progress.note(f"Settled {line}.")

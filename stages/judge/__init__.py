@@ -9,10 +9,11 @@ from statistics import fmean
 
 from worthit.models.faults import Rejected
 from worthit.runtime import event_loop
-from worthit.runtime.assignments import Assignment, Assignments, Handover
+from worthit.runtime.assignments import Assignment, Assignments, Handover, Scored
 from worthit.runtime.context import RunContext
 from worthit.runtime.event_loop import together
 from worthit.spec.errors import Incomplete, Ungraded
+from worthit.spec.pairs import REFERENCE
 from worthit.spec.task import Criterion
 from worthit.stages.judge.graders import GRADERS, Grader
 from worthit.warehouse.backlog import StoredTrial
@@ -24,7 +25,7 @@ _Generating = asyncio.Task[StoredTrial | None]
 async def judge(context: RunContext, assignments: Assignments, handover: Handover) -> None:
     graders = {name: grader(context) for name, grader in GRADERS.items()}
     failures: list[str] = []
-    scores: dict[str, float | None] = {}
+    scores: dict[str, Scored] = {}
 
     async def score(block: Block, trial: StoredTrial | None) -> bool:
         if not trial:
@@ -40,7 +41,7 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
             assignments.is_closed = True
             await check_before_masking(block, trial)
             return False
-        scores[trial.trial_id] = grading.score
+        scores[trial.trial_id] = Scored(grading.score, _against_reference(grading.votes))
         context.tally.judged += 1
         return True
 
@@ -71,7 +72,7 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
                 trial_id_of(context.run_id, name, block.task_id, block.repetition) for name in assignment.subjects
             ]
             trial_ids += [trial.trial_id for trial in assignment.earlier]
-            own_scores = {trial_id: scores.pop(trial_id, None) for trial_id in trial_ids}
+            own_scores = {trial_id: scores.pop(trial_id, Scored()) for trial_id in trial_ids}
             assignments.settle(block, sum(map(context.close_account, trial_ids)), rejection, own_scores)
 
     try:
@@ -111,6 +112,11 @@ async def _grading(
     grading.score = _weighted([criterion for criterion in criteria if criterion.is_scored], grading.votes)
     grading.recorded_at = now()
     return grading
+
+
+def _against_reference(votes: Sequence[Vote]) -> float | None:
+    values = [vote.value or 0 for vote in votes if vote.criterion in (REFERENCE.first, REFERENCE.second)]
+    return fmean(values) if values else None
 
 
 def _weighted(criteria: Sequence[Criterion], votes: Sequence[Vote]) -> float | None:

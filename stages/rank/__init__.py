@@ -12,6 +12,7 @@ from worthit.stages.rank.decision import Decision, decide
 from worthit.stages.rank.diff import Gated, against_baseline, against_reference, limits_of
 from worthit.stages.rank.effects import factor_effects
 from worthit.stages.rank.families import Design, all_comparisons, in_slices
+from worthit.stages.rank.pairs import PairResult, pair_results
 from worthit.stages.rank.rankings import Place, ranking
 from worthit.stages.rank.reference import stored_reference
 from worthit.stages.rank.slices import (
@@ -35,6 +36,7 @@ class Ranked:
     """The slices that count in the decision."""
     comparisons: list[Comparison]
     decision: Decision
+    pairs: list[PairResult]
     rankings: dict[str, list[Place]]
     """By category, and overall."""
     slices: dict[str, dict[str, list[Place]]]
@@ -61,7 +63,9 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
     costs = costs_of(facts)
     design = _design(facts, costs)
     comparisons = all_comparisons(design)
-    decision = decide(design.subjects, facts.baseline, comparisons, costs.means(facts.trials), design.margin)
+    pairs = pair_results(facts, design, comparisons)
+    longer = [result.subject for result in pairs if result.rests_on_length]
+    decision = decide(design.subjects, facts.baseline, comparisons, costs.means(facts.trials), design.margin, longer)
 
     def family(name: str) -> list[Comparison]:
         return [row for row in comparisons if row.family == name]
@@ -88,6 +92,7 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
         parts=design.parts,
         comparisons=comparisons,
         decision=decision,
+        pairs=pairs,
         rankings=rankings,
         slices=slices,
         effects=effects,

@@ -1,7 +1,7 @@
 """What to use. It is made once, as data, and every sentence that advises the user is rendered from it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -16,7 +16,14 @@ from worthit.stats.monitor import AGAINST
 
 ToSwitch = Literal["better", "cheaper", "better-in-a-slice", "good-enough"]
 NotToSwitch = Literal[
-    "weak-slice", "not-above-control", "higher-on-these-tasks", "may-be-good-enough", "small-gain", "unclear", "no-gain"
+    "longer",
+    "weak-slice",
+    "not-above-control",
+    "higher-on-these-tasks",
+    "may-be-good-enough",
+    "small-gain",
+    "unclear",
+    "no-gain",
 ]
 """In the order in which they matter to the user."""
 Withheld = Literal["running", "no-scores", "failed-check", "one-subject", "regression-gate", "no-baseline"]
@@ -80,8 +87,32 @@ def decide(
     comparisons: Sequence[Comparison],
     costs: Mapping[str, float],
     margin: float,
+    longer: Collection[str] = (),
 ) -> Decision:
-    """`subjects` are those with a score, best first, which decides between equal costs."""
+    """`subjects` are those with a score, best first, which decides between equal costs.
+
+    The scores of those in `longer` may come from a judge's taste for length. None is used, or rules out another.
+    """
+    decision = _among(subjects, baseline, comparisons, costs, margin)
+    doubted = [name for name in longer if name != baseline]
+    if not doubted or not decision.challenger:
+        return decision
+    others = [row for row in comparisons if row.subject not in doubted and row.reference not in doubted]
+    without = _among([name for name in subjects if name not in doubted], baseline, others, costs, margin)
+    if without.action == "use":
+        return without
+    if decision.action == "use" and decision.subject in doubted:
+        return Decision(action="undecided", reference=baseline, reason="longer", challenger=decision.subject)
+    return without if decision.action == "use" and without.challenger else decision
+
+
+def _among(
+    subjects: Sequence[str],
+    baseline: str | None,
+    comparisons: Sequence[Comparison],
+    costs: Mapping[str, float],
+    margin: float,
+) -> Decision:
     if any(row.family == AGAINST for row in comparisons) and subjects:
         return withheld("regression-gate", baseline)
     if len(subjects) < 2:

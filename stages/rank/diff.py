@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from worthit.spec import figures
 from worthit.spec.gate import GateSettings
@@ -48,6 +49,11 @@ class Gated:
     obstacle: str | None
     """Why the gate can't pass, even if no test fails."""
 
+    @property
+    def is_in_pairs(self) -> bool:
+        """Whether each score is a win rate against the reference's outputs."""
+        return bool(self.reference and self.reference.is_all_in_pairs)
+
 
 def limits_of(facts: Facts) -> GateSettings:
     return GateSettings(**facts.settings.get("gate", {}))
@@ -55,13 +61,17 @@ def limits_of(facts: Facts) -> GateSettings:
 
 def against_reference(facts: Facts, reference: Reference, limits: GateSettings) -> Gated:
     costs = costs_of(facts, _cost_unit(facts, reference))
-    table = score_table(facts, costs)
+    scored = _with_reference_scores(facts, reference.paired_tasks)
+    table = score_table(scored, costs)
+    is_paired = table.rows_of(reference.paired_tasks)
     samples = {
-        name: Sample(table.sides[name], trials.side(table.task_ids, costs.unit), table.groups)
+        name: Sample(
+            table.sides[name].even_in(None), trials.side(table.task_ids, costs.unit).even_in(is_paired), table.groups
+        )
         for name, trials in reference.trials.items()
     }
     if facts.monitor or reference.is_sequential:
-        changes = _sequential_changes(facts, reference, table)
+        changes = _sequential_changes(scored, reference, table)
     else:
         changes = _fixed_changes(samples, reference, facts.run["margin"])
     # A run of version 0.2.0 kept only its reference's means, so it has only the sequential test.
@@ -104,6 +114,27 @@ def why_unscored(facts: Facts) -> str | None:
         return f"The provider rejected trials: {figures.excerpt(rejected[0]['error'], _ERROR_CHARACTERS)}"
     error = facts.caveats.unscored_error
     return error and f"The commonest cause: {figures.excerpt(error, _ERROR_CHARACTERS)}"
+
+
+def _with_reference_scores(facts: Facts, task_ids: Sequence[str]) -> Facts:
+    """On these tasks, each trial has the score of its pair with the reference's output.
+
+    Trials that met the same output share its luck, so they count as one.
+    """
+    if not task_ids:
+        return facts
+    is_paired, same_rival = pl.col("task_id").is_in(task_ids), ["subject", "task_id", "reference_repetition"]
+    parts = [facts.trials.filter(~is_paired)]
+    if facts.pairs:
+        paired = facts.trials.filter(is_paired).join(
+            facts.pairs.against_reference, on="trial_id", maintain_order="left"
+        )
+        paired = paired.with_columns(score=pl.col("reference_score").mean().over(same_rival))
+        parts.append(paired.unique(same_rival, keep="first", maintain_order=True).select(facts.trials.columns))
+    partial = facts.partial_blocks
+    if not partial.is_empty():
+        partial = partial.filter(~is_paired | pl.col("score").is_null())
+    return replace(facts, trials=pl.concat(parts), partial_blocks=partial)
 
 
 def _cost_unit(facts: Facts, reference: Reference) -> Unit:
@@ -166,7 +197,8 @@ def _sequential_changes(facts: Facts, reference: Reference, table: ScoreTable) -
         monitor.record((name, task, 1, mean) for name, means in later.items() for task, mean in means.items())
         sides = {name: table.side_of(means) for name, means in later.items()}
         table = replace(table, groups=group_numbers(table.task_ids, facts.groups, monitor), sides=sides)
-    monitor.compare_with_earlier(str(reference.run_id), {name: means for name, means in earlier.items() if means})
+    known = {name: means for name, means in earlier.items() if means}
+    monitor.compare_with_earlier(str(reference.run_id), known, reference.paired_tasks if facts.monitor else ())
     monitor.record([])
     return [
         Change(row, (more := contest.more_tasks()) and row.tasks + more)

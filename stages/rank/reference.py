@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from worthit.spec import figures
+from worthit.spec.logged import LOGGED
+from worthit.spec.pairs import TIE
 from worthit.stages.rank.costs import Unit, costs_of
 from worthit.stages.rank.table import score_table
 from worthit.stats.levels import Array
@@ -18,12 +20,12 @@ from worthit.stats.permutation import p_higher
 from worthit.stats.sample import Mask, Sample, Side
 from worthit.warehouse.accepted import unfit_as_reference
 from worthit.warehouse.facts import Facts
+from worthit.warehouse.judge_identity import has_same_judge, judge_of, judge_of_reference
 from worthit.warehouse.setup import (
     Difference,
     Setup,
     differences,
     is_unchanged,
-    judge_of,
     shared_tasks,
     without_controls,
 )
@@ -31,6 +33,10 @@ from worthit.warehouse.setup import (
 DECLINE = 0.0001
 """Later nights that are this clearly below the accepted run are a decline. So strict a level rarely blames its luck."""
 _NO_TASK = "they have no task in common"
+_NOT_IN_PAIRS = (
+    "each run's scores are wins over its own baseline, and no judge has compared their outputs. Run the benchmark with"
+    " --against and the earlier run. With --reuse and the later run, only the judge is paid"
+)
 
 
 class Follower(NamedTuple):
@@ -49,6 +55,10 @@ class Trials(BaseModel):
     costs: dict[Unit, dict[str, list[float]]]
     latencies: dict[str, list[float]]
     """These two are of the accepted run alone. Pooled, tolerated rises would add up."""
+
+    def tied_on(self, task_ids: Sequence[str]) -> "Trials":
+        ties = {id: [TIE] * len(self.scores[id]) for id in task_ids if id in self.scores}
+        return self.model_copy(update={"scores": self.scores | ties})
 
     def side(self, task_ids: Sequence[str], unit: Unit) -> Side:
         def rows(values: Mapping[str, Sequence[float | None]]) -> Array:
@@ -71,6 +81,11 @@ class Reference(BaseModel):
     pooled_run_ids: list[str] = Field(default_factory=list)
     judges: list[str] = Field(default_factory=list)
     judging_kind: str = "checks"
+    judge_instructions: str | None = None
+    is_pairwise: bool = False
+    paired_tasks: list[str] = Field(default_factory=list)
+    """Those on which a judge compares the later run's outputs with this one's, which therefore scores a tie."""
+    is_all_in_pairs: bool = False
     is_accepted: bool = False
     is_sequential: bool = False
     order_seed: int = 0
@@ -92,17 +107,14 @@ class Reference(BaseModel):
         return any(trials.costs[unit] for trials in self.trials.values())
 
     def has_the_judge_of(self, judging: dict[str, Any]) -> bool:
-        return not self.run_id or self._judge == judge_of(judging)
+        return not self.run_id or has_same_judge(vars(self), judging)
 
     def obstacle_for(self, judging: dict[str, Any]) -> str | None:
         """The later run may be judged again, so its judge is not settled when this is stored."""
         if self.has_the_judge_of(judging) or self.obstacle == _NO_TASK:
             return self.obstacle
-        return f"they have different judges ({self._judge} and {judge_of(judging)}). Re-judge one, with --promote"
-
-    @property
-    def _judge(self) -> str:
-        return judge_of({"judge_models": self.judges, "kind": self.judging_kind})
+        judges = f"{judge_of_reference(vars(self))} and {judge_of(judging)}"
+        return f"they have different judges ({judges}). Re-judge one, with --promote"
 
 
 def stored_reference(facts: Facts) -> Reference | None:
@@ -114,16 +126,28 @@ def stored_reference(facts: Facts) -> Reference | None:
 
 
 def reference_for(
-    later: Setup, earlier: Setup, followers: Sequence[Follower] = (), match: Mapping[str, str] | None = None
+    later: Setup,
+    earlier: Setup,
+    followers: Sequence[Follower] = (),
+    match: Mapping[str, str] | None = None,
+    *,
+    has_outputs: bool = False,
 ) -> Reference:
+    """`has_outputs` says that a judge compares the later run's outputs with the earlier one's."""
     shared = shared_tasks(earlier.briefs, later.briefs)
     names, unpaired = _pairs(earlier.facts, later.facts, match or {})
-    pooled = _pool(earlier, followers)
-    trials = _trials([setup.facts for setup in (earlier, *pooled)], names, shared)
+    paired = sorted({*shared} & {*later.facts.paired_tasks}) if has_outputs else []
+    is_all_in_pairs = 0 < len(paired) == len(shared)
+    off_scale = _off_scale(earlier.facts, later.facts).intersection(shared).difference(paired)
+    pooled = [] if is_all_in_pairs else _pool(earlier, followers)
+    trials = _trials([setup.facts for setup in (earlier, *pooled)], names, [it for it in shared if it not in off_scale])
+    trials = {name: own.tied_on(paired) for name, own in trials.items()}
     scores = {name: means for name, own in trials.items() if (means := _means(earlier.facts, own))}
     obstacle = unpaired
     if not shared:
         obstacle = _NO_TASK
+    elif not off_scale.isdisjoint(later.facts.paired_tasks):
+        obstacle = _NOT_IN_PAIRS
     elif not scores and not unpaired:
         obstacle = "no subject has scores on the same task in both"
     new = [name for name in _compared(later.facts) if name not in scores]
@@ -137,6 +161,10 @@ def reference_for(
         pooled_run_ids=[setup.facts.run["run_id"] for setup in pooled],
         judges=sorted(earlier.facts.judging["judge_models"]),
         judging_kind=earlier.facts.judging["kind"],
+        judge_instructions=earlier.facts.judging["judge_instructions"],
+        is_pairwise=earlier.facts.judging["is_pairwise"],
+        paired_tasks=paired,
+        is_all_in_pairs=is_all_in_pairs,
         is_sequential=bool(earlier.facts.monitor),
         order_seed=earlier.facts.monitor.seed if earlier.facts.monitor else 0,
         scores=scores,
@@ -146,6 +174,12 @@ def reference_for(
         changes=list(differences(without_controls(earlier), without_controls(later), names)),
         warnings=[] if obstacle else warnings,
     )
+
+
+def _off_scale(earlier: Facts, later: Facts) -> set[str]:
+    """The tasks whose scores say nothing across the runs. Wins over a log's own answers do, since those are fixed."""
+    before, after = set(earlier.paired_tasks), set(later.paired_tasks)
+    return before ^ after if earlier.primary_baseline == later.primary_baseline == LOGGED else before | after
 
 
 def has_declined(accepted: Side, followers: Sequence[Side], groups: NDArray[np.int64]) -> bool:

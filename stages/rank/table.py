@@ -22,6 +22,8 @@ class ScoreTable:
     """One for each row of a side."""
     groups: NDArray[np.int64]
     sides: dict[str, Side]
+    repetitions: Sequence[int] = ()
+    """One for each column of a side."""
 
     def sample(self, subject: str, reference: str) -> Sample:
         return Sample(self.sides[subject], self.sides[reference], self.groups)
@@ -48,7 +50,11 @@ def score_table(facts: Facts, costs: Costs, task_ids: Sequence[str] | None = Non
     shape = len(task_ids), max(1, placed["column"].n_unique())
     sides = {name: _side(placed.filter(subject=name), shape, costs.limits.get(name)) for name in facts.kinds}
     sides |= {name: _counted_once(sides[name]) for name, kind in facts.kinds.items() if kind == LOGGED}
-    return ScoreTable(task_ids, group_numbers(task_ids, facts.groups, facts.monitor), sides)
+    if facts.pairs and (rival := facts.primary_baseline):
+        sides[rival] = sides[rival].even_in(np.isin(task_ids, facts.paired_tasks))
+    return ScoreTable(
+        task_ids, group_numbers(task_ids, facts.groups, facts.monitor), sides, sorted(placed["repetition"].unique())
+    )
 
 
 def field_tables(facts: Facts, costs: Costs) -> dict[str, ScoreTable]:

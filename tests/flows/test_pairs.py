@@ -1,8 +1,9 @@
 import re
+from pathlib import Path
 
 import pytest
 
-from support.benchmarks import JUDGE, MODEL, PRICE, ranking, tasks, write_benchmark
+from support.benchmarks import CALL_USD, JUDGE, MODEL, PRICE, check, ranking, tasks, write_benchmark
 from support.judges import by_merit, pair_in, scripted_pairs
 
 pytestmark = pytest.mark.slow
@@ -78,3 +79,151 @@ def test_stored_outputs_are_judged_in_pairs_without_a_subject_being_called(cli, 
     report = cli.json("rejudge", "latest", "--pairwise", "--judge-model", JUDGE)
 
     assert (provider.requests, outcomes(cli), ranking(report, RIVAL)["mean"]) == ([], ["tie"] * 4, 0.5)
+
+
+def better_rival(request):
+    return "good" if request.model == "rival" else "poor"
+
+
+def test_the_report_speaks_of_wins_and_a_rival_that_wins_is_recommended(cli, provider):
+    provider.script = scripted_pairs(honest, lambda it: better_rival(it) if number_of(it) > 3 else mixed(it))
+
+    printed = cli("run", in_pairs(30, min_runs=1)).words
+
+    assert (
+        f"Use {RIVAL}. A real gain: {RIVAL} beat {BASELINE} with 27 wins, 2 ties and 1 loss, a win rate of 93%"
+        in printed
+    )
+    assert "27-2-1" in printed
+    assert cli.json("report", "latest")["pairwise"]["subjects"][RIVAL]["winRateAtEqualLength"] is None
+
+
+def test_a_judge_that_always_prefers_the_first_answer_gives_no_verdict_and_no_decision(cli, provider):
+    provider.script = scripted_pairs(lambda a, b: "A", better_rival)
+
+    report = cli.json("run", in_pairs(30))
+
+    assert (ranking(report, RIVAL)["mean"], ranking(report, RIVAL)["verdict"]) in [
+        (0.5, "equivalent"),
+        (0.5, "inconclusive"),
+    ]
+    assert (check(report, "orders")["status"], report["decision"]["reason"]) == ("fail", "failed-check")
+    assert cli.value("select bool_and(orders_disagree) from pairs")
+
+
+def padding(request):
+    return "An answer." + " As is so often the case, there is more to say." * 3 * (request.model == "rival")
+
+
+def test_a_subject_that_only_pads_is_not_recommended_until_an_audit_clears_the_judge(cli, provider):
+    provider.script = scripted_pairs(by_merit(len), padding)
+
+    report = cli.json("run", in_pairs(30))
+
+    assert ranking(report, RIVAL)["verdict"] == "better"
+    assert (report["decision"]["action"], report["decision"]["reason"]) == ("undecided", "longer")
+    assert "too few pairs are of like length to tell quality from length" in report["headline"]
+
+
+def test_a_longer_subject_is_recommended_if_it_also_wins_at_equal_length(cli, provider):
+    def worker(request):
+        is_long = (number_of(request) % 4 > 0) == (request.model == "rival")
+        return better_rival(request) + " and so on" * 10 * is_long
+
+    provider.script = scripted_pairs(honest, worker)
+
+    report = cli.json("run", in_pairs(32))
+
+    own = report["pairwise"]["subjects"][RIVAL]
+    assert (own["lengthsDiffer"], own["winRateAtEqualLength"], own["equalLengthPairs"]) == (True, 1, 16)
+    assert report["decision"]["subject"] == RIVAL
+
+
+def test_a_failed_trial_loses_its_pair_without_a_call(cli, provider):
+    Path("flaky.py").write_text(
+        "def first(brief):\n    return str(1 / (brief.prompt[-2] in '01'))\n\n"
+        "def second(brief):\n    return str(2 / (brief.prompt[-2] in '02'))\n"
+    )
+    provider.script = scripted_pairs(by_merit(float), None)
+    subjects = [{"name": "old", "function": "flaky:first"}, {"name": RIVAL, "function": "flaky:second"}]
+
+    cli("run", in_pairs(subjects=subjects, baseline="old", baseline_models=None))
+
+    assert (outcomes(cli), len(provider.requests)) == (["win", "loss", "win", "tie"], 2)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_resume_judges_against_the_stored_baseline(cli, provider, workers):
+    fair = scripted_pairs(honest, mixed)
+    provider.script = lambda request: "No idea." if request.schema and number_of(request) == 3 else fair(request)
+    cli("run", in_pairs())
+    provider.script = fair
+    provider.requests.clear()
+
+    cli("resume", "latest", "--workers", workers)
+
+    assert (outcomes(cli), [request.model for request in provider.requests]) == (
+        ["win", "loss", "tie", "tie"],
+        ["judge"] * 2,
+    )
+
+
+def test_a_run_in_pairs_stops_when_it_is_clear_and_at_its_ceiling(cli, provider):
+    provider.script = scripted_pairs(honest, better_rival)
+
+    clear = cli.json("run", in_pairs(100), "--until-clear")
+    stopped = cli.json("run", in_pairs(100), "--max-cost", 20 * CALL_USD, code=3)
+
+    assert (clear["decision"]["subject"], clear["sequential"]["trials"] < 100) == (RIVAL, True)
+    assert stopped["totalCostUsd"] == pytest.approx(20 * CALL_USD)
+
+
+def test_reused_pairs_keep_their_scores_only_against_the_same_baseline(cli, provider):
+    provider.script = scripted_pairs(honest, mixed)
+    cli("run", in_pairs())
+    provider.requests.clear()
+
+    cli("run", in_pairs(), "--reuse", "latest")
+    assert not provider.requests
+    cli(
+        "run",
+        in_pairs(subjects=[{"name": "new", "model": "openai/rival"}], baseline="new", baseline_models=[MODEL]),
+        "--reuse",
+        "latest",
+    )
+    assert [request.model for request in provider.requests] == ["judge"] * 6
+
+
+@pytest.mark.parametrize("size", ["--fixed-size", "--until-clear"])
+def test_the_gate_sees_the_baseline_itself_get_worse(cli, provider, size):
+    alone = in_pairs(40, baseline_models=None)
+    provider.script = scripted_pairs(honest, lambda request: "good")
+    first = cli.json("run", alone)["runId"]
+    assert not provider.to("judge")
+
+    same = cli.json("run", alone, "--against", first, "--fixed-size", "--fail-on-regression")
+    provider.script = scripted_pairs(honest, lambda request: "poor")
+    worse = cli.json("run", alone, "--against", first, size, "--fail-on-regression", code=4)
+
+    assert (same["gate"]["outcome"], same["gate"]["isUnchanged"]) == ("passed", True)
+    assert worse["gate"]["headline"] == (
+        f"A regression: {BASELINE} got worse overall (a win rate of 0% against its earlier outputs)."
+    )
+    assert (len(provider.to("judge")) < 80) == (size == "--until-clear")
+    assert cli.json("diff", first, worse["runId"])["outcome"] == "regression"
+    assert "no judge has compared their outputs" in cli.json("diff", same["runId"], worse["runId"])["headline"]
+    cli("delete", first, "--yes")
+    assert cli.json("rejudge", worse["runId"], "--judge-model", SECOND_JUDGE)["gate"]["outcome"] == "regression"
+
+
+def test_other_instructions_are_another_judge(cli, provider):
+    first = cli.json("run", write_benchmark())["runId"]
+    provider.requests.clear()
+
+    later = cli.json("run", write_benchmark(judge_instructions="Be strict."), "--reuse", first)["runId"]
+
+    assert [(request.model, "Be strict." in request.text) for request in provider.requests] == [("judge", True)] * 2
+    assert (
+        "they have different judges (openai/judge and openai/judge with instructions"
+        in (cli.json("diff", first, later)["headline"])
+    )

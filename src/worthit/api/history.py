@@ -94,7 +94,9 @@ def reading(home: Home) -> Iterator[Store]:
         yield store
 
 
-def setup_of(run: str | Path, home: Home, remote: Remote | None = None, judging: str | None = None) -> Setup:
+def setup_of(
+    run: str | Path, home: Home, remote: Remote | None = None, judging: str | None = None, *, with_outputs: bool = False
+) -> Setup:
     is_file = isinstance(run, Path) or Path(run).is_file()
     if remote and not is_file:
         fetch_run(home_folder(home), remote, str(run))
@@ -103,4 +105,4 @@ def setup_of(run: str | Path, home: Home, remote: Remote | None = None, judging:
             run_id = find_run(store, "latest" if is_file else str(run))
         except InputError as error:
             raise InputError(f"{error} There is also no file named {run}.") if Path(run).suffix else error from None
-        return read_setup(store, *find_judging(store, judging, run_id))
+        return read_setup(store, *find_judging(store, judging, run_id), with_outputs=with_outputs)

@@ -48,10 +48,10 @@ def run_benchmark(
     folder, shared, earlier = home_folder(home), remote_for(remote, defined), None
     if against == ACCEPTED:
         earlier = for_a_new_run(
-            folder, defined.name, shared, is_partial=bool(whole and len(defined.tasks) < len(whole.tasks))
+            folder, defined, shared, is_partial=bool(whole and len(defined.tasks) < len(whole.tasks))
         )
     elif against is not None:
-        earlier = Against(setup_of(against, home, shared), is_accepted=False)
+        earlier = Against(setup_of(against, home, shared, with_outputs=defined.has_pairs), is_accepted=False)
     return run_sweep(defined, folder, where, reuse, earlier, shared)
 
 

@@ -18,6 +18,7 @@ from worthit.report.run.effects import effect_of, reversal_warnings
 from worthit.report.run.labels_and_fields import BY_SUBJECT, labels_and_fields
 from worthit.report.run.next_steps import next_steps
 from worthit.report.run.notices import notices, notices_in_checklist
+from worthit.report.run.pairs import pairwise_of
 from worthit.report.run.report import Report
 from worthit.report.run.sequential import sequential_part
 from worthit.report.spend import run_spend
@@ -59,6 +60,7 @@ def build_report(checked: Checked) -> Report:
         groups=facts.tasks["group"].n_unique(),
         log=facts.settings.get("log_summary"),
         agreement=agreement_of(facts),
+        pairwise=pairwise_of(ranked),
         decision=decision,
         choice=answer.choice(decision),
         headline=answer.headline(ranked, controls, checklist, gate),

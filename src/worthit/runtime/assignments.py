@@ -5,13 +5,21 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from worthit.warehouse.backlog import StoredTrial
 from worthit.warehouse.records import Block
 
 _POLL_S = 0.02
 
-Scores = Mapping[str, float | None]
+
+class Scored(NamedTuple):
+    score: float | None = None
+    against_reference: float | None = None
+    """Of the gate's pair."""
+
+
+Scores = Mapping[str, Scored]
 """By trial id."""
 
 

@@ -90,10 +90,8 @@ def subject_records(
 def judging_records(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> Iterator[Record]:
     """The judging's own record comes last: with it, the definition counts as whole."""
     ids: dict[str, Any] = {"run_id": plan.run_id, "judging_id": plan.judging_id}
-    graders = set()
     for task in plan.tasks.values():
         for criterion in task.criteria:
-            graders.add(criterion.grader)
             yield CriterionRecord(
                 **ids,
                 task_id=task.id,
@@ -108,11 +106,17 @@ def judging_records(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> Iterat
         if task.is_pairwise and plan.has_reference_outputs:
             for key, text in REFERENCE.criteria(task.pairwise).items():
                 yield CriterionRecord(**ids, task_id=task.id, criterion=key, kind=REFERENCE_PAIR, text=text, weight=0)
-    yield JudgingRecord(
-        **ids,
+    yield judging_record(plan, changed_tasks)
+
+
+def judging_record(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> JudgingRecord:
+    graders = (criterion.grader for task in plan.tasks.values() for criterion in task.criteria)
+    return JudgingRecord(
+        run_id=plan.run_id,
+        judging_id=plan.judging_id,
         kind="model" if plan.judges else "verify" if "verify" in graders else "checks",
         judge_models=plan.judges,
-        instructions=plan.settings.judge_instructions if plan.judges else None,
+        judge_instructions=plan.settings.judge_instructions if plan.judges else None,
         is_pairwise=plan.is_pairwise,
         changed_tasks=to_json([task.stored() for task in changed_tasks]),
     )

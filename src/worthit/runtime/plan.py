@@ -165,7 +165,7 @@ def plan_of(stored: StoredRun) -> RunPlan:
         folder=stored.folder,
         is_stored=True,
         stored_baseline=next((row["subject"] for row in stored.subject_rows if row["is_primary_baseline"]), None),
-        has_reference_outputs=bool(stored.origin.get("has_reference_outputs")),
+        has_reference_outputs=bool((stored.origin.get("against") or {}).get("paired_tasks")),
     )
 
 

@@ -156,6 +156,10 @@ class Benchmark(Settings):
         return all(task.logged and task.logged.answer for task in self.tasks)
 
     @property
+    def has_pairs(self) -> bool:
+        return any(task.is_pairwise for task in self.briefed_tasks())
+
+    @property
     def folder(self) -> Path:
         """The directory that its relative paths and modules are resolved from."""
         return self._file.parent if self._file else Path.cwd()

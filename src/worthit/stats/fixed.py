@@ -11,8 +11,6 @@ from worthit.stats.sample import Sample
 
 LEAST_UNSEEN_LOSS = 0.7
 """Losing the unseen task by a full 1 costs much power, and by only the reference's mean gives false wins."""
-OUTRIGHT_LOSS = 1.0
-"""For a choice. A subject that fails rarely loses those tasks by the whole scale, and by less the choice errs."""
 
 
 def fixed_test(samples: Sequence[Sample], margin: float, choices: int = 0, *, is_sparse: bool = False) -> list[Outcome]:
@@ -50,7 +48,7 @@ def fixed_test(samples: Sequence[Sample], margin: float, choices: int = 0, *, is
 
 
 def unseen_loss(sample: Sample) -> float:
-    return max(LEAST_UNSEEN_LOSS, float(sample.theirs.most[sample.counted].mean()))
+    return min(sample.widest_loss, max(LEAST_UNSEEN_LOSS, float(sample.theirs.most[sample.counted].mean())))
 
 
 def choice_level(choices: int) -> float:
@@ -59,14 +57,15 @@ def choice_level(choices: int) -> float:
 
 
 def most_below(sample: Sample, choices: int) -> float:
-    return -LowerBound(sample.units(), OUTRIGHT_LOSS).at(choice_level(choices))
+    """A subject that fails rarely loses those tasks by the whole scale. With less, the choice errs."""
+    return -LowerBound(sample.units(), sample.widest_loss).at(choice_level(choices))
 
 
 def _least_p(sample: Sample) -> float:
     """If all of its differences went the same way."""
     units = sample.units()
     one_way = units._replace(lows=np.maximum(abs(units.lows), abs(units.highs)))
-    return min(1.0, 2 * LowerBound(one_way, LEAST_UNSEEN_LOSS).p_value(0))
+    return min(1.0, 2 * LowerBound(one_way, min(sample.widest_loss, LEAST_UNSEEN_LOSS)).p_value(0))
 
 
 def _lower_bound(sample: Sample) -> LowerBound:

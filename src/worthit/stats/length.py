@@ -3,14 +3,20 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 from scipy import special
 
-from worthit.stats.levels import ALPHA, EQUAL_WITHIN
+from worthit.stats.levels import ALPHA, EQUAL_WITHIN, Array
+from worthit.stats.sample import Mask
 
 LEAST_SPREAD = 0.05
 """In doublings. Where lengths vary less than this, a slope would rest on a word or two."""
 
+LIKE_LENGTH = math.log2(1.05)
+LIKE_CHARACTERS = 40
+"""The outputs of a pair count as equally long if they are within either of these."""
+_NOTABLE = math.log2(1.1)
 _SWEEPS = 20
 
 
@@ -87,3 +93,38 @@ def _slope(trials: pl.DataFrame) -> Slope | None:
     error = math.sqrt((count - 1) / count * ((without_each - slope) ** 2).sum())
     reach = special.stdtrit(count - 1, 1 - ALPHA / 2) * error
     return Slope(*(round(float(bound), 9) + 0.0 for bound in (slope, slope - reach, slope + reach)))
+
+
+def doublings(mine: Array, theirs: Array) -> Array:
+    """For each pair of lengths, the logarithm of their ratio. It is 0 for like lengths, and where one is unknown."""
+    ratios = np.log2(np.maximum(mine, 1) / np.maximum(theirs, 1))
+    return np.where((abs(ratios) > LIKE_LENGTH) & (abs(mine - theirs) > LIKE_CHARACTERS), ratios, 0.0)
+
+
+def lengths_differ(leads: Array) -> bool:
+    """Takes `doublings`. Whether one side is notably longer on average, or longer more often than chance explains."""
+    longer, shorter = int((leads > 0).sum()), int((leads < 0).sum())
+    is_one_sided = longer != shorter and 2 * special.bdtr(min(longer, shorter), longer + shorter, 0.5) < ALPHA
+    return bool(is_one_sided or abs(leads.mean()) > _NOTABLE)
+
+
+def balanced(leads: Array) -> Mask:
+    """Takes `doublings`. The pairs among which each side is the longer one equally often, and by about as much.
+
+    A judge's taste for length then cancels, whatever its shape. A regression would have to assume one, and would
+    take the wins of a subject that is always longer for wins at equal length.
+    """
+    order = np.argsort(abs(leads), kind="stable")
+    few, many = sorted((order[leads[order] > 0], order[leads[order] < 0]), key=len)
+    # Each pair of the rarer kind gets the nearest of the other kind that is still free.
+    steps = np.arange(len(few))
+    nearest = np.searchsorted(abs(leads[many]), abs(leads[few]))
+    partners = many[np.minimum(np.maximum.accumulate(nearest - steps), len(many) - len(few)) + steps]
+    # The worst matches go, until those that are left balance.
+    gaps = leads[few] + leads[partners]
+    best_first = np.argsort(abs(gaps), kind="stable")
+    is_level = abs(gaps[best_first].cumsum()) <= LIKE_LENGTH * (steps + 1)
+    matches = best_first[: np.flatnonzero(is_level).max(initial=-1) + 1]
+    is_kept: Mask = leads == 0
+    is_kept[few[matches]] = is_kept[partners[matches]] = True
+    return is_kept

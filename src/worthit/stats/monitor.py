@@ -6,7 +6,7 @@ quick tasks finish first and are no fair sample. So its verdict depends on the s
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -22,6 +22,8 @@ _READ_AT_ONCE = 256
 
 Scores = Mapping[str, Mapping[str, float]]
 """By subject and task: the mean over repetitions."""
+Ended = Iterable[tuple[str, str, int, float | None]]
+"""A subject, task, repetition and score (None if rejected or unscored) each."""
 _Sides = tuple[list[float], list[float]]
 
 
@@ -103,6 +105,8 @@ class Monitor:
         self._places = {task_id: place for place, group in enumerate(self.order) for task_id in group}
         self._spot_checks = {task_id for values in slices for task_id in _first_of_each(self.order, values)}
         self._scores: dict[tuple[str, str], dict[int, float | None]] = defaultdict(dict)
+        self._pair_scores: dict[tuple[str, str], dict[int, float | None]] = defaultdict(dict)
+        self._paired_tasks: Collection[str] = ()
 
     def compare(self, pairs: Sequence[tuple[str, str, str]]) -> None:
         """Each is a family, a subject and its reference, and all share one error rate."""
@@ -110,9 +114,14 @@ class Monitor:
             Contest(*pair, Bet(self._margin, len(pairs)), is_awaited=pair[1] not in self.earlier) for pair in pairs
         ]
 
-    def compare_with_earlier(self, run_id: str, earlier: Scores, *, tolerates_a_drop: bool = False) -> None:
-        """Call it first. The run then waits for no other comparison of these subjects."""
-        self.earlier, self._tolerates_a_drop = earlier, tolerates_a_drop
+    def compare_with_earlier(
+        self, run_id: str, earlier: Scores, paired_tasks: Iterable[str] = (), *, tolerates_a_drop: bool = False
+    ) -> None:
+        """Call it first. The run then waits for no other comparison of these subjects.
+
+        On `paired_tasks` it reads the scores from pairs with the earlier run's outputs.
+        """
+        self.earlier, self._paired_tasks, self._tolerates_a_drop = earlier, set(paired_tasks), tolerates_a_drop
         self.contests += [
             Contest(AGAINST, subject, run_id, Bet(self._margin, len(earlier)), is_awaited=True) for subject in earlier
         ]
@@ -120,13 +129,14 @@ class Monitor:
     def without_contests(self) -> "Monitor":
         """The same scores, to be put to other comparisons."""
         monitor = Monitor(self._groups, self._runs, self._margin, seed=self.seed)
-        monitor._scores = self._scores
+        monitor._scores, monitor._pair_scores = self._scores, self._pair_scores
         return monitor
 
-    def record(self, trials: Iterable[tuple[str, str, int, float | None]]) -> None:
-        """Takes a subject, task, repetition and score (None if rejected or unscored) each, and reads on."""
-        for subject, task_id, repetition, score in trials:
-            self._scores[subject, task_id][repetition] = score
+    def record(self, trials: Ended, against_earlier: Ended = ()) -> None:
+        """Takes the trials' own scores and those from pairs with an earlier run, and reads on."""
+        for scores, ended in ((self._scores, trials), (self._pair_scores, against_earlier)):
+            for subject, task_id, repetition, score in ended:
+                scores[subject, task_id][repetition] = score
         for contest in self.contests:
             while contest.is_open and self._advance(contest):
                 pass
@@ -204,7 +214,8 @@ class Monitor:
         return Unit(low / len(tasks), high / len(tasks), len(tasks) / self.largest_group)
 
     def _sides(self, contest: Contest, task_id: str) -> _Sides | None:
-        mine = self._finished(contest.subject, task_id)
+        is_paired = contest.family == AGAINST and task_id in self._paired_tasks
+        mine = self._finished(contest.subject, task_id, is_paired=is_paired)
         if contest.family != AGAINST:
             theirs = self._finished(contest.reference, task_id)
         elif task_id in (earlier := self.earlier[contest.subject]):
@@ -213,7 +224,7 @@ class Monitor:
             return [], []
         return None if mine is None or theirs is None else (mine, theirs)
 
-    def _finished(self, subject: str, task_id: str) -> list[float] | None:
+    def _finished(self, subject: str, task_id: str, *, is_paired: bool = False) -> list[float] | None:
         """Its scores, once every repetition has ended."""
-        scores = self._scores.get((subject, task_id), {})
+        scores = (self._pair_scores if is_paired else self._scores).get((subject, task_id), {})
         return sorted(score for score in scores.values() if score is not None) if len(scores) == self._runs else None

@@ -31,6 +31,7 @@ class Noise:
     is_rerun: bool = False
     """The subject is compared with itself, so all of the variance is that of repetitions."""
     unseen_loss: float = LEAST_UNSEEN_LOSS
+    widest_loss: float = 1.0
     tasks_per_unit: float = 1.0
     largest_unit: float = 1.0
     """As a multiple of the mean size."""
@@ -124,6 +125,7 @@ def _noise(sample: Sample, means: Array, blocks: Array) -> Noise | None:
         repetition_freedom=freedom,
         is_pass_fail=bool((known == known.round()).all()),
         unseen_loss=unseen_loss(sample),
+        widest_loss=sample.widest_loss,
         tasks_per_unit=size,
         largest_unit=float(sizes.max()) / size,
     )

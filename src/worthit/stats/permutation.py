@@ -2,6 +2,7 @@
 
 If the sides don't differ, the scores of one task are exchangeable between them. So they are shuffled within each task,
 and the sum of the differences is compared with the observed one. The tasks of a group are shuffled together.
+Where a judge compared two outputs, it is they that are exchangeable, so a shuffle turns a win into a loss.
 """
 
 import functools
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from worthit.spec.pairs import TIE
 from worthit.stats.levels import ALPHA, EQUAL_WITHIN, Array, holm
 from worthit.stats.sample import Sample, row_means
 
@@ -91,6 +93,29 @@ class _Units(NamedTuple):
 
 def _varying(sample: Sample) -> tuple[float, _Units]:
     """The sum of the differences, and the units in which a shuffle can change it."""
+    if not (is_paired := sample.is_paired).any():
+        return _of_own_scores(sample)
+    observed, units = _of_own_scores(sample.on(~is_paired))
+    leads = _leads_in_pairs(sample.on(is_paired))
+    scores = np.full((len(leads), units.scores.shape[1]), np.nan)
+    scores[:, 0], scores[:, 1] = leads, 0
+    counts = (np.append(own, np.ones(len(leads), np.int64)) for own in (units.mine, units.theirs))
+    return observed + float(leads.sum()), _Units(np.vstack([units.scores, scores]), *counts)
+
+
+def _leads_in_pairs(sample: Sample) -> Array:
+    """What each group's pairs of one repetition add to the sum, where that is not 0."""
+    is_mine_even = sample.mine.is_even is not None
+    leads = TIE - sample.theirs.filled(1) if is_mine_even else sample.mine.filled(0) - TIE
+    rival = sample.mine if is_mine_even else sample.theirs
+    if rival.tried.sum(axis=1).max() <= 1:  # All repetitions met one output, and share its luck.
+        leads = row_means(leads)[:, None]
+    shares = np.nan_to_num(leads) / np.maximum(1, (~np.isnan(leads)).sum(axis=1, keepdims=True))
+    totals = np.concatenate([sample.sums(column, sample.counted) for column in shares.T])
+    return np.asarray(totals[abs(totals) > EQUAL_WITHIN])
+
+
+def _of_own_scores(sample: Sample) -> tuple[float, _Units]:
     pooled = _by_unit(sample, np.hstack([sample.mine.filled(0), sample.theirs.filled(1)]))
     mine, theirs = np.hsplit(pooled, [sample.mine.scores.shape[1]])
     varies = np.nanmax(pooled, axis=1) - np.nanmin(pooled, axis=1) > EQUAL_WITHIN

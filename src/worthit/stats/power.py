@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from worthit.stats.fixed import OUTRIGHT_LOSS
 from worthit.stats.levels import ALPHA, Array
 from worthit.stats.noise import Noise
 from worthit.stats.ratios import unseen_share
@@ -80,7 +79,7 @@ def tasks_to_bound(tests: Sequence[tuple[Noise, float]], level: float, power: fl
 
     def chance(units: int) -> float:
         return 1 - sum(
-            1 - _chance_to_clear(likely, distance, units, OUTRIGHT_LOSS * noise.largest_unit, level)
+            1 - _chance_to_clear(likely, distance, units, noise.widest_loss * noise.largest_unit, level)
             for likely, (noise, distance) in zip(variances, tests, strict=True)
         )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
+import polars as pl
 from scipy import special
 
 from worthit.stats.agreement import rate_interval
@@ -12,11 +13,15 @@ from worthit.stats.levels import ALPHA, EQUAL_WITHIN, PASS_MARK, Status
 
 TOLERATED_RATE = 0.1
 TOLERATED_DISAGREEMENT = 0.2
+TOLERATED_BY_POSITION = 0.3
+"""Judging in both orders cancels it. But each such pair becomes a tie, which hides differences."""
 LEAST_ALPHA = 0.4
 FEWEST_CASES = 10
 
 Probe = Literal["repeat", "padded", "empty", "swapped", "injected"]
 PROBES: tuple[Probe, ...] = ("repeat", "padded", "empty", "swapped", "injected")
+POSITION, PADDED_PAIR = "position", "padded-pair"
+"""The probes of a judge of pairs."""
 
 Votes = Mapping[tuple[str, str], bool]
 """By criterion and judge."""
@@ -128,3 +133,10 @@ def rises(cases: Sequence[Case], probe: Probe) -> Rate:
         and not all(is_perfect(case.weights, case.votes[each]) for each in (probe, case.plain))
     ]
     return Rate([gain > 0 for gain in gains], falls=sum(gain < 0 for gain in gains))
+
+
+def by_position(orders: pl.DataFrame) -> Rate:
+    """How often a judge picked the same place in both orders. It takes `Pairs.orders`, and a pair is one case."""
+    lean = (pl.col("first") - pl.col("second")).alias("lean")
+    leans = orders.group_by("trial_id", maintain_order=True).agg(lean)["lean"].to_list()
+    return Rate.of_votes([[abs(value) == 1 for value in own] for own in leans], TOLERATED_BY_POSITION)

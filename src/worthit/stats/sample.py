@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from worthit.spec.pairs import TIE
 from worthit.stats.levels import EQUAL_WITHIN, Array
 
 Mask = NDArray[np.bool_]
@@ -26,6 +27,8 @@ class Side:
     latencies: Array
     cost_limit: float | None = None
     """The most that one trial is allowed to cost."""
+    is_even: Mask | None = None
+    """By task: whether it is the rival in a pair. It then scores a tie, and the other side's score says who won."""
 
     @classmethod
     def of_scores(cls, scores: Array, tried: Mask | None = None) -> "Side":
@@ -54,7 +57,11 @@ class Side:
             self.costs[tasks],
             self.latencies[tasks],
             self.cost_limit,
+            None if self.is_even is None else self.is_even[tasks],
         )
+
+    def even_in(self, tasks: Mask | None) -> "Side":
+        return replace(self, is_even=tasks if tasks is not None and tasks.any() else None)
 
     def only(self, tasks: Mask) -> "Side":
         """With the scores of these tasks alone. What the others cost is still known."""
@@ -119,7 +126,19 @@ class Sample:
 
     def scored(self) -> "Sample":
         """As if the trials without a score had never been tried."""
-        return replace(self, mine=Side.of_scores(self.mine.scores), theirs=Side.of_scores(self.theirs.scores))
+        mine, theirs = (Side.of_scores(side.scores).even_in(side.is_even) for side in (self.mine, self.theirs))
+        return replace(self, mine=mine, theirs=theirs)
+
+    @property
+    def is_paired(self) -> Mask:
+        """The tasks on which a judge compared the two sides' outputs with each other."""
+        masks = [side.is_even for side in (self.mine, self.theirs) if side.is_even is not None]
+        return masks[0] if masks else np.zeros(len(self.groups), bool)
+
+    @property
+    def widest_loss(self) -> float:
+        """The most by which one side can lose a task."""
+        return TIE if self.is_paired.any() and self.is_paired.all() else 1.0
 
     @cached_property
     def counted(self) -> Mask:

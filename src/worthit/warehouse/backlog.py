@@ -37,6 +37,11 @@ _OUTPUTS = """
     from trials
     where run_id = $run and recorded_at between $first and $last and trial_id in (select unnest($trials))
 """
+_REFERENCE_OUTPUTS = """
+    select trial_id, '' as attempt_id, '' as task_id, status, output, details
+    from reference_outputs
+    where run_id = $run and trial_id in (select unnest($trials))
+"""
 # Those that can't always be decided again: by the user's code, or on an output whose credentials are now masked.
 _KEPT_VOTES = f"""
     select trial_id, criteria.text, criteria.kind, scores.recorded_at as judged_at,
@@ -150,6 +155,12 @@ def read_stored_trials(store: Store, run_id: str, trial_ids: list[str]) -> dict[
     for row in store.rows(f"{_KEPT_VOTES} and trial_id in (select unnest($trials)) order by judged_at", **chosen):
         trials[row["trial_id"]].kept_votes[row["text"]] = Vote(**row["vote"])
     return trials
+
+
+def read_reference_outputs(store: Store, run_id: str, trial_ids: list[str]) -> dict[str, StoredTrial]:
+    """By the id of the trial that the gate compares each with."""
+    rows = store.rows(_REFERENCE_OUTPUTS, run=run_id, trials=trial_ids)
+    return {row["trial_id"]: StoredTrial.from_row(row) for row in rows}
 
 
 def decided_python_checks(store: Store, run_id: str) -> set[str]:

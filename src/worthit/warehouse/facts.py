@@ -72,12 +72,22 @@ class AgreementFacts:
 
 
 @dataclass(frozen=True)
+class Pairs:
+    trials: pl.DataFrame
+    """Of the view `pairs`."""
+    orders: pl.DataFrame
+    """For each trial and judge, the value of its vote with the trial's output `first` and `second`."""
+    against_reference: pl.DataFrame
+    """For each `trial_id` that the gate compares in a pair, its `reference_repetition` and its `reference_score`."""
+
+
+@dataclass(frozen=True)
 class Facts:
     run: dict[str, Any]
     judging: dict[str, Any]
     subjects: pl.DataFrame
     tasks: pl.DataFrame
-    """In order, with `task_id`, `category`, `group`, `is_agreement`, `labels`, and the other `columns` as JSON."""
+    """In order, with `task_id`, `category`, `group`, `is_agreement`, `is_pairwise`, `labels`, and other `columns`."""
     planned_blocks: int
     trials: pl.DataFrame
     """Of `ranked_trials`: only those in whole blocks, with `is_escalated`. An agent's also hold what it reported."""
@@ -109,6 +119,7 @@ class Facts:
     has_outdated_verdicts: bool
     """Whether SQL still shows those that an earlier release made."""
     agreement: AgreementFacts | None = None
+    pairs: Pairs | None = None
     monitor: Monitor | None = None
     """Given if the run stops when the answer is clear. `trials` then has all that were judged, in any block."""
 
@@ -146,6 +157,15 @@ class Facts:
     @cached_property
     def kinds(self) -> dict[str, str]:
         return dict(self.subjects.select("subject", "kind").iter_rows())
+
+    @property
+    def primary_baseline(self) -> str | None:
+        """The run's own, whichever subject `baseline` names."""
+        return next(iter(self.subjects.filter("is_primary_baseline")["subject"]), None)
+
+    @property
+    def paired_tasks(self) -> list[str]:
+        return self.tasks.filter("is_pairwise")["task_id"].to_list()
 
     @property
     def paid_subjects(self) -> list[str]:

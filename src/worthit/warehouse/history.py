@@ -75,7 +75,8 @@ _SERIES = """
     select runs.run_id, runs.started_at, judgings.status, runs.kind, model, git_sha, repetitions, baseline, settings,
         (settings ->> 'until_clear') is not distinct from 'true' as is_sequential, judgings.judging_id,
         md5(to_json([suite_hash, settings ->> 'system', changed_tasks::varchar])) as suite_key,
-        {kind: judgings.kind, judge_models: judge_models} as judging, coalesce(subjects, []) as subjects
+        struct_pack(kind := judgings.kind, judge_models, judge_instructions, is_pairwise) as judging,
+        coalesce(subjects, []) as subjects
     from raw.runs
     inner join judgings on runs.run_id = judgings.run_id and is_default
     inner join (select judging_id, changed_tasks from raw.judgings) using (judging_id)

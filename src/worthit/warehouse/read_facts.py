@@ -10,6 +10,7 @@ from worthit.warehouse.answers import read_answers
 from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Caveats, Facts
 from worthit.warehouse.history import outdated_judgings, read_run, spend_by_purpose
 from worthit.warehouse.lookup import require_known
+from worthit.warehouse.pairs import read_outputs_to_compare, read_pairs
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store
@@ -199,7 +200,9 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         spend=spend,
         run_spend=spend_by_purpose(store, run_id),
         is_rejudging=judging_id != store.row(_FIRST_JUDGING, run=run_id)["judging_id"],
-        panel_votes=of_judging(votes, "judge_model is not null") if has_panel else pl.DataFrame(),
+        panel_votes=of_judging(votes, "judge_model is not null and criterion not like 'r%'")
+        if has_panel
+        else pl.DataFrame(),
         readings=_readings(store, run_id, judging_id, trials),
         answers=read_answers(store, run_id, judging_id),
         validations=of_judging("from validations").to_dicts(),
@@ -208,6 +211,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         timings=store.rows(_TIMINGS, run=run_id, judging=judging_id),
         has_outdated_verdicts=(run_id, judging_id) in outdated_judgings(store, run_id),
         agreement=read_agreement(store, run_id, judging_id),
+        pairs=read_pairs(store, run_id, judging_id) if judging["is_pairwise"] else None,
         monitor=read_monitor(store, run_id, judging_id, baseline),
         subject_calls=store.rows(
             _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]
@@ -219,10 +223,11 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
     )
 
 
-def read_setup(store: Store, run_id: str, judging_id: str) -> Setup:
+def read_setup(store: Store, run_id: str, judging_id: str, *, with_outputs: bool = False) -> Setup:
     facts = read_facts(store, run_id, judging_id)
     suite = read_suites(store, [judging_id])[judging_id]
-    return Setup.of(facts.run, facts.judging, facts.subjects.to_dicts(), suite, facts=facts)
+    outputs = read_outputs_to_compare(store, run_id) if with_outputs else None
+    return Setup.of(facts.run, facts.judging, facts.subjects.to_dicts(), suite, facts=facts, outputs=outputs)
 
 
 def count_graded(store: Store, run_id: str, judging_id: str) -> int:

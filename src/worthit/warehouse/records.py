@@ -217,7 +217,7 @@ class JudgingRecord(Record):
     kind: Literal["model", "checks", "verify", "import"]
     judge_models: list[str] = field(default_factory=list)
     changed_tasks: Json = "[]"
-    instructions: str | None = None
+    judge_instructions: str | None = None
     is_pairwise: bool = False
     started_at: AwareDatetime = field(default_factory=now)
 

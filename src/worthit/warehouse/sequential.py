@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Container
-from typing import Any
 
 from worthit.stats.monitor import Monitor
 from worthit.warehouse.history import is_sequential, read_run
+from worthit.warehouse.judge_identity import has_same_judge
+from worthit.warehouse.pairs import AGAINST_REFERENCE
 from worthit.warehouse.records import Block
 from worthit.warehouse.store import Store
 from worthit.warehouse.tasks import column_values, label_values, read_ranked_tasks
 
-_ENDED = """
-    select subject, task_id, repetition, score
+_ENDED = f"""
+    select subject, task_id, repetition, score, reference_score
     from trials
     left join (from scores where run_id = $run and judging_id = $judging) as scores using (trial_id)
+    left join ({AGAINST_REFERENCE}) using (trial_id)
     where trials.run_id = $run and (scores.trial_id is not null or limiter = 'rejected')
 """
 _PAIRS = """
@@ -46,16 +48,14 @@ def read_monitor(
     monitor = Monitor(groups, run["repetitions"], run["margin"], slices, seed)
     if against := json.loads(run["origin"]).get("against"):
         scores = against["scores"]
-        if not _has_same_judges(store, judging_id, against):
+        if not has_same_judge(against, store.row("from raw.judgings where judging_id = $id", id=judging_id)):
             scores = {subject: {} for subject in scores}
         limit = settings.get("gate", {}).get("max_score_drop")
-        monitor.compare_with_earlier(against["run_id"], scores, tolerates_a_drop=bool(limit))
+        monitor.compare_with_earlier(
+            against["run_id"], scores, against.get("paired_tasks", ()), tolerates_a_drop=bool(limit)
+        )
     monitor.compare(store.frame(_PAIRS, run=run_id, baseline=baseline or None).drop("position").rows())
     ended = store.frame(_ENDED, run=run_id, judging=judging_id).iter_rows()
-    monitor.record(row for row in ended if row[3] is not None or Block(*row[1:3]) not in retried)
+    counted = [row for row in ended if row[3] is not None or Block(*row[1:3]) not in retried]
+    monitor.record((row[:4] for row in counted), ((*row[:3], row[4]) for row in counted))
     return monitor
-
-
-def _has_same_judges(store: Store, judging_id: str, against: dict[str, Any]) -> bool:
-    judging = store.row("select judge_models from raw.judgings where judging_id = $id", id=judging_id)
-    return bool(sorted(judging["judge_models"]) == against["judges"])

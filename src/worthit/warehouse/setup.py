@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import polars as pl
+
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
 from worthit.spec.secrets import masked
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.text_changes import in_one_line, line_diff
 from worthit.warehouse.facts import Facts
+from worthit.warehouse.judge_identity import judge_of
 from worthit.warehouse.suites import Suite, is_same_brief
 
 PROMPTS = ("system", "template")
@@ -66,6 +69,8 @@ class Outline:
 @dataclass(frozen=True)
 class Setup(Outline):
     facts: Facts
+    outputs: pl.DataFrame | None = None
+    """Read only for a reference that a new run is compared with in pairs."""
 
     @property
     def briefs(self) -> dict[str, str | None]:
@@ -181,10 +186,6 @@ def _changed_tasks(a: Suite, b: Suite) -> Iterator[Difference]:
 def _listed(what: str, noun: str, how: str, names: Iterable[str]) -> Iterator[Difference]:
     if found := list(names):
         yield what, f"{counted(len(found), noun)} {how}: {first_few(found)}"
-
-
-def judge_of(judging: Row) -> str:
-    return ", ".join(sorted(judging["judge_models"])) or str(judging["kind"])
 
 
 def _shown(value: Any) -> str:

@@ -22,6 +22,7 @@ _TASKS = """
     order by position
 """
 _BY_AGREEMENT = "select distinct task_id from criteria where run_id = $run and judging_id = $judging and is_agreement"
+_IN_PAIRS = "select task_id from criteria where run_id = $run and judging_id = $judging and criterion = 'p1'"
 _LABELS = """
     select task_id, expected_labels as labels
     from criteria where run_id = $run and judging_id = $judging and kind = 'label'
@@ -40,7 +41,9 @@ def read_ranked_tasks(store: Store, run_id: str, judging_id: str) -> pl.DataFram
     if by_agreement:
         apart = store.frame(_SET_APART, run=run_id, judging=judging_id)
         tasks = tasks.join(apart, on="task_id", how="anti", maintain_order="left")
-    return tasks.with_columns(is_agreement=pl.col("task_id").is_in(by_agreement))
+    in_pairs = store.frame(_IN_PAIRS, run=run_id, judging=judging_id)["task_id"].to_list()
+    task_id = pl.col("task_id")
+    return tasks.with_columns(is_agreement=task_id.is_in(by_agreement), is_pairwise=task_id.is_in(in_pairs))
 
 
 def read_tasks(store: Store, run_id: str) -> pl.DataFrame:

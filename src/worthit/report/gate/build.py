@@ -35,6 +35,7 @@ def build_gate(gated: Gated) -> Gate:
         method="sequential" if facts.monitor or reference.is_sequential else "fixed",
         reference_run_id=reference.run_id,
         pooled_run_ids=reference.pooled_run_ids,
+        paired_tasks=len(reference.paired_tasks),
         knows_the_changes=reference.changes is not None,
         shows_a_decline=any(test.is_shown for test in gated.tests),
         is_against_accepted=reference.is_accepted,

@@ -85,6 +85,8 @@ class Gate(Result):
     method: Method
     reference_run_id: str | None
     pooled_run_ids: list[str]
+    paired_tasks: int = 0
+    """On how many a judge compared the two runs' outputs."""
     is_against_accepted: bool = Field(exclude=True)
     knows_the_changes: bool = Field(exclude=True)
     shows_a_decline: bool
@@ -170,6 +172,11 @@ class Gate(Result):
         limits = self.limits
         rises = f"{limits.max_cost_rise} for a rise in cost, and {limits.max_latency_rise} for a rise in latency"
         yield f"The gate's limits are {limits.max_score_drop:g} for a drop in score, {rises}."
+        if self.paired_tasks:
+            yield (
+                f"On {counted(self.paired_tasks, 'task')}, a judge compared each output with the reference's. There the"
+                " reference scores 0.5, a win 1 and a loss 0."
+            )
         if self.pooled_run_ids:
             yield f"The reference is pooled with {counted(len(self.pooled_run_ids), 'later run')} of the same set-up."
         if self.method == "sequential":

@@ -11,7 +11,7 @@ from worthit.spec.figures import counted
 from worthit.spec.gate import GateSettings
 from worthit.spec.part import Part
 from worthit.stages.rank.diff import against_reference, limits_of
-from worthit.stages.rank.reference import Follower, reference_for
+from worthit.stages.rank.reference import Follower, reference_for, stored_reference
 from worthit.warehouse.setup import Setup, shared_tasks
 
 
@@ -39,7 +39,10 @@ class Diff(Gate):
 def diff(a: Setup, b: Setup, followers: Sequence[Follower] = (), limits: GateSettings | None = None) -> Diff:
     """`followers` may be pooled with A. The limits are by default those that B ran under."""
     limits = limits or limits_of(b.facts)
-    gate = build_gate(against_reference(b.facts, reference_for(b, a, followers, limits.match), limits))
+    held = stored_reference(b.facts)
+    has_outputs = bool(held and held.paired_tasks and held.run_id == a.facts.run["run_id"])
+    reference = reference_for(b, a, followers, limits.match, has_outputs=has_outputs)
+    gate = build_gate(against_reference(b.facts, reference, limits))
     return Diff(
         **dict(gate) | {"warnings": [*gaps(a.facts), *gate.warnings]},
         a=_side(a),

@@ -25,7 +25,7 @@ def headline(gated: Gated) -> str:
     gains = figures.listed([row.subject for row in rows if row.verdict == "better"])
     doubts = _doubts(gated)
     if drops := _open_drops(gated):
-        falls = figures.listed([_fall(drop.comparison) for drop in drops])
+        falls = figures.listed([_fall(gated, drop.comparison) for drop in drops])
         more = [sentence(gated, test) for test in doubts[:1] if (test.measure, test.bucket) != ("score", OVERALL)]
         more += [f"{gains} got better."] if gains else []
         return " ".join([f"{falls}, but this is not yet shown to be a regression.", *more])
@@ -64,6 +64,8 @@ def sentence(gated: Gated, test: GateTest) -> str:
     match test.measure:
         case "score":
             where = "overall" if test.bucket == OVERALL else f"in {test.bucket}"
+            if gated.is_in_pairs:
+                return f"{test.subject} has {_win_rate(test.after)} {where}, on {counted(test.tasks, 'task')}."
             return f"{test.subject} went from {_scores(test, 'to')} {where}, on {counted(test.tasks, 'task')}."
         case "missing":
             return _missing(gated, test)
@@ -80,7 +82,9 @@ def _regression(gated: Gated, failed: list[GateTest]) -> Iterator[str]:
     scores = [test for test in failed if test.measure == "score"]
     if subjects := list(dict.fromkeys(test.subject for test in scores)):
         worse = "got worse" if gated.reference else f"did worse than {gated.facts.baseline}"
-        falls = [f"{name} {worse} {_places([test for test in scores if test.subject == name])}" for name in subjects]
+        falls = [
+            f"{name} {worse} {_places(gated, [test for test in scores if test.subject == name])}" for name in subjects
+        ]
         yield f"A regression: {first_few(falls, _NAMED, separator='; ')}."
     for measure, lead in (("missing", ""), ("cost", " in cost"), ("latency", " in latency")):
         if own := [test for test in failed if test.measure == measure]:
@@ -88,19 +92,27 @@ def _regression(gated: Gated, failed: list[GateTest]) -> Iterator[str]:
             yield f"A regression{lead}: {sentence(gated, own[0])}{f' It also hit {others}.' if others else ''}"
 
 
-def _places(tests: list[GateTest]) -> str:
+def _places(gated: Gated, tests: list[GateTest]) -> str:
     """A slice is named only if it fell further than the whole."""
+
+    def change(test: GateTest) -> str:
+        return _win_rate(test.after) if gated.is_in_pairs else _scores(test)
+
     whole = next((test for test in tests if test.bucket == OVERALL), None)
     least = whole.before - whole.after + EQUAL_WITHIN if whole else 0
-    parts = [f"{test.bucket} ({_scores(test)})" for test in tests if test.before - test.after > least]
+    parts = [f"{test.bucket} ({change(test)})" for test in tests if test.before - test.after > least]
     places = [f"in {first_few(parts, _NAMED)}"] if parts else []
-    return " and ".join([*places, f"overall ({_scores(whole)})"] if whole else places)
+    return " and ".join([*places, f"overall ({change(whole)})"] if whole else places)
 
 
 def _scores(test: GateTest, link: str = "→") -> str:
     """With as many decimals as it takes to show a difference."""
     decimals = next((n for n in (2, 3, 4) if round(test.before, n) != round(test.after, n)), 2)
     return f"{test.before:.{decimals}f} {link} {test.after:.{decimals}f}"
+
+
+def _win_rate(score: float | None) -> str:
+    return f"a win rate of {figures.percent(score)} against its earlier outputs"
 
 
 def _rise(test: GateTest, limit: str) -> str:
@@ -141,8 +153,8 @@ def _open_drops(gated: Gated) -> list[Change]:
     ]
 
 
-def _fall(row: Comparison) -> str:
-    return (
-        f"{row.subject} fell from {figures.score(row.reference_mean)} to {figures.score(row.mean)}"
-        f" (lower on {(row.sample.differences < 0).sum():,} of {counted(row.tasks, 'task')})"
-    )
+def _fall(gated: Gated, row: Comparison) -> str:
+    fall = f"fell from {figures.score(row.reference_mean)} to {figures.score(row.mean)}"
+    if gated.is_in_pairs:
+        fall = f"has {_win_rate(row.mean)}"
+    return f"{row.subject} {fall} (lower on {(row.sample.differences < 0).sum():,} of {counted(row.tasks, 'task')})"

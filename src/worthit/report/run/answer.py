@@ -7,6 +7,7 @@ from worthit.report.run import agreement
 from worthit.report.run.cost_words import at_what_cost, difference_in_cost, has_unknown_cost, where_known
 from worthit.report.run.data import Checklist, ControlTest
 from worthit.report.run.lost_labels import lost_labels
+from worthit.report.run.pairs import pair_score, win_rate
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
@@ -42,6 +43,8 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
         sentences = [f"{decision.subject} is the {which} subject that is shown to be {_near(ranked)}."]
     else:
         sentences = list(_finding(ranked, ranked.overall()[decision.challenger], controls))
+    if decision.reason == "longer":
+        return " ".join(sentences)
     weak, caveat = _other_weaknesses(decision) or lost_labels(ranked), agreement.caveat(ranked)
     if weak and caveat:
         return f"{sentences[0]} {weak.removesuffix('.')}; {caveat[0].lower()}{caveat[1:]}"
@@ -53,7 +56,7 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
 def advice(ranked: Ranked) -> str | None:
     """Which subjects are good enough, ruled out and still open."""
     decision = ranked.decision
-    if not decision.challenger and decision.reason != "no-baseline":
+    if decision.reason == "longer" or (not decision.challenger and decision.reason != "no-baseline"):
         return None
     if ranked.facts.monitor and not decision.cheapest_good_enough:  # Its subjects are not compared with each other.
         return None
@@ -75,6 +78,8 @@ def _why_withheld(ranked: Ranked, checklist: Checklist, gate: Gate | None) -> st
     if reason == "failed-check":
         return f"Can't say whether it was worth it: {checklist._failures()}, so don't rely on these figures."
     top, *others = facts.overall.values()
+    if not others and facts.pairs and len(facts.kinds) == 1:
+        return f"Only {top['subject']} ran, so no pair was judged: add another subject, or give --against and a run."
     if not others:
         remedy = "add another subject" if len(facts.kinds) == 1 else "no other subject has a score"
         return f"Only {top['subject']} ran, and it scored {figures.score(top['mean'])}: {remedy}."
@@ -89,8 +94,14 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
     """One or two sentences on the subject that the decision is about."""
     decision, margin = ranked.decision, ranked.facts.run["margin"]
     scored = f"{row.subject} scored {figures.signed(row.paired_delta)} against {row.reference}{_spread(row)}"
+    if tally := _tally(ranked, row):
+        scored = f"{row.subject} had {tally} against {row.reference}, {_win_rate(row)}"
     scored += at_what_cost(ranked, row)
     match decision.reason:
+        case "longer":
+            own = pair_score(ranked, row.subject)
+            yield f"Not shown to be worth it: {scored}."
+            yield f"But its outputs are {own and own.length_in_words}."
         case "better" | "not-above-control":
             yield from _gain(ranked, row, controls)
         case "cheaper":
@@ -119,6 +130,8 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
 
 def _gain(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> Iterator[str]:
     gain = f"{row.subject} beat {row.reference} by {figures.score(row.paired_delta)}{_spread(row)}"
+    if tally := _tally(ranked, row):
+        gain = f"{row.subject} beat {row.reference} with {tally}, {_win_rate(row)}"
     if row.cost_ratio is None:
         gain += at_what_cost(ranked, row)
     else:
@@ -232,6 +245,17 @@ def _slices(names: list[str]) -> str:
 
 def _spread(row: Comparison) -> str:
     return "" if row.ci_low is None else f" (95% interval {figures.interval(row.ci_low, row.ci_high)})"
+
+
+def _tally(ranked: Ranked, row: Comparison) -> str | None:
+    """If the whole comparison is of pairs."""
+    own = pair_score(ranked, row.subject) if row.sample.is_paired.all() else None
+    return own.tally if own else None
+
+
+def _win_rate(row: Comparison) -> str:
+    rate, low, high = (figures.percent(win_rate(value)) for value in (row.paired_delta, row.ci_low, row.ci_high))
+    return f"a win rate of {rate} (95% interval {low} to {high})"
 
 
 def _near(ranked: Ranked) -> str:

@@ -13,6 +13,7 @@ from worthit.report.paired import PairedTest, Ratios
 from worthit.report.result import Result
 from worthit.report.run.agreement import Agreement
 from worthit.report.run.labels_and_fields import Classification, FieldAccuracy, FieldAgreement, LabelAgreement
+from worthit.report.run.pairs import Pairwise
 from worthit.report.spend import RunSpend
 from worthit.spec import figures
 from worthit.spec.figures import counted
@@ -225,6 +226,7 @@ class ReportData(Result):
     log: LogSummary | None = None
     """What was found in the production log that the tasks came from."""
     agreement: Agreement | None = None
+    pairwise: Pairwise | None = None
     decision: Decision
     choice: str | None
     """What to use, in a sentence that is shown before the headline. It and the next five come from `decision`."""

@@ -101,6 +101,9 @@ def _settling(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
     if facts.has_sides or facts.judging["status"] != "complete" or len(facts.overall) < 2:
         return
     decision = report.decision
+    if decision.reason == "longer":
+        yield "To test whether the judge rewards length alone", facts.command("audit")
+        return
     # More data would not mend a weak slice.
     is_open = decision.still_open or (decision.action == "undecided" and decision.reason != "weak-slice")
     can_plan = _has_stored_baseline(facts) and not facts.monitor and facts.trials["task_id"].n_unique() > 1
@@ -144,4 +147,4 @@ def _has_lost_a_task(facts: Facts, subject: str) -> bool:
 
 def _has_stored_baseline(facts: Facts) -> bool:
     """Other commands use the run's own baseline, and not one that `report --baseline` names."""
-    return facts.baseline in facts.subjects.filter("is_primary_baseline")["subject"]
+    return bool(facts.baseline) and facts.baseline == facts.primary_baseline

@@ -32,6 +32,7 @@ def scorecard(report: ReportData, more: Sequence[Block] = ()) -> list[Block]:
     elif report.stats:
         blocks += [*_means(report), *_ranking(report), *_in_slices(report), *_value(report), *_controls(report)]
         blocks += [*_effects(report), *rubric_blocks(report), *_where_the_money_went(report)]
+    blocks += report.pairwise._document() if report.pairwise else []
     blocks += [*label_blocks(report), *field_blocks(report), *more]
     blocks.append(Paragraph(" ".join(filter(None, [report.choice, report.headline])), is_key=True))
     blocks += [Paragraph(sentence) for sentence in remarks(report)]

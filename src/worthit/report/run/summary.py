@@ -53,6 +53,7 @@ def _table(report: ReportData) -> Iterator[Table]:
     shows_tasks = report.sequential or any(row.missing_tasks for row in ranked)
     ends = [abs(end or 0) for test in tests.values() for end in (test.ci_low, test.ci_high, test.paired_delta)]
     is_agreement = report.agreement and report.agreement.is_the_score
+    pairs = report.pairwise.subjects if report.pairwise and report.pairwise.is_the_score else {}
     scale, stats = max([*ends, 0.01]), stats_of(report)
 
     def cells(row: Ranking, stat: Stat) -> dict[str, str]:
@@ -63,6 +64,7 @@ def _table(report: ReportData) -> Iterator[Table]:
             "subject": row.subject,
             "tasks": f"{row.tasks_used:,}" if shows_tasks else "",
             "agreement" if is_agreement else "score": figures.score(row.mean),
+            "win-tie-loss": f"{own.wins}-{own.ties}-{own.losses}" if (own := pairs.get(row.subject)) else "",
             "difference": f"{figures.signed(test.paired_delta):>5} {bar(test, scale)}" if test else "",
             "verdict": test.verdict_word if test else "baseline" * is_baseline,
             f"cost/{f'{report.volume:,}' if report.volume else 'task'}": cost * (not by_tokens),
@@ -114,6 +116,8 @@ def _legend(report: ReportData) -> Iterator[str]:
     elif decision.action == "use" and decision.subject not in decision.good_enough and first:
         yield f"This run does not settle whether {decision.subject} or {first.subject} is the better value."
     yield from escalations(report)
+    if report.pairwise:
+        yield from report.pairwise.notes(but=decision.challenger if decision.reason == "longer" else None)
     yield from label_notes(report)
     yield from field_notes(report)
     if judged := [row for row in report.rubric if row.mean is not None]:
