@@ -64,7 +64,7 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
     design = _design(facts, costs)
     comparisons = all_comparisons(design)
     pairs = pair_results(facts, design, comparisons)
-    longer = [result.subject for result in pairs if result.rests_on_length]
+    longer = [result.subject for result in pairs if result.length.explains_the_score]
     decision = decide(design.subjects, facts.baseline, comparisons, costs.means(facts.trials), design.margin, longer)
 
     def family(name: str) -> list[Comparison]:

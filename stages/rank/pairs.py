@@ -20,6 +20,15 @@ EQUAL_LENGTH = "equal-length"
 
 
 @dataclass(frozen=True)
+class LengthCheck:
+    differs: bool
+    at_equal_length: Comparison | None = None
+    """On the pairs that balance in length. None if too few do."""
+    explains_the_score: bool = False
+    """The subject's outputs are longer, and without that it is not shown to do as well as it seems to."""
+
+
+@dataclass(frozen=True)
 class PairResult:
     subject: str
     wins: int
@@ -28,11 +37,7 @@ class PairResult:
     win_rate: float
     """A tie counts as half a win."""
     length_ratio: float
-    lengths_differ: bool
-    at_equal_length: Comparison | None
-    """Where lengths differ: on the pairs that balance in length. None if too few do."""
-    rests_on_length: bool
-    """Its outputs are longer, and without that it is not shown to do as well as it seems to."""
+    length: LengthCheck
 
 
 def pair_results(facts: Facts, design: Design, comparisons: Sequence[Comparison]) -> list[PairResult]:
@@ -53,17 +58,8 @@ def pair_results(facts: Facts, design: Design, comparisons: Sequence[Comparison]
 
 
 def _result(facts: Facts, design: Design, row: Comparison, pairs: pl.DataFrame) -> PairResult:
-    lengths = (pairs[name].cast(pl.Float64).to_numpy() for name in ("characters", "baseline_characters"))
-    pairs = pairs.with_columns(doublings=doublings(*lengths))
-    spread, lead = _as_in_the_table(design.table, pairs), pairs["doublings"].to_numpy()
-    differ = lengths_differ(lead)
-    is_pair = facts.tasks["is_pairwise"].to_numpy()
-    of_pairs = _at_equal_length(design, row, spread, is_pair) if differ else None
-    rests_on_length = False
-    if differ and lead.mean() > 0:
-        # The decision also rests on the tasks that are graded in another way.
-        of_all = of_pairs if is_pair.all() else _at_equal_length(design, row, spread, np.ones_like(is_pair))
-        rests_on_length = _rests_on_length(facts, row, of_all, design.margin)
+    leads = doublings(*(pairs[name].cast(pl.Float64).to_numpy() for name in ("characters", "baseline_characters")))
+    is_cleared = any((audit["probe"], audit["status"]) == (PADDED_PAIR, "pass") for audit in facts.audits)
     outcomes = pairs["outcome"].to_list()
     return PairResult(
         subject=row.subject,
@@ -71,27 +67,45 @@ def _result(facts: Facts, design: Design, row: Comparison, pairs: pl.DataFrame) 
         ties=outcomes.count("tie"),
         losses=outcomes.count("loss"),
         win_rate=round(float(pairs["score"].to_numpy().mean()), 12),
-        length_ratio=round(float(2 ** lead.mean()), 9),
-        lengths_differ=differ,
-        at_equal_length=of_pairs,
-        rests_on_length=rests_on_length,
+        length_ratio=round(float(2 ** leads.mean()), 9),
+        length=check_length(design, row, _as_in_the_table(design.table, pairs, leads), is_cleared=is_cleared),
     )
 
 
-def _as_in_the_table(table: ScoreTable, pairs: pl.DataFrame) -> Array:
-    """The `doublings`, with a row for each task and a column for each repetition. A trial in no pair has 0."""
+def _as_in_the_table(table: ScoreTable, pairs: pl.DataFrame, values: Array) -> Array:
+    """With a row for each task and a column for each repetition. A trial that is in no pair has NaN."""
     rows = {task_id: row for row, task_id in enumerate(table.task_ids)}
     columns = np.searchsorted(table.repetitions, pairs["repetition"].to_numpy())
-    cells = np.zeros((len(rows), len(table.repetitions)))
-    cells[[rows[task_id] for task_id in pairs["task_id"]], columns] = pairs["doublings"].to_numpy()
+    cells = np.full((len(rows), len(table.repetitions)), np.nan)
+    cells[[rows[task_id] for task_id in pairs["task_id"]], columns] = values
     return cells
 
 
-def _at_equal_length(design: Design, row: Comparison, lead: Array, tasks: Mask) -> Comparison | None:
+def check_length(design: Design, row: Comparison, leads: Array, *, is_cleared: bool = False) -> LengthCheck:
+    """`leads` has the `doublings` of each trial. `is_cleared` says that the judge passed the audit's padding probe."""
+    known, is_paired = leads[~np.isnan(leads)], row.sample.is_paired
+    if not lengths_differ(known):
+        return LengthCheck(differs=False)
+    leads = np.nan_to_num(leads)
+    of_pairs = _at_equal_length(design, row, leads, is_paired)
+    # The decision also rests on any tasks that are graded in another way.
+    equal = of_pairs if is_paired.all() else _at_equal_length(design, row, leads, np.ones_like(is_paired))
+    if equal is None:
+        holds = is_cleared
+    elif row.verdict == "better":
+        is_merely_unclear = (equal.ci_high or 0) >= (row.paired_delta or 0)
+        holds = equal.verdict == "better" or (is_cleared and is_merely_unclear)
+    else:
+        holds = (equal.paired_delta or 0) >= -design.margin
+    is_longer = known.mean() > 0 or np.sign(known).sum() > 0
+    return LengthCheck(differs=True, at_equal_length=of_pairs, explains_the_score=bool(is_longer and not holds))
+
+
+def _at_equal_length(design: Design, row: Comparison, leads: Array, tasks: Mask) -> Comparison | None:
     """The same test, with a row for each trial. They are picked by their lengths alone, so it still holds."""
     sample = row.sample
     rows, columns = np.nonzero(sample.mine.tried & (sample.observed & tasks)[:, None])
-    is_kept = balanced(lead[rows, columns])
+    is_kept = balanced(leads[rows, columns])
     rows, columns = rows[is_kept], columns[is_kept]
     if len(np.unique(sample.groups[rows])) < FEWEST_CASES:
         return None
@@ -102,11 +116,3 @@ def _at_equal_length(design: Design, row: Comparison, lead: Array, tasks: Mask) 
 
 def _compared(design: Design, subject: str, rival: str, sample: Sample) -> Comparison:
     return compare([Pair(EQUAL_LENGTH, OVERALL, subject, rival, sample)], design.test, design.margin)[0]
-
-
-def _rests_on_length(facts: Facts, row: Comparison, equal: Comparison | None, margin: float) -> bool:
-    if equal and (equal.verdict == "better" if row.verdict == "better" else (equal.paired_delta or 0) >= -margin):
-        return False
-    # Where the pairs are only too few to tell, the audit's experiment with padding can clear the judge.
-    is_lower = equal is not None and (equal.ci_high or 0) < (row.paired_delta or 0)
-    return is_lower or not any((it["probe"], it["status"]) == (PADDED_PAIR, "pass") for it in facts.audits)

@@ -72,8 +72,8 @@ def _grading(tasks: LoggedTasks) -> Iterator[str]:
         reason = "Each tool call is compared with the logged one" if are_tool_calls else _CHECKS[kind]
         yield f"  checks: [{kind}]   # {reason}."
     else:
-        yield "  # Labels, JSON and tool calls are checked by code. A judge says whether any other answer agrees."
-        yield "  # rubric: [Answers the question, Is polite]   # To have texts judged on their merits instead."
+        yield "  # Labels, JSON and tool calls are checked by code. A judge compares any other answer in a pair."
+        yield "  # rubric: [Answers the question, Is polite]   # To have each text graded by itself instead."
 
 
 def _subjects(tasks: LoggedTasks, model: str) -> Iterator[str]:

@@ -35,9 +35,10 @@ class PairScore(Part):
 
     @classmethod
     def _of(cls, result: PairResult) -> "PairScore":
-        equal = result.at_equal_length
+        equal = result.length.at_equal_length
         return cls(
             **vars(result),
+            lengths_differ=result.length.differs,
             win_rate_at_equal_length=win_rate(equal.paired_delta) if equal else None,
             equal_length_ci_low=win_rate(equal.ci_low) if equal else None,
             equal_length_ci_high=win_rate(equal.ci_high) if equal else None,
