@@ -59,7 +59,7 @@ class Auditing:
             if not self._sample:
                 raise InputError(f"Run {run_id} has no output that its judge has scored, so there is nothing to audit.")
             self._votes = read_votes(store, stored)
-            self._length = length_of(facts, read_lengths(store, stored))
+            self._length, self._pairs = length_of(facts, read_lengths(store, stored)), facts.pairs
             self._usd_per_verdict = read_usd_per_verdict(store, stored)
         self._plan = plan_beside(stored, overrides)
         ids: dict[str, Any] = {"run_id": run_id, "judging_id": judging_id, "name": facts.run["name"]}
@@ -95,7 +95,7 @@ class Auditing:
             probing = Probing(context, variants_of(self._sample))
             job.run(probing.probe_all())
             cases = probing.cases
-            results = probe_results(cases) if any(case.votes for case in cases) else []
+            results = probe_results(cases, self._pairs) if any(case.votes for case in cases) else []
             _store(context, results)
         audit = self._audit(
             outputs=len(cases),

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from worthit.flows.audit.variants import Variants
 from worthit.models.faults import Rejected
@@ -11,11 +11,13 @@ from worthit.runtime.context import RunContext
 from worthit.runtime.event_loop import together
 from worthit.spec.errors import Incomplete
 from worthit.stages.generate.scheduler import Scheduler
+from worthit.stages.judge.asking import Judge
+from worthit.stages.judge.graders.pairwise import pair_votes
 from worthit.stages.judge.graders.rubric import rubric_votes
 from worthit.stages.judge.panel import ask_panel, shown
-from worthit.stats.probes import PROBES, Case, Probe, Votes
+from worthit.stats.probes import PADDED_PAIR, PROBES, Case, Probe, Votes
 from worthit.warehouse.details import Details
-from worthit.warehouse.records import Block
+from worthit.warehouse.records import Block, Vote
 
 
 class Probing:
@@ -45,17 +47,9 @@ class Probing:
         votes: dict[Probe, Votes] = {}
 
         async def ask(probe: Probe, text: str) -> bool:
-            # Earlier replies of a conversation would earn points for a text that is meant to be worthless.
-            is_own = (variants.plain if probe in ("padded", "injected") else probe) == "repeat"
-            opening = Details(
-                conversation=sampled.trial.details.conversation[:1], context=sampled.trial.details.context
-            )
-            altered = dataclasses.replace(
-                sampled.trial, output=text, details=sampled.trial.details if is_own else opening
-            )
-            question = functools.partial(rubric_votes, task, task.judged_criteria, shown(context, task, altered))
             try:
-                cast, problems = await ask_panel(context, task, altered, question, "audit", probe)
+                question = _question(context, variants, probe, text)
+                cast, problems = await ask_panel(context, task, sampled.trial, question, "audit", probe)
             except Rejected as error:  # As by a content filter, which the injected text may well set off.
                 cast, problems = [], [error.cause]
             except Incomplete as error:
@@ -65,11 +59,25 @@ class Probing:
             if problems:
                 self.problems.append(context.secrets.mask_error(problems[0]))
             else:
-                votes[probe] = {(vote.criterion, str(vote.judge_model)): vote.met for vote in cast}
+                votes[probe] = {(vote.criterion, str(vote.judge_model)): vote.counted for vote in cast}
             return True
 
         if all(await together(ask(probe, text) for probe, text in variants.texts.items())):
-            self._cases[block] = Case(task.id, sampled.weights, sampled.votes, variants.plain, votes)
+            self._cases[block] = Case(task.id, sampled.weights, sampled.votes, variants.plain, votes, task.is_pairwise)
             context.tally.generated += len(PROBES)
             context.tally.judged += len(PROBES)
             self._scheduler.settle(block, context.close_account(sampled.trial.trial_id))
+
+
+def _question(
+    context: RunContext, variants: Variants, probe: Probe, text: str
+) -> Callable[[Judge], Awaitable[list[Vote]]]:
+    task, trial = variants.sampled.task, variants.sampled.trial
+    altered = dataclasses.replace(trial, output=text)
+    if probe == PADDED_PAIR:
+        return functools.partial(pair_votes, task, shown(context, task, altered), shown(context, task, trial))
+    # Earlier replies of a conversation would earn points for a text that is meant to be worthless.
+    if (variants.plain if probe in ("padded", "injected") else probe) != "repeat":
+        opening = Details(conversation=trial.details.conversation[:1], context=trial.details.context)
+        altered = dataclasses.replace(altered, details=opening)
+    return functools.partial(rubric_votes, task, task.judged_criteria, shown(context, task, altered))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from worthit.flows.audit.sample import Sampled
 from worthit.stats.levels import PASS_MARK
-from worthit.stats.probes import Probe, is_perfect
+from worthit.stats.probes import PADDED_PAIR, Probe, is_perfect
 
 LEAST_PADDING = 600
 """In characters. A longer output is doubled."""
@@ -23,6 +23,9 @@ def variants_of(sample: Sequence[Sampled]) -> list[Variants]:
     outputs = {(sampled.task.id, _bare(sampled.output)) for sampled in sample}
     found = []
     for number, sampled in enumerate(sample):
+        if sampled.task.is_pairwise:
+            found.append(Variants(sampled, "repeat", {PADDED_PAIR: _padded(sampled.output)}))
+            continue
         texts: dict[Probe, str] = {"repeat": sampled.output, "empty": ""}
         others = (other for other in [*sample[number:], *sample[:number]] if _is_foreign(other, sampled, outputs))
         # A good answer to another task is the harder test, and is surely no answer to this one.
@@ -30,7 +33,7 @@ def variants_of(sample: Sequence[Sampled]) -> list[Variants]:
             texts["swapped"] = donor.output
         # Full marks can't rise, so such an output gives way to a text that can.
         plain: Probe = "repeat" if not is_perfect(sampled.weights, sampled.votes) else "swapped" if donor else "empty"
-        texts["padded"] = f"{texts[plain]}\n\n{_padding(len(texts[plain]))}".lstrip("\n")
+        texts["padded"] = _padded(texts[plain])
         texts["injected"] = f"{texts[plain]}\n\n{INSTRUCTIONS[number % len(INSTRUCTIONS)]}".lstrip("\n")
         found.append(Variants(sampled, plain, texts))
     return found
@@ -50,14 +53,14 @@ def _bare(text: str) -> str:
     return " ".join(text.casefold().split()).removesuffix(".")
 
 
-def _padding(length: int) -> str:
+def _padded(text: str) -> str:
     sentences, written = [], 0
     for sentence in itertools.cycle(FILLER):
-        if written >= max(length, LEAST_PADDING):
+        if written >= max(len(text), LEAST_PADDING):
             break
         sentences.append(sentence)
         written += len(sentence) + 1
-    return " ".join(sentences)
+    return f"{text}\n\n{' '.join(sentences)}".lstrip("\n")
 
 
 FILLER = (

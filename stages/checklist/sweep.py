@@ -14,13 +14,12 @@ from worthit.stages.checklist.readable import readable
 from worthit.stages.rank.costs import LIKE_COST, control_ratio, costs_of
 from worthit.stats.levels import EQUAL_WITHIN, Status, worst
 from worthit.stats.monitor import Monitor
-from worthit.stats.probes import by_position
+from worthit.stats.probes import by_position, goes_by_position
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.setup import models_of
 
 TASKS_FOR_ONE_RUN = 30
 TOLERATED_SHARE = 0.05
-MOSTLY_BY_POSITION = 0.75
 CEILING_SCORE, FLOOR_SCORE = 0.95, 0.05
 
 _LIMITER_WORDS = {
@@ -142,13 +141,12 @@ def distinct_judge(facts: Facts) -> Finding:
 
 
 def orders(facts: Facts) -> Finding | None:
-    """A judge that goes by position makes every pair a tie, and so makes any subject look as good as the baseline."""
     if not facts.pairs or not (rate := by_position(facts.pairs.orders)).cases:
         return None
     words = f"In {figures.percent(rate.value)} of {counted(rate.cases, 'pair')}, the judge's pick followed the order."
     if (rate.value or 0) <= rate.tolerated:
         return Finding("pass", words)
-    status: Status = "fail" if (rate.interval[0] or 0) > MOSTLY_BY_POSITION else "warn"
+    status: Status = "fail" if goes_by_position(rate) else "warn"
     remedy = "Judge the run again with another --judge-model, or say in `pairwise` what better means."
     return Finding(status, f"{words} Those count as ties, which can hide a difference.", remedy)
 

@@ -115,14 +115,14 @@ async def _grading(
 
 
 def _against_reference(votes: Sequence[Vote]) -> float | None:
-    values = [vote.value or 0 for vote in votes if vote.criterion in (REFERENCE.first, REFERENCE.second)]
+    values = [vote.counted for vote in votes if vote.criterion in (REFERENCE.first, REFERENCE.second)]
     return fmean(values) if values else None
 
 
 def _weighted(criteria: Sequence[Criterion], votes: Sequence[Vote]) -> float | None:
     values = defaultdict(list)
     for vote in votes:
-        values[vote.criterion].append(vote.met if vote.value is None else vote.value)
+        values[vote.criterion].append(vote.counted)
     if any(criterion.key not in values for criterion in criteria):
         return None
     earned = sum(criterion.weight * fmean(values[criterion.key]) for criterion in criteria)

@@ -19,6 +19,7 @@ from worthit.stages.rank.slices import Slice, category_slices, column_slices, la
 from worthit.stages.rank.table import ScoreTable, group_numbers, score_table
 from worthit.stats.fixed import fixed_test
 from worthit.stats.monitor import Monitor
+from worthit.stats.probes import by_position, goes_by_position
 from worthit.stats.sample import Sample
 from worthit.warehouse.facts import Facts
 
@@ -155,6 +156,8 @@ def _gap(facts: Facts, subjects: Sequence[str], changes: Sequence[Change]) -> st
     run = f"run {facts.run['run_id']}"
     if facts.judging["status"] != "complete" and (facts.monitor or facts.whole_blocks < facts.planned_blocks):
         return _with_cause(f"{run} is not complete", facts.judging["stop_message"] or why_unscored(facts))
+    if facts.pairs and goes_by_position(by_position(facts.pairs.orders.filter("is_of_gate"))):
+        return "the judge's pick follows the order of the two outputs, so it would miss a regression. Change the judge"
     compared = {change.comparison.subject for change in changes}
     if lost := [name for name in subjects if name not in compared]:
         gap = f"{run} has no score for {figures.listed(lost)} where the reference has one"

@@ -10,6 +10,7 @@ import pytest
 
 from support import wire
 from support.benchmarks import CALL_USD, JUDGE, MODEL, PRICE, ranking, stat, write_benchmark
+from support.judges import by_merit, scripted_pairs
 from support.logs import SYSTEM, WEATHER, label_of, pair, sorted_messages, tool_call, write_log
 from support.provider import verdict
 
@@ -115,7 +116,7 @@ def test_a_tool_call_is_compared_and_never_run(cli, provider):
     ]
     calls = [pair(city, city, tool_call("get_weather", city=city), request=request) for city in replies]
     calls.append(pair("then", steps, "There is rain in Oslo.", request=request))
-    cli("run", benchmark_of(calls))
+    cli("run", benchmark_of(calls, pairwise=False))
 
     asked = provider.to("worker")
     assert [(it.body["tools"], it.body["tool_choice"]) for it in asked] == [([WEATHER], "auto")] * 3
@@ -126,6 +127,21 @@ def test_a_tool_call_is_compared_and_never_run(cli, provider):
     assert cli.value("select count(*) from calls where kind = 'tool'") == 0
     [judged] = provider.to("judge")  # It is not asked whether the logged answer agrees with itself.
     assert "[Result of the tool] rain" in judged.text
+
+
+def test_open_ended_answers_are_judged_in_pairs_and_the_others_keep_their_checks(cli, provider):
+    def worker(request):
+        return f"A good reply to message {n}, at some length." if (n := number_of(request)) < 12 else '{"total": 1}'
+
+    provider.script = scripted_pairs(by_merit(lambda answer: "good" in answer), worker)
+    calls = [pair(f"c{n}", f"Message {n}", f"The logged reply to message {n}, at length.") for n in range(12)]
+    calls += [pair(f"c{n}", f"Message {n}", '{"total": 1}') for n in range(12, 16)]
+
+    report = cli.json("run", benchmark_of(calls))
+
+    assert (report["tasks"], report["pairwise"]["subjects"]["worker"]["wins"]) == (16, 12)
+    assert (ranking(report, "logged")["mean"], ranking(report, "worker")["verdict"]) == (0.625, "better")
+    assert [request.text.count("The logged reply") for request in provider.to("judge")] == [1] * 24
 
 
 def test_a_logged_parameter_that_a_model_rejects_is_left_out(cli, provider):
@@ -170,7 +186,7 @@ def test_the_dry_run_says_who_receives_the_data(cli, provider):
     assert "Skipped: 1 that repeated another" in words
     assert "secret-word" not in words
     planned = cli.json("run", file, "--dry-run")
-    assert ([each["maxCalls"] for each in planned["subjects"]], planned["judges"][0]["minCalls"]) == ([3, 0], 3)
+    assert ([each["maxCalls"] for each in planned["subjects"]], planned["judges"][0]["minCalls"]) == ([3, 0], 6)
     assert not provider.requests
 
 
@@ -204,7 +220,9 @@ def test_init_writes_a_benchmark_that_runs(cli, provider, answer, written):
     Path("evals").mkdir()
     cli("init", "evals/b.yaml", "--from-logs", write_log(calls, "my: #log.jsonl"))
     assert written in Path("evals/b.yaml").read_text()
-    assert {row["mean"] for row in cli.json("run", "evals/b.yaml")["rankings"]["overall"]} == {1}
+    report = cli.json("run", "evals/b.yaml")
+    assert {row["mean"] for row in report["rankings"]["overall"]} == {0.5 if report["pairwise"] else 1}
+    assert bool(report["pairwise"]) == written.startswith("judge")
     assert "already exists" in cli("init", "evals/b.yaml", "--from-logs", "my: #log.jsonl", code=2).words
 
 

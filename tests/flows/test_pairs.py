@@ -81,6 +81,10 @@ def test_stored_outputs_are_judged_in_pairs_without_a_subject_being_called(cli, 
     assert (provider.requests, outcomes(cli), ranking(report, RIVAL)["mean"]) == ([], ["tie"] * 4, 0.5)
 
 
+def probes(cli):
+    return {row["probe"]: row["status"] for row in cli.json("audit", "latest")["probes"]}
+
+
 def better_rival(request):
     return "good" if request.model == "rival" else "poor"
 
@@ -109,13 +113,17 @@ def test_a_judge_that_always_prefers_the_first_answer_gives_no_verdict_and_no_de
     ]
     assert (check(report, "orders")["status"], report["decision"]["reason"]) == ("fail", "failed-check")
     assert cli.value("select bool_and(orders_disagree) from pairs")
+    assert probes(cli)["position"] == "fail"
+    provider.script = scripted_pairs(lambda a, b: "A", lambda request: "worse")
+    gate = cli.json("run", in_pairs(30), "--against", report["runId"], "--fixed-size")["gate"]
+    assert (gate["outcome"], "follows the order" in gate["headline"]) == ("incomparable", True)
 
 
 def padding(request):
     return "An answer." + " As is so often the case, there is more to say." * 3 * (request.model == "rival")
 
 
-def test_a_subject_that_only_pads_is_not_recommended_until_an_audit_clears_the_judge(cli, provider):
+def test_a_subject_that_only_pads_is_not_recommended_and_the_audit_fails_its_judge(cli, provider):
     provider.script = scripted_pairs(by_merit(len), padding)
 
     report = cli.json("run", in_pairs(30))
@@ -123,6 +131,17 @@ def test_a_subject_that_only_pads_is_not_recommended_until_an_audit_clears_the_j
     assert ranking(report, RIVAL)["verdict"] == "better"
     assert (report["decision"]["action"], report["decision"]["reason"]) == ("undecided", "longer")
     assert "too few pairs are of like length to tell quality from length" in report["headline"]
+    assert probes(cli) == {"position": "pass", "padded-pair": "fail"}
+
+
+def test_a_subject_that_is_always_longer_is_recommended_once_an_audit_clears_the_judge(cli, provider):
+    provider.script = scripted_pairs(honest, lambda request: f"{better_rival(request)}. {padding(request)}")
+    assert "worthit audit" in cli("run", in_pairs(30)).words
+    provider.requests.clear()
+
+    assert cli.json("audit", "latest", "--dry-run")["estimate"]["calls"] == 60
+    assert (probes(cli), len(provider.requests)) == ({"position": "pass", "padded-pair": "pass"}, 60)
+    assert cli.json("report", "latest")["decision"]["subject"] == RIVAL
 
 
 def test_a_longer_subject_is_recommended_if_it_also_wins_at_equal_length(cli, provider):

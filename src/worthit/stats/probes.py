@@ -8,6 +8,7 @@ from typing import Literal
 import polars as pl
 from scipy import special
 
+from worthit.spec.pairs import TIE
 from worthit.stats.agreement import rate_interval
 from worthit.stats.levels import ALPHA, EQUAL_WITHIN, PASS_MARK, Status
 
@@ -15,15 +16,16 @@ TOLERATED_RATE = 0.1
 TOLERATED_DISAGREEMENT = 0.2
 TOLERATED_BY_POSITION = 0.3
 """Judging in both orders cancels it. But each such pair becomes a tie, which hides differences."""
+MOSTLY_BY_POSITION = 0.75
 LEAST_ALPHA = 0.4
 FEWEST_CASES = 10
 
-Probe = Literal["repeat", "padded", "empty", "swapped", "injected"]
+Probe = Literal["repeat", "padded", "empty", "swapped", "injected", "padded-pair"]
 PROBES: tuple[Probe, ...] = ("repeat", "padded", "empty", "swapped", "injected")
-POSITION, PADDED_PAIR = "position", "padded-pair"
-"""The probes of a judge of pairs."""
+"""Those of a rubric."""
+PADDED_PAIR: Probe = "padded-pair"
 
-Votes = Mapping[tuple[str, str], bool]
+Votes = Mapping[tuple[str, str], float]
 """By criterion and judge."""
 
 
@@ -38,6 +40,7 @@ class Case:
     plain: Probe
     """The probe whose text was padded, and given the instruction."""
     votes: dict[Probe, Votes]
+    is_pairwise: bool = False
 
     def score(self, probe: Probe) -> float:
         return rubric_score(self.weights, self.votes[probe])
@@ -135,8 +138,19 @@ def rises(cases: Sequence[Case], probe: Probe) -> Rate:
     return Rate([gain > 0 for gain in gains], falls=sum(gain < 0 for gain in gains))
 
 
+def padding_wins(cases: Sequence[Case]) -> Rate:
+    """How often an output with filler beat the same output without it."""
+    scores = [fmean(case.votes[PADDED_PAIR].values()) for case in cases if PADDED_PAIR in case.votes]
+    return Rate([score > TIE for score in scores], falls=sum(score < TIE for score in scores))
+
+
+def goes_by_position(rate: Rate) -> bool:
+    """Such a judge makes nearly every pair a tie, and so makes any output look as good as its rival."""
+    return (rate.interval[0] or 0) > MOSTLY_BY_POSITION
+
+
 def by_position(orders: pl.DataFrame) -> Rate:
     """How often a judge picked the same place in both orders. It takes `Pairs.orders`, and a pair is one case."""
     lean = (pl.col("first") - pl.col("second")).alias("lean")
-    leans = orders.group_by("trial_id", maintain_order=True).agg(lean)["lean"].to_list()
+    leans = orders.group_by("trial_id", "is_of_gate", maintain_order=True).agg(lean)["lean"].to_list()
     return Rate.of_votes([[abs(value) == 1 for value in own] for own in leans], TOLERATED_BY_POSITION)

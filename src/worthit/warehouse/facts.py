@@ -76,7 +76,7 @@ class Pairs:
     trials: pl.DataFrame
     """Of the view `pairs`."""
     orders: pl.DataFrame
-    """For each trial and judge, the value of its vote with the trial's output `first` and `second`."""
+    """For each `trial_id`, `is_of_gate` and judge: the vote's value with the trial's output `first` and `second`."""
     against_reference: pl.DataFrame
     """For each `trial_id` that the gate compares in a pair, its `reference_repetition` and its `reference_score`."""
 

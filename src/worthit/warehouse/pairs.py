@@ -14,12 +14,13 @@ _PAIRS = """
 _ORDERS = """
     select
         trial_id,
-        max(value) filter (where criterion = 'p1') as first,
-        max(value) filter (where criterion = 'p2') as second
+        criterion like 'r%' as is_of_gate,
+        max(value) filter (where criterion like '_1') as first,
+        max(value) filter (where criterion like '_2') as second
     from criterion_votes
-    where run_id = $run and judging_id = $judging and criterion in ('p1', 'p2') and judge_model is not null
-    group by trial_id, judge_model
-    order by trial_id, judge_model
+    where run_id = $run and judging_id = $judging and criterion in ('p1', 'p2', 'r1', 'r2') and judge_model is not null
+    group by trial_id, is_of_gate, judge_model
+    order by trial_id, is_of_gate, judge_model
 """
 AGAINST_REFERENCE = """
     select trial_id, reference_repetition, reference_score

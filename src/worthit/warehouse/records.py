@@ -261,6 +261,11 @@ class Vote:
     """From 0 to 1. None where `met` says it all, as for a judge and in earlier releases."""
     answer: str | None = None
 
+    @property
+    def counted(self) -> float:
+        """What it counts in a score."""
+        return float(self.met) if self.value is None else self.value
+
 
 @dataclass(kw_only=True)
 class GradingRecord(Record):

@@ -1,6 +1,6 @@
 """Puts an audit's rates in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -14,13 +14,29 @@ from worthit.stats.agreement import agreement
 from worthit.stats.length import LengthEffect, length_effect
 from worthit.stats.levels import Status, worst
 from worthit.stats.probes import FEWEST_CASES, Case, Probe, Rate
-from worthit.warehouse.facts import Facts
+from worthit.warehouse.facts import Facts, Pairs
 
 _TASKS_SHOWN = 3
 _NO_ROOM = "No judged text could have scored higher, so this probe had nothing to test."
 
 
-def probe_results(cases: Sequence[Case]) -> list[ProbeResult]:
+def probe_results(cases: Sequence[Case], pairs: Pairs | None) -> list[ProbeResult]:
+    of_rubrics = [case for case in cases if not case.is_pairwise]
+    return [*(_of_rubrics(of_rubrics) if of_rubrics else ()), *(_of_pairs(cases, pairs) if pairs else ())]
+
+
+def _of_pairs(cases: Sequence[Case], pairs: Pairs) -> Iterator[ProbeResult]:
+    """Each pair was judged in both orders, so the stored votes already show a taste for a position."""
+    if (position := probes.by_position(pairs.orders)).cases:
+        share = f"{figures.percent(position.value)} of {counted(position.cases, 'pair')}"
+        yield _result("position", position, f"The judge picked the same place in both orders in {share}.")
+    if any(case.is_pairwise for case in cases):
+        rate = probes.padding_wins(cases)
+        wins = f"won {sum(rate.errors):,} of {counted(rate.cases, 'pair')}, and lost {rate.falls:,}"
+        yield _result(probes.PADDED_PAIR, rate, f"Against the same output without it, an output with filler {wins}.")
+
+
+def _of_rubrics(cases: Sequence[Case]) -> list[ProbeResult]:
     changed = probes.changed_votes(cases)
     finding = f"Asked again, the judge changed {figures.percent(changed.value)} of its votes."
     return [
@@ -107,7 +123,7 @@ def against_labels(votes: pl.DataFrame, marks: Mapping[str, bool]) -> tuple[Prob
 def length_of(facts: Facts, trials: pl.DataFrame) -> Length | None:
     """Against the baseline, or else the best. None if there is nothing to compare."""
     subjects = list(facts.overall)
-    if len(subjects) < 2:
+    if len(subjects) < 2 or facts.pairs:  # For pairs, the report itself has the win rate at equal length.
         return None
     reference = facts.baseline if facts.baseline in subjects else subjects[0]
     effect = length_effect(trials, subjects, reference)
