@@ -14,6 +14,7 @@ from worthit.report.trials.trial import Trial
 from worthit.spec import figures
 from worthit.spec.digest import digest
 from worthit.spec.json_in_text import find_json
+from worthit.spec.pairs import PAIR_KINDS
 
 MOST_CAUSES = 5
 _PROMPT_CHARACTERS, _OUTPUT_CHARACTERS, _NOTE_CHARACTERS = 800, 1600, 200
@@ -67,9 +68,13 @@ def _case(example: Example) -> str:
 
 
 def _notes(trial: Trial) -> list[str]:
-    """What cost it points."""
-    lost = [item for item in trial.criteria if item.weight and item.met is not None and item.met != (item.weight > 0)]
+    """What cost it points, or what the judge said of its pair."""
+    criteria = [item for item in trial.criteria if item.kind not in PAIR_KINDS]
+    lost = [item for item in criteria if item.weight and item.met is not None and item.met != (item.weight > 0)]
     reasons = [f'lost points on "{item.text}". {item.votes[0].reason or ""}' for item in lost]
+    for order in (order for pair in trial.pairs if pair.against == "baseline" for order in pair.orders):
+        said = [vote for vote in order.votes if vote.judge_model and vote.reason]
+        reasons += [f"a {vote.answer} in a pair, as answer {order.shown_as}. {vote.reason}" for vote in said[:1]]
     return [*filter(None, [trial.error]), *reasons][:_NOTES_SHOWN]
 
 

@@ -12,7 +12,7 @@ by_trial as (
         run_id,
         task_id,
         criteria.text,
-        bool_or(met) <> bool_and(met) as is_split
+        min(value) <> max(value) as is_split
     from criterion_votes
     semi join contested_runs using (run_id)
     inner join trials using (run_id, trial_id)

@@ -20,6 +20,7 @@ from criterion_votes
 inner join newest using (run_id, judging_id)
 inner join trials using (run_id, trial_id)
 inner join criteria using (run_id, judging_id, task_id, criterion)
+where criteria.kind not in ('pairwise', 'reference-pair')
 group by newest.name, criteria.task_id, criteria.criterion, criteria.text
 order by miss_rate desc, trials desc, newest.name, criteria.task_id, criteria.criterion
 limit 50

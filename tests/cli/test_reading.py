@@ -67,7 +67,7 @@ def test_each_saved_query_answers_its_question(cli):
     def columns(name, *keys):
         return [tuple(row[key] for key in keys) for row in cli.sql(name)]
 
-    assert len(cli.json("sql", "--list")) == 7
+    assert len(cli.json("sql", "--list")) == 8
     assert columns("trend-by-subject", "subject", "mean") == [
         ("debate", 0.375),
         ("pure-debater", 0.375),

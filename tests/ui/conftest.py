@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -15,6 +16,7 @@ from support.agents import (
     unsandboxed as unsandboxed,
 )
 from support.benchmarks import JUDGE, MODEL, PRICE
+from support.judges import pair_in
 from support.provider import Provider
 from support.scored_runs import scored_run
 from support.web import HOSTILE, record, serving
@@ -58,6 +60,54 @@ def swept(tmp_path_factory):
     provider.close()
     with serving(home) as web:
         web.home, web.report = home, report
+        yield web
+
+
+ANSWERS = {
+    "won": ("Take the 09:40 ferry. It is a good bet, since it arrives at 10:15.", f"Swim. {HOSTILE}"),
+    "lost": ("There may be a ferry.", "The good ferry leaves at 09:40.\n\nIt takes 35 minutes."),
+    "same": ("At nine.", "At nine."),
+    "close": ("At 09:40.", "At twenty to ten."),
+}
+"""By task, the output of `pure-new` and the baseline's."""
+
+
+@pytest.fixture(scope="package")
+def paired_home(tmp_path_factory):
+    """One run in pairs. Its judge prefers a "good" answer, and otherwise the first."""
+    home, provider = tmp_path_factory.mktemp("paired"), Provider()
+
+    def script(request):
+        if not request.schema:
+            return ANSWERS[request.text.split()[1]][request.model != "new"]
+        winner = "B" if "good" in pair_in(request)[1] else "A"
+        return json.dumps({"reason": f"{winner} reads better. {HOSTILE}", "winner": winner})
+
+    provider.script = script
+    tasks = [{"id": id, "prompt": f"Question {id} - when is the ferry?", "context": "Ferry: 09:40"} for id in ANSWERS]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENAI_API_BASE", f"{provider.url}/v1")
+        patch.setenv("OPENAI_API_KEY", "sk-0123456789abcdef")
+        models = {id: {"price": PRICE} for id in (MODEL, JUDGE, "openai/new")}
+        keys = {"model": MODEL, "judge_model": JUDGE, "baseline_models": ["openai/new"], "runs": 1}
+        worthit.run_benchmark(home=home, name="ferry", tasks=tasks, pairwise=True, models=models, **keys)
+    provider.close()
+    return home
+
+
+@pytest.fixture
+def paired(paired_home, home):
+    """The app over a copy of that run, which a test may label."""
+    shutil.copytree(paired_home, home)
+    with serving(home) as web:
+        yield web
+
+
+@pytest.fixture
+def to_label(swept, home):
+    """The app over a copy of the sweep."""
+    shutil.copytree(swept.home, home)
+    with serving(home) as web:
         yield web
 
 

@@ -410,3 +410,42 @@ def test_a_crashed_run_says_to_resume_with_a_whole_command_and_shows_its_explana
     assert_accessible(page)
     page.locator(".explanation").get_by_role("link", name="t1").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("t1")
+
+
+def test_a_pair_is_side_by_side_and_is_labelled_with_one_key(page, paired, cli):
+    page.goto(paired.server.address)
+    for path in ("", "/tasks?subject=pure-new", "/task?task=close"):
+        page.goto(f"{paired.server.origin}/runs/latest{path}")
+        assert_accessible(page)
+    mine, theirs = (output.bounding_box() for output in page.get_by_role("group", name="The output of").all())
+    assert mine["y"] == theirs["y"]
+
+    page.goto(f"{paired.server.origin}/runs/latest/label")
+    page.keyboard.press("t")
+    expect(page.get_by_text("1 of 3 tasks labelled")).to_be_visible()
+    expect(page.get_by_text("reads better")).to_have_count(2)
+    assert_accessible(page)
+    assert cli.sql("select value from people_labels") == [{"value": 0.5}]
+
+
+def test_labelling_by_keyboard_loses_no_key_and_tells_of_a_mark_that_was_not_stored(page, to_label, cli):
+    page.goto(to_label.server.address)
+    page.goto(f"{to_label.server.origin}/runs/latest/label")
+    assert_accessible(page)
+    pressed, count = page.get_by_role("button", pressed=True), page.locator("form").count()
+
+    page.route("**/label", lambda route: route.abort(), times=1)
+    page.keyboard.type("y")
+    expect(page.get_by_role("alert").first).to_have_text("That was not stored. worthit does not answer.")
+    page.keyboard.type("yyun" + "y" * (count - 2))
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Labelling task 2 of 4")
+    with page.expect_navigation():
+        page.keyboard.press("b")
+
+    expect(pressed).to_have_text(["Yes y", "No n", *["Yes y"] * (count - 2)])
+    assert_accessible(page)
+    page.get_by_role("button", name="Undo").nth(1).click()
+    expect(page.get_by_text("0 of 4 tasks labelled")).to_be_visible()
+    assert cli.sql("select value from people_labels") == [{"value": 1}] * (count - 1)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from worthit.api.history import reading
 from worthit.flows.stored_report import read_report
@@ -49,13 +50,15 @@ class Place:
 
 @dataclass(frozen=True)
 class Narrowed:
-    """To one cell of a confusion matrix, or to the tasks in which one field differs."""
+    """To one cell of a confusion matrix, to the tasks in which one field differs, or to some of the pairs."""
 
     expected: str | None = None
     answer: str | None = None
     field: str | None = None
     logged: bool | None = None
     """Whether it is among the tasks that are graded by agreement."""
+    pairs: Literal["wins", "ties", "losses", "orders_disagreed"] | None = None
+    """The tasks that have at least one of these."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,8 @@ def cell_tasks(
         elif narrowed.expected or narrowed.answer:
             cell = narrowed.expected or None, narrowed.answer or None
             kept = tasks_in_cell(facts, subject, cell, is_agreement=bool(narrowed.logged))
+        elif narrowed.pairs:
+            kept = {gap.task_id for gap in gaps if gap.pairs and getattr(gap.pairs, narrowed.pairs)}
         else:
             kept = set(facts.task_ids)
         gaps = [gap for gap in gaps if gap.task_id in kept]

@@ -33,6 +33,14 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class Beside:
+    """Two texts to be compared. Where there is no room, one follows the other."""
+
+    left: Verbatim
+    right: Verbatim
+
+
+@dataclass(frozen=True)
 class Bullets:
     items: list[str]
 
@@ -51,7 +59,7 @@ class Picture:
     image: Image
 
 
-Block = Heading | Paragraph | Verbatim | Bullets | Table | Picture
+Block = Heading | Paragraph | Verbatim | Beside | Bullets | Table | Picture
 
 
 def printable(text: str) -> str:

@@ -11,6 +11,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def tally(wins: int, ties: int, losses: int) -> str:
+    return f"{counted(wins, 'win')}, {counted(ties, 'tie')} and {losses:,} {'loss' if losses == 1 else 'losses'}"
+
+
 def score(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:.2f}"
 

@@ -33,3 +33,4 @@ REFERENCE = Rival("the reference run", "r1", "r2")
 """For the gate. These votes are no part of the score."""
 REFERENCE_PAIR = "reference-pair"
 """The kind of the gate's criteria."""
+PAIR_KINDS = ("pairwise", REFERENCE_PAIR)

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from worthit.spec.errors import InputError
 from worthit.ui.arenas import Arenas
 from worthit.ui.guard import Guard
-from worthit.ui.pages import benchmarks, console, history, runs, why
+from worthit.ui.pages import benchmarks, console, history, labelling, runs, why
 from worthit.ui.rendering import STATIC, render
 from worthit.warehouse.connection import Unavailable
 
@@ -21,7 +21,7 @@ from worthit.warehouse.connection import Unavailable
 def create_app(home: Path, guard: Guard, arenas: Arenas) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.home, app.state.arenas = home, arenas
-    for pages in (runs, why, history, console, benchmarks):
+    for pages in (runs, why, labelling, history, console, benchmarks):
         app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=STATIC, follow_symlink=True))
     for kind in (InputError, RequestValidationError, HTTPException):

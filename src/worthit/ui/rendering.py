@@ -16,6 +16,7 @@ from markupsafe import Markup
 from worthit.report.document import printable
 from worthit.report.run.labels import NO_LABEL
 from worthit.report.spend import later_parts, parts_in_words
+from worthit.report.trials import pair_words
 from worthit.report.trials.agent_details import findings, part_rows
 from worthit.report.trials.fields import fields_sentence, listed_criteria
 from worthit.report.trials.trial import Call
@@ -77,7 +78,7 @@ def environment() -> jinja2.Environment:
     found.globals |= {"timeline": timeline, "messages": messages, "command_line": command_line}
     found.globals |= {"later_parts": later_parts, "parts_in_words": parts_in_words}
     found.globals |= {"findings": findings, "part_rows": part_rows, "NO_LABEL": NO_LABEL}
-    found.globals |= {"fields_sentence": fields_sentence, "listed_criteria": listed_criteria}
+    found.globals |= {"fields_sentence": fields_sentence, "listed_criteria": listed_criteria, "pair_words": pair_words}
     found.globals["ui"] = found.get_template("parts/common.html").module  # Every page uses these macros.
     return found
 

@@ -14,6 +14,7 @@ from worthit.report.agents.study import StudyReport
 from worthit.report.run.fields import field_sections, invention_note
 from worthit.report.run.labels import label_sections, precision_and_recall
 from worthit.report.run.overview import Overview
+from worthit.report.run.pairs import LEGEND as PAIRS_LEGEND
 from worthit.report.run.report import Report
 from worthit.report.run.scorecard import (
     LEVELLED_MEANS,
@@ -29,6 +30,7 @@ from worthit.runtime.standings import name_of
 from worthit.spec.environment import Home
 from worthit.ui import charts
 from worthit.ui.rendering import STATIC, render
+from worthit.warehouse.facts import AGENT_KINDS
 
 
 def run_values(overview: Overview) -> dict[str, Any]:
@@ -37,8 +39,11 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "overview": overview,
         "report": report,
         "is_agents": is_agents,
+        "takes_labels": report.judge_model and report.stats and report.kind not in AGENT_KINDS,
         "configuration_parts": report.configuration_parts if isinstance(report, AgentReport | StudyReport) else [],
         "parts_legend": LEGEND,
+        "pairs_legend": PAIRS_LEGEND,
+        "is_in_pairs": report.pairwise and report.pairwise.is_the_score,
         "gate_answer": gate_answer(report),
         "remarks": remarks(report),
         "is_crowded": charts.is_crowded(report),

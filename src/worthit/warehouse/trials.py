@@ -47,6 +47,23 @@ _CRITERIA = """
     where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks))
     order by left(criterion, 1), string_split(criterion[2:], '.').list_transform(lambda n: try_cast(n as integer))
 """
+_RIVALS = """
+    select own.trial_id, 'baseline' as against, rival.subject, rival.status, rival.output, rival.error, rival.details
+    from (from trials where run_id = $run and trial_id in (select unnest($trials))) as own
+    inner join (from trials where run_id = $run) as rival using (task_id, repetition)
+    where rival.subject in (select subject from subjects where run_id = $run and is_primary_baseline)
+        and rival.subject <> own.subject
+    union all
+    select trial_id, 'reference', null, status, output, null, details
+    from reference_outputs
+    where run_id = $run and trial_id in (select unnest($trials))
+    order by against
+"""
+_PAIRS = """
+    select task_id, repetition, outcome, orders_disagree
+    from pairs
+    where run_id = $run and judging_id = $judging and subject = $subject and score is not null
+"""
 _CHANGED = """
     select task ->> 'id' as task_id, task -> 'expected' as expected, task -> 'context' as context
     from (select unnest(changed_tasks::json[]) as task from raw.judgings where run_id = $run and judging_id = $judging)
@@ -75,6 +92,15 @@ def call_rows(store: Store, run_id: str, judging_id: str, chosen: pl.DataFrame) 
 
 def vote_rows(store: Store, run_id: str, judging_id: str, trial_ids: list[str]) -> list[dict[str, Any]]:
     return store.rows(_VOTES, run=run_id, judging=judging_id, trials=trial_ids)
+
+
+def rival_rows(store: Store, run_id: str, trial_ids: list[str]) -> list[dict[str, Any]]:
+    """For each `trial_id`, the outputs that it is compared `against` in a pair: the baseline's, and the reference's."""
+    return store.rows(_RIVALS, run=run_id, trials=trial_ids)
+
+
+def pair_outcomes(store: Store, run_id: str, judging_id: str, subject: str) -> pl.DataFrame:
+    return store.frame(_PAIRS, run=run_id, judging=judging_id, subject=subject)
 
 
 def changed_grading(store: Store, run_id: str, judging_id: str, task_ids: list[str]) -> dict[str, dict[str, Any]]:

@@ -29,6 +29,7 @@ class Night:
     status: str
     baseline: str | None
     is_sequential: bool
+    is_pairwise: bool
     means: dict[str, float | None]
     costs_usd: dict[str, float | None]
     changes: dict[str, str]
@@ -89,6 +90,7 @@ def read_trend(store: Store, points: Points, name: str, bucket: str) -> Trend:
     nights = [
         Night(
             **{key: run[key] for key in ("run_id", "started_at", "status", "baseline", "is_sequential")},
+            is_pairwise=bool(run["judging"]["is_pairwise"]),
             means=points.of(run["run_id"], bucket, "mean"),
             costs_usd=points.of(run["run_id"], bucket, "cost_usd"),
             changes=changes,

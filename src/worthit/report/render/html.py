@@ -3,7 +3,7 @@
 import html
 from collections.abc import Sequence
 
-from worthit.report.document import Block, Bullets, Heading, Paragraph, Picture, Table, Verbatim, printable
+from worthit.report.document import Beside, Block, Bullets, Heading, Paragraph, Picture, Table, Verbatim, printable
 
 
 def to_html(blocks: Sequence[Block]) -> str:
@@ -19,6 +19,9 @@ def _block(block: Block) -> str:
             return f"<p><strong>{_text(text)}</strong></p>" if is_key else f"<p>{_text(text)}</p>"
         case Verbatim(text, label):
             return f'<p>{_text(label)}:</p><pre style="white-space: pre-wrap">{_text(text)}</pre>'
+        case Beside(left, right):
+            sides = [f'<div style="flex: 1; min-width: 0">{_block(side)}</div>' for side in (left, right)]
+            return f'<div style="display: flex; gap: 2em">{"".join(sides)}</div>'
         case Bullets(items):
             return f"<ul>{''.join(f'<li>{_text(item)}</li>' for item in items)}</ul>"
         case Picture(image):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from worthit.report.document import Block, Bullets, Heading, Paragraph, Picture, Table, Verbatim, printable
+from worthit.report.document import Beside, Block, Bullets, Heading, Paragraph, Picture, Table, Verbatim, printable
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])|^[#=+-](?=\s|[#=+-])")
 
@@ -28,6 +28,8 @@ def _block(block: Block, *, is_first: bool) -> str:
         case Verbatim(text, label):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{_inline(label)}:\n\n{fence}\n{printable(text)}\n{fence}"
+        case Beside(left, right):  # A table's cell can't hold a fence.
+            return "\n\n".join(_block(side, is_first=False) for side in (left, right))
         case Bullets(items):
             return "\n".join(f"- {_inline(item)}" for item in items)
         case Picture(image):

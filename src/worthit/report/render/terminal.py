@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from worthit.report.document import Block, Bullets, Heading, Paragraph, Picture, Table, Verbatim, printable
+from worthit.report.document import Beside, Block, Bullets, Heading, Paragraph, Picture, Table, Verbatim, printable
 from worthit.report.render.thumbnail import thumbnail
 
 PLAIN_WIDTH = 80
@@ -17,6 +17,7 @@ SCREEN_WIDTH, SCREEN_HEIGHT = 100, 40
 _GAP = 2
 _COMMAND = re.compile(r"(`[^`\n]*worthit'? [^`\n]+`[.,]?) ?")
 _LEAST_PROSE_WIDTH = 20
+_DIVIDER = " │ "
 
 
 def to_text(blocks: Sequence[Block], width: int = PLAIN_WIDTH, *, bold: bool = False) -> str:
@@ -43,6 +44,10 @@ def to_text(blocks: Sequence[Block], width: int = PLAIN_WIDTH, *, bold: bool = F
             case Verbatim(text, label):
                 console.print(Text(f"{printable(label)}:"))
                 out.write("".join(f"  {line}\n" for line in printable(text).split("\n")))
+            case Beside(left, right) if width < PLAIN_WIDTH:
+                out.write(to_text([left, right], width))
+            case Beside():
+                out.writelines(f"{line}\n" for line in _columns(block, console))
             case Picture(image):
                 console.print(Text(f"Image: {printable(image.path)}"))
                 out.write(thumbnail(image.data, width) if bold else "")
@@ -59,6 +64,22 @@ def _wrapped(text: str, width: int, console: Console) -> list[str]:
         return lines
     before, command, after = _COMMAND.split(text, maxsplit=1)
     return [*filter(None, [*_wrapped(before, width, console), command, *_wrapped(after, width, console)])]
+
+
+def _columns(block: Beside, console: Console) -> Iterator[str]:
+    width = (console.width - len(_DIVIDER)) // 2
+
+    def lines(text: str) -> list[str]:
+        wrapped = Text(printable(text).expandtabs(4)).wrap(console, width, overflow="fold")
+        return [line.plain.rstrip() for line in wrapped]
+
+    def beside(left: str, right: str) -> Iterator[str]:
+        for first, second in itertools.zip_longest(lines(left), lines(right), fillvalue=""):
+            yield first + " " * (width - cell_len(first)) + _DIVIDER + second
+
+    yield from beside(block.left.label, block.right.label)
+    yield f"{'─' * width}─┼─{'─' * width}"
+    yield from beside(block.left.text, block.right.text)
 
 
 def _parts(table: Table, console: Console) -> Iterator[str]:

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 
 from worthit.report.document import Block, Heading, Paragraph, Table
 from worthit.spec import figures
-from worthit.spec.figures import counted
 from worthit.spec.pairs import TIE
 from worthit.spec.part import Part
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.pairs import PairResult
 
+LEGEND = (
+    f"A win scores 1, a tie {TIE} and a loss 0, averaged over both orders and all judges. The win rate is the"
+    " mean of those scores. Where lengths differ, it is also given with its 95% interval for pairs in which"
+    " each side is the longer one equally often, and by as much."
+)
 _NAMED = 3
 
 
@@ -47,8 +51,7 @@ class PairScore(Part):
 
     @property
     def tally(self) -> str:
-        losses = "1 loss" if self.losses == 1 else f"{self.losses:,} losses"
-        return f"{counted(self.wins, 'win')}, {counted(self.ties, 'tie')} and {losses}"
+        return figures.tally(self.wins, self.ties, self.losses)
 
     @property
     def at_equal_length(self) -> str:
@@ -97,11 +100,7 @@ class Pairwise(Part):
         shown = len(columns) if any(own.lengths_differ for own in self.subjects.values()) else -1
         yield Heading(f"In pairs with {self.baseline}")
         yield Table(columns[:shown], [row[:shown] for row in rows])
-        yield Paragraph(
-            f"A win scores 1, a tie {TIE} and a loss 0, averaged over both orders and all judges. The win rate is the"
-            " mean of those scores. Where lengths differ, it is also given with its 95% interval for pairs in which"
-            " each side is the longer one equally often, and by as much."
-        )
+        yield Paragraph(LEGEND)
 
 
 def pair_score(ranked: Ranked, subject: str) -> PairScore | None:

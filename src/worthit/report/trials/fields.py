@@ -1,6 +1,7 @@
 """A trial's fields in brief: how many match, and then only those that differ."""
 
 from worthit.report.trials.trial import CriterionResult, Trial
+from worthit.spec.pairs import PAIR_KINDS
 
 
 def fields_sentence(trial: Trial) -> str | None:
@@ -13,8 +14,9 @@ def fields_sentence(trial: Trial) -> str | None:
 
 
 def listed_criteria(trial: Trial) -> list[CriterionResult]:
-    """Without the fields that `fields_sentence` says all about."""
-    return [criterion for criterion in trial.criteria if criterion.kind != "fields" or differs(criterion)]
+    """Without the fields that `fields_sentence` says all about, and without the orders of a pair."""
+    own = [criterion for criterion in trial.criteria if criterion.kind not in PAIR_KINDS]
+    return [criterion for criterion in own if criterion.kind != "fields" or differs(criterion)]
 
 
 def differs(criterion: CriterionResult) -> bool:

@@ -10,6 +10,22 @@ from worthit.spec.part import Part
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.store import Store
 from worthit.warehouse.tasks import task_excerpts
+from worthit.warehouse.trials import pair_outcomes
+
+
+class Tally(Part):
+    """A task's pairs with the baseline, one for each repetition."""
+
+    wins: int
+    ties: int
+    losses: int
+    orders_disagreed: int
+    first_disagreement: int | None
+    """Its repetition."""
+
+    @property
+    def in_words(self) -> str:
+        return figures.tally(self.wins, self.ties, self.losses)
 
 
 class Gap(Part):
@@ -21,6 +37,7 @@ class Gap(Part):
     baseline: str | None
     baseline_score: float | None
     delta: float | None
+    pairs: Tally | None = None
 
 
 class Gaps(Listing[Gap]):
@@ -38,11 +55,22 @@ class Gaps(Listing[Gap]):
             ]
             for gap in self
         ]
+        columns = ["task", "score", "baseline", "delta", "about"]
+        if any(gap.pairs for gap in self):
+            columns[-1:-1] = ["win-tie-loss", "orders disagree"]
+            for gap, row in zip(self, rows, strict=True):
+                row[-1:-1] = _cells(gap.pairs)
+        if all(gap.pairs for gap in self):  # The baseline's score is the same in every pair.
+            columns, *rows = ([*row[:2], *row[4:]] for row in [columns, *rows])
         return [
             Paragraph(f"{self[0].subject} against {self[0].baseline}, as means over repetitions:"),
-            Table(["task", "score", "baseline", "delta", "about"], rows, prose=("about",)),
+            Table(columns, rows, prose=("about",)),
             *([Paragraph(self._judging.sentence)] if self._judging else []),
         ]
+
+
+def _cells(tally: Tally | None) -> list[str]:
+    return [f"{tally.wins}-{tally.ties}-{tally.losses}", str(tally.orders_disagreed)] if tally else ["", ""]
 
 
 def read_gaps(store: Store, facts: Facts, subject: str) -> Gaps:
@@ -56,6 +84,25 @@ def read_gaps(store: Store, facts: Facts, subject: str) -> Gaps:
         .with_columns(delta=(pl.col("score") - pl.col("baseline_score")).round(9) + 0.0)
         .sort("delta", "score", "position", nulls_last=True)
     )
-    found = Gaps(Gap(**row, baseline=facts.baseline) for row in gaps.iter_rows(named=True))
+    tallies = _tallies(store, facts, subject)
+    found = Gaps(
+        Gap(**row, baseline=facts.baseline, pairs=tallies.get(row["task_id"])) for row in gaps.iter_rows(named=True)
+    )
     found._judging = read_judgings(store, facts.run["run_id"])[facts.judging["judging_id"]]
     return found
+
+
+def _tallies(store: Store, facts: Facts, subject: str) -> dict[str, Tally]:
+    """By task. No pair was judged with a baseline that is not the run's own."""
+    if not facts.judging["is_pairwise"] or facts.baseline != facts.primary_baseline:
+        return {}
+    pairs = pair_outcomes(store, facts.run["run_id"], facts.judging["judging_id"], subject)
+    ranked = pairs.join(facts.trials.filter(subject=subject), on=["task_id", "repetition"], how="semi")
+    counts = {
+        name: pl.col("outcome").eq(it).sum() for name, it in (("wins", "win"), ("ties", "tie"), ("losses", "loss"))
+    }
+    disagreeing = pl.col("repetition").filter("orders_disagree")
+    tallies = ranked.group_by("task_id").agg(
+        **counts, orders_disagreed=disagreeing.len(), first_disagreement=disagreeing.min()
+    )
+    return {row["task_id"]: Tally(**row) for row in tallies.iter_rows(named=True)}

@@ -4,15 +4,19 @@ import dataclasses
 import json
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
-from worthit.report.document import Block, Heading, Paragraph, Picture, Table, Verbatim
+from worthit.report.document import Beside, Block, Heading, Paragraph, Picture, Table, Verbatim
 from worthit.report.judgings import Judging
 from worthit.report.result import Listing, Printable
+from worthit.report.trials import pair_words
 from worthit.report.trials.agent_details import FINDINGS, PART_COLUMNS, findings, part_rows
 from worthit.report.trials.fields import fields_sentence, listed_criteria
-from worthit.report.trials.trial import Call, Trial
+from worthit.report.trials.trial import Call, Pair, Side, Trial
 from worthit.spec import figures
+from worthit.spec.conversation import as_text
+
+_Text = TypeVar("_Text", bound=Heading | Paragraph | Verbatim)
 
 
 class Trials(Listing[Trial]):
@@ -41,7 +45,12 @@ class Shortened(Printable):
         return list(map(self._cut, self.trials._document()))
 
     def _cut(self, block: Block) -> Block:
-        if not isinstance(block, Heading | Paragraph | Verbatim) or len(block.text) <= self.characters:
+        if isinstance(block, Beside):
+            return Beside(self._cut_text(block.left), self._cut_text(block.right))
+        return self._cut_text(block) if isinstance(block, Heading | Paragraph | Verbatim) else block
+
+    def _cut_text(self, block: _Text) -> _Text:
+        if len(block.text) <= self.characters:
             return block
         half = self.characters // 2
         gap = f"[… {len(block.text) - 2 * half:,} of {len(block.text):,} characters left out. --full shows them.]"
@@ -72,8 +81,11 @@ def _trial(trial: Trial) -> Iterator[Block]:
     ]
     facts += [f"{_words(key)} {value}" for key, value in trial.details.items() if type(value) in (int, float)]
     yield Paragraph(" · ".join(filter(None, [*facts, trial.reused_from and f"reused from run {trial.reused_from}"])))
-    yield from _messages(trial.conversation)
-    output = None if trial.conversation else trial.output
+    if not trial.pairs:
+        yield from _messages(trial.conversation)
+    for pair in trial.pairs:
+        yield from _pair(trial, pair)
+    output = None if trial.conversation or trial.pairs else trial.output
     yield from _labelled({"Error": trial.error, "Output": output, "Why it has no score": trial.score_error})
     yield from _labelled(trial.own_passages | findings(trial))
     texts = {key: value for key, value in trial.details.items() if isinstance(value, str) and key not in FINDINGS}
@@ -86,6 +98,21 @@ def _trial(trial: Trial) -> Iterator[Block]:
     yield from _timeline(trial)
     for number, use in enumerate(trial.tool_uses, 1):
         yield Verbatim(_tool_use(use["name"], use.get("arguments"), use.get("result")), f"Tool call {number}")
+
+
+def _pair(trial: Trial, pair: Pair) -> Iterator[Block]:
+    yield Beside(_side(trial), _side(pair.rival))
+    remark = f"{pair_words.DISAGREE}: {pair_words.WHY_MARKED.lower()}" if pair.orders_disagree else pair.unjudged_reason
+    yield Paragraph(" ".join(filter(None, [f"{pair_words.result(trial, pair)}.", remark])), is_key=True)
+    for order in pair.orders:
+        for vote in (vote for vote in order.votes if vote.judge_model):
+            said = f"{pair_words.places(trial, pair, order)}. {pair_words.choice(trial, pair, order, vote)}"
+            yield Paragraph("\n  ".join(filter(None, [said, vote.reason])))
+
+
+def _side(side: Side) -> Verbatim:
+    text = as_text(side.conversation) or side.output or "(No output.)"
+    return Verbatim(text, side.subject if side.status == "ok" else f"{side.subject} ({side.status})")
 
 
 def _criteria(trial: Trial) -> Iterator[Block]:

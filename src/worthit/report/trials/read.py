@@ -7,14 +7,24 @@ from typing import Any
 
 from worthit.report.judgings import read_judgings
 from worthit.report.trials.listing import Trials
+from worthit.report.trials.pairs import pairs_of, whole_conversation
 from worthit.report.trials.trial import FAILS_BELOW, Call, CriterionResult, Trial, Vote
 from worthit.spec.expected import expected_text
+from worthit.spec.pairs import PAIR_KINDS
 from worthit.spec.passages import passages_of
 from worthit.spec.task import Task
 from worthit.warehouse.details import Details
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import tasks_with_images
-from worthit.warehouse.trials import call_rows, changed_grading, criterion_rows, matching_trials, trial_rows, vote_rows
+from worthit.warehouse.trials import (
+    call_rows,
+    changed_grading,
+    criterion_rows,
+    matching_trials,
+    rival_rows,
+    trial_rows,
+    vote_rows,
+)
 
 
 def read_trials(
@@ -57,13 +67,15 @@ def read_trials(
         if grading := changed.get(row["task_id"]):
             row["expected"], context = expected_text(grading["expected"]), grading["context"]
         row["task_context"], row["context"] = passages_of(context), row["details"].context
+        row["criteria"] = [_result(it, votes[row["trial_id"], it["criterion"]]) for it in criteria[row["task_id"]]]
+    rivals = defaultdict(list)
+    paired = [id for id, row in rows.items() if any(it.kind in PAIR_KINDS for it in row["criteria"])]
+    for row in rival_rows(store, run_id, paired) if paired else ():
+        rivals[row["trial_id"]].append(row)
     found = Trials(
         Trial(
             **(row | _as_asked(row, tasks.get(row["task_id"]))),
-            criteria=[
-                _result(criterion, votes[row["trial_id"], criterion["criterion"]])
-                for criterion in criteria[row["task_id"]]
-            ],
+            pairs=list(pairs_of(rivals[row["trial_id"]], row["criteria"])),
             calls=calls[row["trial_id"]],
             tool_uses=_streamed(row["details"]),
         )
@@ -79,9 +91,7 @@ def _streamed(details: Details) -> list[dict[str, Any]]:
 
 def _as_asked(row: dict[str, Any], task: Task | None) -> dict[str, Any]:
     stored: Details = row["details"]
-    said = stored.conversation
-    if said and row["output"] is not None:
-        said = [*said, {"role": "assistant", "content": row["output"]}]
+    said = whole_conversation(stored, row["output"])
     details = replace(stored, conversation=[], context=[], tool_uses=[]).given()  # Those have places of their own.
     if not task:
         return {"details": details, "conversation": said}

@@ -1,11 +1,12 @@
 """A trial in full: what was asked, what came back, each call, and each criterion with its reason."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from worthit.spec.image import Image
+from worthit.spec.pairs import PairOutcome
 from worthit.spec.part import Part
 from worthit.stats.levels import EQUAL_WITHIN, PASS_MARK
 
@@ -54,27 +55,63 @@ class CriterionResult(Part):
     votes: list[Vote]
 
 
-class Trial(Part):
+class Side(Part):
+    """What one subject made of a task."""
+
+    subject: str
+    status: str
+    output: str | None
+    error: str | None
+    conversation: list[dict[str, str]]
+    """In a task of several turns: all messages from the prompt on."""
+    context: list[str] = Field(default_factory=list)
+    """The passages that the subject gave with its output."""
+
+    @property
+    def characters(self) -> int:
+        """Of all its replies."""
+        replies = [said["content"] for said in self.conversation if said["role"] == "assistant"]
+        return sum(map(len, replies or [self.output or ""]))
+
+    @property
+    def own_passages(self) -> dict[str, str]:
+        return _by_heading("Context of the output", self.context)
+
+
+class Order(Part):
+    shown_as: Literal["A", "B"]
+    """The trial's own output. A is the first."""
+    votes: list[Vote]
+
+
+class Pair(Part):
+    against: Literal["baseline", "reference"]
+    """The same subject's output in the reference run is for the gate, and no part of the score."""
+    rival: Side
+    score: float | None
+    outcome: PairOutcome | None
+    orders_disagree: bool
+    orders: list[Order]
+
+    @property
+    def unjudged_reason(self) -> str | None:
+        """Why it needed no judge."""
+        return next((vote.reason for vote in self.orders[0].votes if not vote.judge_model), None)
+
+
+class Trial(Side):
     trial_id: str
     task_id: str
     category: str
-    subject: str
     repetition: int
     prompt: str | None
     system: str | None
     history: list[dict[str, str]] = Field(default_factory=list)
     images: list[Image] = Field(default_factory=list)
     user_goal: str | None = None
-    conversation: list[dict[str, str]]
-    """In a task of several turns: all messages from the prompt on."""
     expected: str | None
     task_context: list[str] = Field(default_factory=list)
     """The task's source material, which only the judge sees."""
-    status: str
-    output: str | None
-    context: list[str] = Field(default_factory=list)
-    """The passages that the subject gave with its output."""
-    error: str | None
     limiter: str | None
     score: float | None
     score_error: str | None
@@ -84,6 +121,7 @@ class Trial(Part):
     details: dict[str, Any]
     reused_from: str | None
     criteria: list[CriterionResult]
+    pairs: list[Pair] = Field(default_factory=list)
     calls: list[Call]
     tool_uses: list[dict[str, Any]] = Field(default_factory=list)
     """From a coding agent's own events. With the meter they are in `calls` instead."""
@@ -96,10 +134,6 @@ class Trial(Part):
     @property
     def task_passages(self) -> dict[str, str]:
         return _by_heading("Context for the judge", self.task_context)
-
-    @property
-    def own_passages(self) -> dict[str, str]:
-        return _by_heading("Context of the output", self.context)
 
 
 def _by_heading(heading: str, passages: list[str]) -> dict[str, str]:
