@@ -11,7 +11,7 @@ from worthit.spec.digest import digest
 from worthit.spec.task import Task
 from worthit.warehouse.audit import read_outputs
 from worthit.warehouse.backlog import StoredTrial
-from worthit.warehouse.people_labels import label_of
+from worthit.warehouse.people_labels import drawn_tasks, label_of
 from worthit.warehouse.records import LabelRecord
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import StoredRun
@@ -107,12 +107,6 @@ def values_of(row: Row) -> dict[Mark, float]:
 
 def _is_shown_first(row: Row) -> bool:
     return int(digest("side", row["trial_id"]), 16) % 2 == 0
-
-
-def drawn_tasks(questions: pl.DataFrame) -> pl.DataFrame:
-    """In the random order: each `task_id`, its `number`, and whether it `is_answered` in full."""
-    tasks = questions.group_by("task_id", maintain_order=True).agg(pl.col("is_answered").all())
-    return tasks.with_row_index("number", offset=1)
 
 
 def read_items(store: Store, run: StoredRun, questions: pl.DataFrame, numbers: Sequence[int]) -> list[Item]:

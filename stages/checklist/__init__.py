@@ -6,6 +6,7 @@ from typing import NamedTuple
 from worthit.stages.checklist.arena import AGENT_CHECKS, evidence_of
 from worthit.stages.checklist.finding import Finding, run_checks
 from worthit.stages.checklist.leaks import LEAK_CHECKS
+from worthit.stages.checklist.people import PEOPLE_CHECKS
 from worthit.stages.checklist.sweep import SWEEP_CHECKS
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.decision import withheld
@@ -20,6 +21,7 @@ def checklist(ranked: Ranked) -> Checked:
     facts, decision = ranked.facts, ranked.decision
     findings = run_checks(AGENT_CHECKS, evidence_of(facts)) if facts.has_sides else run_checks(SWEEP_CHECKS, facts)
     findings |= run_checks(LEAK_CHECKS, facts.agent_trials.attempts)
+    findings |= run_checks(PEOPLE_CHECKS, ranked)
     if facts.judging["status"] == "running":
         decision = withheld("running", facts.baseline)
     elif decision.reason != "no-scores" and any(finding.status == "fail" for finding in findings.values()):

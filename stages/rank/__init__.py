@@ -13,6 +13,7 @@ from worthit.stages.rank.diff import Gated, against_baseline, against_reference,
 from worthit.stages.rank.effects import factor_effects
 from worthit.stages.rank.families import Design, all_comparisons, in_slices
 from worthit.stages.rank.pairs import PairResult, pair_results
+from worthit.stages.rank.people import ByPeople, by_people
 from worthit.stages.rank.rankings import Place, ranking
 from worthit.stages.rank.reference import stored_reference
 from worthit.stages.rank.slices import (
@@ -52,6 +53,8 @@ class Ranked:
     agreeing: Summed
     """The labels and fields of tasks whose answer is known, and of those that have only a logged one."""
     inventions: dict[str, int]
+    people: ByPeople | None
+    """None without a label from a random sample."""
 
     def overall(self, family: str = "overall") -> dict[str, Comparison]:
         """One family's comparisons on all tasks, by subject."""
@@ -103,6 +106,7 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
         right=summed_up(facts, is_agreement=False),
         agreeing=summed_up(facts, is_agreement=True),
         inventions=inventions(facts),
+        people=by_people(facts, family("overall"), [*design.categories, *design.slices, *design.labels, *further]),
     )
 
 

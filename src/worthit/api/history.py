@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from worthit.flows.sharing import Remote, fetch_run
-from worthit.flows.stored_report import read_report
+from worthit.flows.stored_report import open_concluded, read_report
 from worthit.report.build import sliced
 from worthit.report.history.runs import Runs, read_runs
 from worthit.report.run.report import Report
@@ -88,7 +88,7 @@ def task_gaps(run: str, subject: str, *, judging: str | None = None, home: Home 
 @contextlib.contextmanager
 def reading(home: Home) -> Iterator[Store]:
     """For results that have no warnings of their own to say that newer rows wait."""
-    with open_history(home_folder(home)) as store:
+    with open_concluded(home_folder(home)) as store:
         for note in store.notes:
             current_progress().note(note)
         yield store

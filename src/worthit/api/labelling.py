@@ -6,14 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
-from worthit.flows.audit.items import Item, Mark, Question, drawn_tasks, item_id, read_items
+from worthit.flows.audit.items import Item, Mark, Question, item_id, read_items
 from worthit.spec import figures
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError
 from worthit.warehouse.archive import deleted_runs
 from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.lookup import find_judging, find_run
-from worthit.warehouse.people_labels import read_labels, read_questions, write_labels
+from worthit.warehouse.people_labels import drawn_tasks, read_labels, read_questions, write_labels
 from worthit.warehouse.store import open_history
 from worthit.warehouse.stored_run import read_stored_run
 

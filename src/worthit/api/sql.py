@@ -5,14 +5,14 @@ import re
 
 import polars as pl
 
+from worthit.api.history import reading
 from worthit.runtime.progress import current_progress
 from worthit.spec.command_line import command_line
-from worthit.spec.environment import Home, home_folder
+from worthit.spec.environment import Home
 from worthit.spec.figures import counted
 from worthit.warehouse.connection import in_memory
 from worthit.warehouse.history import outdated_judgings
 from worthit.warehouse.schema import Relation, describe, sql_files
-from worthit.warehouse.store import open_history
 from worthit.warehouse.user_sql import run_user_sql
 
 _CONCLUSIONS = re.compile(r"\b(verdicts|effects|decisions)\b", re.IGNORECASE)
@@ -22,9 +22,7 @@ def query(
     sql: str, *, max_rows: int | None = None, max_seconds: float | None = None, home: Home = None
 ) -> pl.DataFrame:
     """Runs a query, or a saved one by its name. It can't change the warehouse or access other files."""
-    with open_history(home_folder(home)) as store:
-        for note in store.notes:
-            current_progress().note(note)
+    with reading(home) as store:
         sql = saved_queries().get(sql.replace("_", "-"), sql)
         if _CONCLUSIONS.search(sql) and (runs := {run_id for run_id, _ in outdated_judgings(store)}):
             current_progress().note(

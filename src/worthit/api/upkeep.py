@@ -1,19 +1,13 @@
 """Repairing a home, and bringing its verdicts up to date."""
 
-import contextlib
 from pathlib import Path
 
 from worthit.api.history import reading
-from worthit.flows.stored_report import conclusions
+from worthit.flows.stored_report import conclude_again
 from worthit.spec.environment import Home, home_folder
-from worthit.spec.errors import InputError, unwritable
-from worthit.stages.checklist import checklist
-from worthit.stages.rank import rank
+from worthit.spec.errors import InputError
 from worthit.warehouse.history import outdated_judgings
-from worthit.warehouse.journal import Execution, Journal
 from worthit.warehouse.loader import load
-from worthit.warehouse.read_facts import read_facts
-from worthit.warehouse.records import new_id
 from worthit.warehouse.repair import repair_warehouse
 
 
@@ -39,14 +33,6 @@ def rerank(*, home: Home = None) -> list[str]:
     folder = home_folder(home)
     with reading(home) as store:
         outdated = outdated_judgings(store)
-    for run_id, judging_id in outdated:
-        with reading(home) as store:
-            facts = read_facts(store, run_id, judging_id)
-        records = conclusions(checklist(rank(facts)))
-        try:
-            with contextlib.closing(Journal(Execution(folder, run_id, new_id()), None, new_id(8))) as journal:
-                journal.write(*records)
-        except OSError as error:
-            raise InputError(unwritable(folder, error)) from None
+    conclude_again(folder, outdated)
     load(folder)
     return list(dict.fromkeys(run_id for run_id, _ in outdated))

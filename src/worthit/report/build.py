@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import polars as pl
@@ -19,6 +19,7 @@ from worthit.report.run.labels_and_fields import BY_SUBJECT, labels_and_fields
 from worthit.report.run.next_steps import next_steps
 from worthit.report.run.notices import notices, notices_in_checklist
 from worthit.report.run.pairs import pairwise_of
+from worthit.report.run.people import people_figures, people_of
 from worthit.report.run.report import Report
 from worthit.report.run.sequential import sequential_part
 from worthit.report.spend import run_spend
@@ -61,6 +62,7 @@ def build_report(checked: Checked) -> Report:
         log=facts.settings.get("log_summary"),
         agreement=agreement_of(facts),
         pairwise=pairwise_of(ranked),
+        people=people_of(ranked),
         decision=decision,
         choice=answer.choice(decision),
         headline=answer.headline(ranked, controls, checklist, gate),
@@ -70,9 +72,9 @@ def build_report(checked: Checked) -> Report:
         settle_first=decision.settle_first,
         effects=effects,
         stats=_stats(facts),
-        rankings=_rankings(ranked.rankings, method, by_agreement),
+        rankings=_rankings(ranked, None, method, by_agreement),
         slices={
-            column: _rankings(by_value, method, by_value if is_all_agreement else ())
+            column: _rankings(ranked, column, method, by_value if is_all_agreement else ())
             for column, by_value in ranked.slices.items()
         },
         label_column=ranked.label_column,
@@ -162,10 +164,17 @@ def _stats(facts: Facts) -> list[Stat]:
 
 
 def _rankings(
-    places: Mapping[str, list[Place]], method: Method, by_agreement: Container[str]
+    ranked: Ranked, column: str | None, method: Method, by_agreement: Container[str]
 ) -> dict[str, list[Ranking]]:
+    places = ranked.slices[column] if column else ranked.rankings
+
     def row(bucket: str, place: Place) -> Ranking:
-        own = {"method": method, "credible": bool(place.credible), "is_credible_withheld": place.credible is None}
+        own: dict[str, Any] = {
+            "method": method,
+            "credible": bool(place.credible),
+            "is_credible_withheld": place.credible is None,
+        }
+        own |= people_figures(ranked, column, bucket, place.subject)
         return Ranking(**(place.against_baseline | vars(place) | own), is_agreement=bucket in by_agreement)
 
     return {bucket: [row(bucket, place) for place in rows] for bucket, rows in places.items()}

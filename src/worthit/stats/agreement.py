@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 from scipy import special
 
-from worthit.stats.levels import ALPHA
+from worthit.stats.levels import ALPHA, EQUAL_WITHIN
 
 
 @dataclass(frozen=True)
@@ -18,16 +18,16 @@ class Agreement:
 
 
 def agreement(votes: pl.DataFrame, item: list[str]) -> Agreement:
-    """`votes` has one row for each item and rater, with a boolean `met`. Items with one rater don't count."""
-    yes, raters = pl.col("yes"), pl.col("raters")
-    items = votes.group_by(item).agg(yes=pl.col("met").sum().cast(pl.Float64), raters=pl.len()).filter(raters > 1)
+    """`votes` has one row for each item and rater, with a `met` from 0 to 1. Items with one rater don't count."""
+    met, yes, squares, raters = pl.col("met").cast(pl.Float64), pl.col("yes"), pl.col("squares"), pl.col("raters")
+    items = votes.group_by(item).agg(yes=met.sum(), squares=(met**2).sum(), raters=pl.len()).filter(raters > 1)
     if items.is_empty():
         return Agreement(0, None, None)
-    total_yes, total, split_pairs = items.select(
-        yes.sum(), raters.sum(), split=(2 * yes * (raters - yes) / (raters - 1)).sum()
+    total_yes, total_squares, total, split_pairs = items.select(
+        yes.sum(), squares.sum(), raters.sum(), split=(2 * (raters * squares - yes**2) / (raters - 1)).sum()
     ).row(0)
-    by_chance = 2 * total_yes * (total - total_yes) / (total - 1)
-    alpha = round(1 - split_pairs / by_chance, 12) if by_chance else None
+    by_chance = 2 * (total * total_squares - total_yes**2) / (total - 1)
+    alpha = round(1 - split_pairs / by_chance, 12) if by_chance > EQUAL_WITHIN else None
     return Agreement(items.height, round(1 - split_pairs / total, 12), alpha)
 
 

@@ -79,7 +79,7 @@ class Rate:
     """Where an error is a rise in score: how often it fell. Mere noise does both alike."""
 
     @classmethod
-    def of_votes(cls, wrong: Sequence[Sequence[bool]], tolerated: float = TOLERATED_RATE) -> "Rate":
+    def of_votes(cls, wrong: Sequence[Sequence[float]], tolerated: float = TOLERATED_RATE) -> "Rate":
         """The share of all votes. Those on one output go together, so they count as one case."""
         share = sum(map(sum, wrong)) / max(1, sum(map(len, wrong)))
         return cls([share] * len(wrong), tolerated)

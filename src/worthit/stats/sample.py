@@ -168,9 +168,13 @@ class Sample:
         return Units(sizes, snapped(lows), snapped(highs), self.largest_group or float(sizes.max(initial=1)))
 
     def sums(self, values: Array, tasks: Mask) -> Array:
-        """Of the values of these tasks, for each group that has one of them."""
-        groups = self.groups[tasks]
-        return np.asarray(np.bincount(groups, values[tasks])[np.bincount(groups) > 0], float)
+        return group_sums(self.groups, values, tasks)
+
+
+def group_sums(groups: NDArray[np.int64], values: Array, tasks: Mask) -> Array:
+    """Of the values of these tasks, for each group that has one of them."""
+    own = groups[tasks]
+    return np.asarray(np.bincount(own, values[tasks])[np.bincount(own) > 0], float)
 
 
 def row_means(values: Array) -> Array:

@@ -82,6 +82,17 @@ class Pairs:
 
 
 @dataclass(frozen=True)
+class PeopleFacts:
+    records: int
+    """How many labels were ever given or undone. Stored conclusions keep it, which shows when they are stale."""
+    labels: pl.DataFrame
+    questions: pl.DataFrame
+    criteria: pl.DataFrame
+    """For the trials of labelled tasks: each `criterion`, its `weight`, and how far it was `met`."""
+    paired_tasks: list[str]
+
+
+@dataclass(frozen=True)
 class Facts:
     run: dict[str, Any]
     judging: dict[str, Any]
@@ -120,6 +131,8 @@ class Facts:
     """Whether SQL still shows those that an earlier release made."""
     agreement: AgreementFacts | None = None
     pairs: Pairs | None = None
+    people: PeopleFacts | None = None
+    """None for a run that nobody has labelled."""
     monitor: Monitor | None = None
     """Given if the run stops when the answer is clear. `trials` then has all that were judged, in any block."""
 

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from worthit.warehouse.connection import in_memory
+from worthit.warehouse.facts import PeopleFacts
 from worthit.warehouse.lines import UnreadableLine, decode, insert
 from worthit.warehouse.records import LabelRecord, Record
 from worthit.warehouse.store import Store
@@ -58,6 +59,25 @@ _QUESTIONS = """
     left join of_baseline using (task_id, repetition)
     order by draw, trial_id, length(criterion), criterion
 """
+_CRITERIA = """
+    select trial_id, criterion, weight, met
+    from criterion_scores
+    inner join trials using (run_id, trial_id)
+    inner join criteria using (run_id, judging_id, task_id, criterion)
+    where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks::varchar[]))
+"""
+_PAIRED_TASKS = (
+    "select distinct task_id from criteria where run_id = $run and judging_id = $judging and kind = 'pairwise'"
+)
+_STALE = """
+    select run_id, judging_id
+    from raw.conclusions
+    inner join (select run_id, count(*) as records from raw.labels group by run_id) using (run_id)
+    semi join (from judgings where status <> 'running') using (run_id, judging_id)
+    where kind in ('decision', 'headline')
+    group by run_id, judging_id, records
+    having (arg_max(rows, recorded_at) ->> '$[0].label_records')::bigint is distinct from records
+"""
 
 
 def write_labels(home: Path, run_id: str, labels: Iterable[LabelRecord]) -> None:
@@ -99,6 +119,34 @@ def read_questions(store: Store, run_id: str, judging_id: str, labels: pl.DataFr
     return questions.with_columns(mark=drawn.fill_null(newest)).with_columns(
         is_answered=pl.col("mark").is_not_null() | has_scores
     )
+
+
+def drawn_tasks(questions: pl.DataFrame) -> pl.DataFrame:
+    """In the random order: each `task_id`, its `number`, and whether it `is_answered` in full."""
+    tasks = questions.group_by("task_id", maintain_order=True).agg(pl.col("is_answered").all())
+    return tasks.with_row_index("number", offset=1)
+
+
+def read_people(store: Store, run_id: str, judging_id: str) -> PeopleFacts | None:
+    records = store.row("select count(*) as records from raw.labels where run_id = $run", run=run_id)["records"]
+    if not records:
+        return None
+    labels = read_labels(store, run_id)
+    questions = read_questions(store, run_id, judging_id, labels)
+    marked = questions.drop_nulls("mark")["task_id"].unique().to_list()
+    criteria = store.frame(_CRITERIA, run=run_id, judging=judging_id, tasks=marked)
+    return PeopleFacts(records, labels, questions, criteria, read_paired_tasks(store, run_id, judging_id))
+
+
+def read_paired_tasks(store: Store, run_id: str, judging_id: str) -> list[str]:
+    return store.frame(_PAIRED_TASKS, run=run_id, judging=judging_id)["task_id"].to_list()
+
+
+def stale_judgings(store: Store) -> list[tuple[str, str]]:
+    """The run's and the judging's id of each whose stored conclusions were drawn before its run's last label."""
+    if not store.rows("select 1 from raw.labels limit 1"):
+        return []
+    return [ids for ids in store.frame(_STALE).rows() if ids[0] not in store.waiting_runs]
 
 
 def label_of(run_id: str, question: dict[str, Any], value: float | None, source: Any) -> LabelRecord:

@@ -11,6 +11,7 @@ from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Cav
 from worthit.warehouse.history import outdated_judgings, read_run, spend_by_purpose
 from worthit.warehouse.lookup import require_known
 from worthit.warehouse.pairs import read_outputs_to_compare, read_pairs
+from worthit.warehouse.people_labels import read_people
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store
@@ -212,6 +213,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         has_outdated_verdicts=(run_id, judging_id) in outdated_judgings(store, run_id),
         agreement=read_agreement(store, run_id, judging_id),
         pairs=read_pairs(store, run_id, judging_id) if judging["is_pairwise"] else None,
+        people=read_people(store, run_id, judging_id),
         monitor=read_monitor(store, run_id, judging_id, baseline),
         subject_calls=store.rows(
             _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]

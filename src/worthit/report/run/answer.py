@@ -11,6 +11,7 @@ from worthit.report.run.pairs import pair_score, win_rate
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
+from worthit.stages.checklist.people import contradiction
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.comparison import Comparison
 from worthit.stages.rank.costs import LIKE_COST
@@ -75,6 +76,8 @@ def _why_withheld(ranked: Ranked, checklist: Checklist, gate: Gate | None) -> st
     # A regression may be why a check fails.
     if gate and not facts.is_of_agents and (reason in ("regression-gate", "one-subject") or gate.regression):
         return gate.headline
+    if reason == "failed-check" and (overruled := contradiction(ranked)):
+        return f"No decision, because people's labels contradict the judge. {overruled}"
     if reason == "failed-check":
         return f"Can't say whether it was worth it: {checklist._failures()}, so don't rely on these figures."
     top, *others = facts.overall.values()

@@ -14,6 +14,7 @@ from worthit.report.result import Result
 from worthit.report.run.agreement import Agreement
 from worthit.report.run.labels_and_fields import Classification, FieldAccuracy, FieldAgreement, LabelAgreement
 from worthit.report.run.pairs import Pairwise
+from worthit.report.run.people import People
 from worthit.report.spend import RunSpend
 from worthit.spec import figures
 from worthit.spec.figures import counted
@@ -61,6 +62,10 @@ class Ranking(Ratios, PairedTest):
     tasks_used: int = 0
     on_these_tasks: Direction | None = None
     """By the exact test, which says nothing about other tasks."""
+    people_delta: float | None = None
+    """`paired_delta` as people would score it. None without their labels on a random sample of its tasks."""
+    people_ci_low: float | None = None
+    people_ci_high: float | None = None
 
 
 class ControlTest(PairedTest):
@@ -227,6 +232,7 @@ class ReportData(Result):
     """What was found in the production log that the tasks came from."""
     agreement: Agreement | None = None
     pairwise: Pairwise | None = None
+    people: People | None = None
     decision: Decision
     choice: str | None
     """What to use, in a sentence that is shown before the headline. It and the next five come from `decision`."""

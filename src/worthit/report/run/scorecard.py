@@ -56,7 +56,12 @@ def next_steps(report: ReportData) -> list[Block]:
 def remarks(report: ReportData) -> list[str]:
     """What follows the headline."""
     saving = report.sequential and report.sequential.sentence
-    sentences = (saving or report.advice, report.volume_sentence, " ".join(escalations(report)))
+    sentences = (
+        report.people and report.people.sentence,
+        saving or report.advice,
+        report.volume_sentence,
+        " ".join(escalations(report)),
+    )
     return [sentence for sentence in sentences if sentence]
 
 

@@ -34,6 +34,8 @@ def summary(report: ReportData, *remarks: str) -> list[Block]:
     answer = " ".join(filter(None, [report.choice, report.headline]))
     notes = " ".join([*_legend(report), *remarks, *filter(None, [report.volume_sentence])])
     top: list[Block] = [Paragraph(answer, is_key=True), *_table(report), Paragraph(notes)]
+    if report.people:
+        top.insert(-1, Paragraph(report.people.sentence))
     if gate := gate_answer(report):
         top.insert(0, Paragraph(gate, is_key=True))
     slices = list(slice_blocks(report))
