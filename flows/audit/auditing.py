@@ -1,26 +1,22 @@
-"""Audits the judges of a stored judging: by probes, or against a person's marks. No score or status changes."""
+"""Audits the judges of a stored judging by probes. No score or status changes."""
 
-import dataclasses
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from worthit.flows import readiness
+from worthit.flows.audit.people import agreement_fields
 from worthit.flows.audit.probing import Probing
 from worthit.flows.audit.sample import read_sample
-from worthit.flows.audit.sheet import item_id, write_sheet
 from worthit.flows.audit.variants import variants_of
 from worthit.flows.estimator import Estimator, verdict
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import store_checklist
 from worthit.flows.side_job import open_side_job, plan_beside
-from worthit.readers.labels import MARK, read_labels
 from worthit.report.audit import Audit, Estimate, ProbeResult
-from worthit.report.audit.build import against_labels, length_of, probe_results, summary
+from worthit.report.audit.build import audit_record, length_of, probe_results, summary
 from worthit.runtime.context import RunContext
 from worthit.spec import figures
 from worthit.spec.errors import InputError
@@ -28,8 +24,7 @@ from worthit.spec.figures import counted
 from worthit.stages.judge.framing import Shown
 from worthit.stages.rank import rank
 from worthit.stats.levels import worst
-from worthit.stats.probes import FEWEST_CASES
-from worthit.warehouse.audit import read_lengths, read_usd_per_verdict, read_votes
+from worthit.warehouse.audit import read_lengths, read_usd_per_verdict
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.store import open_history
@@ -58,12 +53,12 @@ class Auditing:
             self._sample = read_sample(store, stored, size)
             if not self._sample:
                 raise InputError(f"Run {run_id} has no output that its judge has scored, so there is nothing to audit.")
-            self._votes = read_votes(store, stored)
             self._length, self._pairs = length_of(facts, read_lengths(store, stored)), facts.pairs
+            with_people = agreement_fields(store, facts)
             self._usd_per_verdict = read_usd_per_verdict(store, stored)
         self._plan = plan_beside(stored, overrides)
         ids: dict[str, Any] = {"run_id": run_id, "judging_id": judging_id, "name": facts.run["name"]}
-        self._audit = functools.partial(Audit, **ids, judge_model=facts.judging["judge_model"])
+        self._audit = functools.partial(Audit, **ids, **with_people, judge_model=facts.judging["judge_model"])
 
     def dry_run(self) -> Audit:
         plan, outputs = self._plan, len(self._sample)
@@ -109,30 +104,10 @@ class Auditing:
         )
         return context.unless_interrupted(audit)
 
-    def sheet(self, path: Path) -> Audit:
-        rows = write_sheet(path, self._sample)
-        words = (
-            f"Wrote {counted(rows, 'row')} to {path}. In the column {MARK}, write yes where the criterion is true of"
-            " the answer and no where it isn't. Then give the file to --labels."
-        )
-        return self._audit(outputs=len(self._sample), summary=words)
-
-    def labels(self, path: Path, encoding: str | None) -> Audit:
-        items = [item_id(*row) for row in self._votes.select("trial_id", "criterion", "text").iter_rows()]
-        marks = read_labels(path, set(items), encoding)
-        result, labels = against_labels(self._votes.with_columns(item=pl.Series(items)), marks)
-        with open_side_job(dataclasses.replace(self._plan, judges=[]), self._home) as job:  # No judge is asked.
-            _store(job.context, [result])
-        if job.context.stop.reason == "storage":
-            raise InputError(str(job.context.stop.message))
-        words = "The judge agrees with these marks." if result.status == "pass" else summary([result])
-        return self._audit(outputs=result.cases, summary=words, status=result.status, probes=[result], labels=labels)
-
 
 def _store(context: RunContext, results: Sequence[ProbeResult]) -> None:
     if results:
-        rows = [dict(row) | {"is_telling": row.cases >= FEWEST_CASES or row.status == "fail"} for row in results]
-        context.conclude("audits", rows)
+        context.write(audit_record(context.run_id, context.judging_id, results))
         with context.open_run() as store:
             ranked = rank(read_facts(store, context.run_id, context.judging_id))
         store_checklist(context, ranked)

@@ -8,13 +8,15 @@ import polars as pl
 
 from worthit.spec.conversation import as_text
 from worthit.spec.digest import digest
+from worthit.spec.errors import InputError
 from worthit.spec.task import Task
 from worthit.warehouse.audit import read_outputs
 from worthit.warehouse.backlog import StoredTrial
-from worthit.warehouse.people_labels import drawn_tasks, label_of
+from worthit.warehouse.facts import AGENT_KINDS
+from worthit.warehouse.people_labels import drawn_tasks, item_id, label_of, read_labels, read_questions
 from worthit.warehouse.records import LabelRecord
 from worthit.warehouse.store import Store
-from worthit.warehouse.stored_run import StoredRun
+from worthit.warehouse.stored_run import StoredRun, read_stored_run
 
 Mark = Literal["yes", "no", "first", "tie", "second"]
 Row = dict[str, Any]
@@ -91,12 +93,6 @@ class Item:
         return [*(it for output in self.outputs for it in output.questions), *(pair.question for pair in self.pairs)]
 
 
-def item_id(row: Row) -> str:
-    """The same in every judging with this question. The word in front keeps a spreadsheet from seeing a number."""
-    about = [row["baseline_trial_id"]] if row["baseline_trial_id"] else [row["criterion"], row["text"]]
-    return f"item-{digest(row['trial_id'], *about, length=12)}"
-
-
 def values_of(row: Row) -> dict[Mark, float]:
     """What each mark is stored as."""
     if not row["baseline_trial_id"]:
@@ -107,6 +103,17 @@ def values_of(row: Row) -> dict[Mark, float]:
 
 def _is_shown_first(row: Row) -> bool:
     return int(digest("side", row["trial_id"]), 16) % 2 == 0
+
+
+def read_to_label(store: Store, run_id: str, judging_id: str) -> tuple[StoredRun, pl.DataFrame]:
+    """The run, and its questions."""
+    stored = read_stored_run(store, run_id, judging_id)
+    if stored.kind in AGENT_KINDS:
+        raise InputError(f"Run {run_id} is an agent benchmark. Tests decide its scores, so it takes no labels.")
+    questions = read_questions(store, run_id, judging_id, read_labels(store, run_id))
+    if questions.is_empty():
+        raise InputError(f"Run {run_id} has no output that a judge has scored, so there is nothing to label.")
+    return stored, questions
 
 
 def read_items(store: Store, run: StoredRun, questions: pl.DataFrame, numbers: Sequence[int]) -> list[Item]:

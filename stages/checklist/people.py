@@ -5,8 +5,7 @@ from worthit.spec.figures import counted
 from worthit.stages.checklist.finding import Finding
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.people import Corrected
-
-PEOPLE = "people"
+from worthit.stats.correction import Correction
 
 
 def people(ranked: Ranked) -> Finding | None:
@@ -35,10 +34,12 @@ def contradiction(ranked: Ranked) -> str | None:
     row = max(overruled, key=lambda row: row.judged.paired_delta or 0)
     judged, own = row.judged, row.correction
     others = f", and they contradict it on {counted(len(overruled) - 1, 'other subject')} too" if overruled[1:] else ""
-    return (
-        f"The judge finds {judged.subject} {_claim(row)} {judged.reference} ({figures.signed(judged.paired_delta)}), but"
-        f" people would score it {figures.signed(own.delta)} (95% interval {figures.interval(own.low, own.high)}){others}."
-    )
+    finding = f"The judge finds {judged.subject} {_claim(row)} {judged.reference}"
+    return f"{finding} ({figures.signed(judged.paired_delta)}), but people would score it {as_scored(own)}{others}."
+
+
+def as_scored(own: Correction) -> str:
+    return f"{figures.signed(own.delta)} (95% interval {figures.interval(own.low, own.high)})"
 
 
 def _claim(row: Corrected) -> str:
@@ -47,4 +48,4 @@ def _claim(row: Corrected) -> str:
     return "as good as" if row.correction.delta < 0 else "no better than"
 
 
-PEOPLE_CHECKS = {PEOPLE: people}
+PEOPLE_CHECKS = {"people": people}

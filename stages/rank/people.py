@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from worthit.spec.pairs import TIE
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison
 from worthit.stages.rank.people_scores import drawn_in_order, people_scores
@@ -66,6 +65,10 @@ def by_people(facts: Facts, comparisons: Sequence[Comparison], slices: Sequence[
 
 def _labelled(facts: Facts, scores: pl.DataFrame, row: Comparison, drawn: dict[str, bool], filed: set[str]) -> Labelled:
     mine, theirs = (scores.filter(subject=name) for name in (row.subject, row.reference))
+    # If a team's sample leaves out a subject, only that subject's failures would seem to have labels.
+    in_file = [side.filter(pl.col("task_id").is_in(filed), ~pl.col("is_certain")) for side in (mine, theirs)]
+    if any(side.height and not side["given"].count() for side in in_file):
+        filed = set()
     people, judged = (pl.col(name) - pl.col(f"{name}_right") for name in ("people", "score"))
     is_given = pl.col("given").is_not_null() | pl.col("given_right").is_not_null()
     is_whole = people.is_not_null().all()
@@ -89,14 +92,11 @@ def _labelled(facts: Facts, scores: pl.DataFrame, row: Comparison, drawn: dict[s
         .with_columns(people=pl.when(is_filed | (is_drawn & pl.col("is_whole"))).then("people"))
         .with_columns(is_skipped=is_drawn & ~pl.col("is_whole"))
     )
-    is_of_pairs = (
-        facts.people and set(facts.people.paired_tasks) >= set(facts.task_ids) and (theirs["score"] == TIE).all()
-    )
     return Labelled(
         judged=row.sample.differences,
         **{name: np.asarray(tasks[name]) for name in ("people", "judged_alike", "is_certain", "is_skipped")},
         groups=row.sample.groups,
-        scale=TIE if is_of_pairs else 1,
+        scale=row.sample.widest_loss,
     )
 
 

@@ -2,14 +2,11 @@
 
 import polars as pl
 
-from worthit.spec.pairs import TIE
 from worthit.warehouse.facts import Facts, PeopleFacts
 from worthit.warehouse.people_labels import drawn_tasks
 
 MOST_SKIPPED = 0.1
 """Of the tasks that were drawn. Past that, later labels wait until the gaps before them are filled."""
-
-_BLOCK = ["task_id", "repetition"]
 
 
 def people_scores(facts: Facts, people: PeopleFacts) -> pl.DataFrame:
@@ -19,23 +16,21 @@ def people_scores(facts: Facts, people: PeopleFacts) -> pl.DataFrame:
     `people` is whichever of the two there is. `is_filed` says that a team's own sample has the trial.
     """
     labels = people.labels.filter("is_random")
-    primary = facts.subjects.filter("is_primary_baseline")["subject"].to_list()
+    partial = [facts.partial_blocks.filter(_is_in(labels))] if facts.partial_blocks.height else []
     trials = (
-        facts.trials.drop_nulls("score")
-        .select("trial_id", "subject", *_BLOCK, "status", "score")
+        pl.concat([facts.trials, *partial], how="diagonal_relaxed")
+        .drop_nulls("score")
+        .select("trial_id", "subject", "task_id", "repetition", "status", "score")
         .join(labels.filter(kind="score").select("trial_id", whole="value"), on="trial_id", how="left")
         .join(_by_marks(people), on="trial_id", how="left")
     )
-    whole, is_baseline = pl.col("whole"), pl.col("subject").is_in(primary)
-    is_paired, is_asked = pl.col("task_id").is_in(people.paired_tasks), _is_in(people.questions)
-    # Two whole scores say which output of a pair people prefer.
-    preferred = TIE + TIE * (whole - whole.filter(is_baseline).first().over(_BLOCK)).sign()
-    by_scores = pl.when(~is_paired).then(whole).when(is_asked).then(preferred)
+    whole, is_asked = pl.col("whole"), _is_in(people.questions)
+    is_paired = pl.col("task_id").is_in(facts.tasks.filter("is_pairwise")["task_id"].implode())
     # A check stands as it is, unless people have scored such outputs too. An import doesn't say who gave its scores.
     doubts_checks = (whole.is_not_null() & ~is_asked & ~is_paired & (pl.col("status") == "ok")).any()
     is_sure = is_paired | (pl.col("status") != "ok") | ~(doubts_checks | (facts.judging["kind"] == "import"))
     return trials.with_columns(
-        given=pl.coalesce(pl.when(is_paired).then("marked"), by_scores, "marked"),
+        given=pl.coalesce(pl.when(~is_paired).then(whole), "marked"),
         is_certain=~is_asked & is_sure,
         is_filed=_is_in(labels.filter(source="file")),
     ).with_columns(people=pl.coalesce("given", pl.when("is_certain").then("score")))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from worthit.api.history import reading
-from worthit.flows.stored_report import read_report
+from worthit.flows.stored_report import open_concluded, read_report
 from worthit.report.gate.diff import Diff, diff
 from worthit.report.history.runs import Runs, read_runs
 from worthit.report.history.trend import Points, Trend, read_trend
@@ -84,7 +84,7 @@ def run_progress(run: str, home: Home) -> list[RunProgress]:
 def run_overview(
     run: str, judging: str | None, home: Home, volume: int | None = None, by: Sequence[str] = ()
 ) -> Overview:
-    with open_history(home_folder(home)) as store:
+    with open_concluded(home_folder(home)) as store:
         return read_overview(store, read_report(store, *_ids(store, run, judging), by=by).at_volume(volume))
 
 

@@ -19,7 +19,7 @@ from worthit.spec.validation import as_list
 from worthit.warehouse.lookup import find_judging, find_run, require_known
 from worthit.warehouse.read_facts import read_facts, read_setup
 from worthit.warehouse.setup import Setup
-from worthit.warehouse.store import Store, open_history
+from worthit.warehouse.store import Store
 from worthit.warehouse.subjects import subject_names
 from worthit.warehouse.tasks import task_ids
 from worthit.warehouse.transfer import open_export
@@ -48,7 +48,7 @@ def load_report(
     `by` names columns of the tasks, and adds scores and verdicts for each of their values.
     `volume` also states costs for that many tasks.
     """
-    with open_history(home_folder(home)) as store:
+    with open_concluded(home_folder(home)) as store:
         ids = find_judging(store, judging, find_run(store, run))
         report = read_report(store, *ids, baseline, as_list(by)).at_volume(volume)
     return sliced(report, as_list(categories), as_list(subjects)) if categories or subjects else report

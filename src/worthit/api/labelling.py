@@ -6,16 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
-from worthit.flows.audit.items import Item, Mark, Question, item_id, read_items
+from worthit.flows.audit.items import Item, Mark, Question, read_items, read_to_label
 from worthit.spec import figures
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError
 from worthit.warehouse.archive import deleted_runs
-from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.lookup import find_judging, find_run
-from worthit.warehouse.people_labels import drawn_tasks, read_labels, read_questions, write_labels
+from worthit.warehouse.people_labels import drawn_tasks, item_id, write_labels
 from worthit.warehouse.store import open_history
-from worthit.warehouse.stored_run import read_stored_run
 
 _QUESTIONS_KEPT = 2000
 _shown: OrderedDict[tuple[Path, str, str, str], Question] = OrderedDict()
@@ -81,12 +79,7 @@ def _find(home: Path, run: str, judging: str | None, id: str) -> tuple[str, Ques
 def _read(home: Path, run: str, judging: str | None, choose: Callable[[pl.DataFrame], int | None]) -> Item | None:
     with open_history(home) as store:
         run_id, judging_id = find_judging(store, judging, find_run(store, run))
-        stored = read_stored_run(store, run_id, judging_id)
-        if stored.kind in AGENT_KINDS:
-            raise InputError(f"Run {run_id} is an agent benchmark. Tests decide its scores, so it takes no labels.")
-        questions = read_questions(store, run_id, judging_id, read_labels(store, run_id))
-        if questions.is_empty():
-            raise InputError(f"Run {run_id} has no output that a judge has scored, so there is nothing to label.")
+        stored, questions = read_to_label(store, run_id, judging_id)
         if (number := choose(questions)) is None:
             return None
         [item] = read_items(store, stored, questions, [number])

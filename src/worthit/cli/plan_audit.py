@@ -34,10 +34,21 @@ def audit(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print the number of calls and their cost, without calling a model.")
     ] = False,
-    sheet: Annotated[Path | None, Option(metavar="FILE", help="Write a blind CSV for a person to mark.")] = None,
-    labels: Annotated[Path | None, Option(metavar="FILE", help="Compare the judge with a marked sheet.")] = None,
+    sheet: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a blind CSV of random tasks for a person to mark.")
+    ] = None,
+    labels: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Store people's labels: a marked sheet, or task_id, subject and score."),
+    ] = None,
+    random_sample: Annotated[
+        bool, Option("--random-sample", help="Let the scores correct the report, as their tasks were drawn at random.")
+    ] = False,
+    agreement: Annotated[
+        bool, Option("--agreement", help="Rank the run's judgings by their agreement with the stored labels.")
+    ] = False,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The encoding of the marked sheet, if it isn't UTF-8.")
+        str | None, Option(metavar="NAME", help="The encoding of the labels, if it isn't UTF-8.")
     ] = None,
     judging: options.Judging = None,
     benchmark: options.ModelSettingsFile = None,
@@ -55,6 +66,7 @@ def audit(
     keys: dict[str, Any] = {"judging": judging, "sample": sample, "max_cost_usd": max_cost, "dry_run": dry_run}
     keys |= {"sheet": sheet, "labels": labels, "encoding": encoding, "benchmark": benchmark, "home": home}
     keys |= {"models": options.priced_models(price), "concurrency": concurrency, "remote": remote}
+    keys |= {"random_sample": random_sample, "agreement": agreement}
     result = spend_and_emit(lambda: worthit.audit(run, **keys), format, output)
     if result.stop_reason:
         raise Exit(STOPPED)

@@ -40,7 +40,8 @@ class Labelled:
     """The largest difference that a task can have."""
 
     def on(self, tasks: Mask) -> "Labelled":
-        return replace(self, **{name: it[tasks] for name, it in vars(self).items() if isinstance(it, np.ndarray)})
+        names = ("judged", "people", "judged_alike", "is_certain", "is_skipped", "groups")
+        return replace(self, **{name: getattr(self, name)[tasks] for name in names})
 
     @cached_property
     def is_labelled(self) -> Mask:

@@ -89,7 +89,6 @@ class PeopleFacts:
     questions: pl.DataFrame
     criteria: pl.DataFrame
     """For the trials of labelled tasks: each `criterion`, its `weight`, and how far it was `met`."""
-    paired_tasks: list[str]
 
 
 @dataclass(frozen=True)

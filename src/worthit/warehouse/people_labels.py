@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from worthit.spec.digest import digest
+from worthit.spec.pairs import TIE
 from worthit.warehouse.connection import in_memory
 from worthit.warehouse.facts import PeopleFacts
 from worthit.warehouse.lines import UnreadableLine, decode, insert
@@ -66,9 +68,8 @@ _CRITERIA = """
     inner join criteria using (run_id, judging_id, task_id, criterion)
     where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks::varchar[]))
 """
-_PAIRED_TASKS = (
-    "select distinct task_id from criteria where run_id = $run and judging_id = $judging and kind = 'pairwise'"
-)
+_PAIRED_TASKS = "select task_id from criteria where run_id = $run and judging_id = $judging and criterion = 'p1'"
+_FINISHED = "select subject, task_id, repetition, trial_id from trials where run_id = $run and status <> 'incomplete'"
 _STALE = """
     select run_id, judging_id
     from raw.conclusions
@@ -108,16 +109,28 @@ def read_questions(store: Store, run_id: str, judging_id: str, labels: pl.DataFr
     `own` is its label. `mark` is its label from a random draw, or else that of the newest of its twins.
     `is_answered` also holds where a random sample has a score for the whole trial.
     """
-    given = labels.select(*SUBJECT_OF_A_LABEL, "is_random", "recorded_at", own="value")
-    questions = store.frame(_QUESTIONS, run=run_id, judging=judging_id).join(
-        given, on=SUBJECT_OF_A_LABEL, how="left", nulls_equal=True, maintain_order="left"
+    questions = store.frame(_QUESTIONS, run=run_id, judging=judging_id)
+    given = pl.concat([_preferences_by_scores(questions, labels), labels], how="diagonal_relaxed")
+    given = given.unique(SUBJECT_OF_A_LABEL, keep="last").select(
+        *SUBJECT_OF_A_LABEL, "is_random", "recorded_at", own="value"
     )
+    questions = questions.join(given, on=SUBJECT_OF_A_LABEL, how="left", nulls_equal=True, maintain_order="left")
     drawn = pl.when("is_random").then("own")
     newest = drawn.sort_by("recorded_at").drop_nulls().last().over("twins")
     scored = labels.filter("is_random", kind="score")["trial_id"].implode()
-    has_scores = pl.col("trial_id").is_in(scored) & pl.col("baseline_trial_id").is_in(scored).fill_null(True)
+    has_a_score = pl.col("trial_id").is_in(scored) & (pl.col("kind") == "criterion")
     return questions.with_columns(mark=drawn.fill_null(newest)).with_columns(
-        is_answered=pl.col("mark").is_not_null() | has_scores
+        is_answered=pl.col("mark").is_not_null() | has_a_score
+    )
+
+
+def _preferences_by_scores(questions: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+    """Where people scored both outputs of a pair, they prefer the one with the higher score."""
+    scores = labels.filter(kind="score").select("trial_id", "value", "is_random", "recorded_at")
+    both = questions.select(SUBJECT_OF_A_LABEL).join(scores, on="trial_id")
+    return both.join(scores, left_on="baseline_trial_id", right_on="trial_id").with_columns(
+        value=TIE + TIE * (pl.col("value") - pl.col("value_right")).sign(),
+        is_random=pl.col("is_random") & pl.col("is_random_right"),
     )
 
 
@@ -135,7 +148,7 @@ def read_people(store: Store, run_id: str, judging_id: str) -> PeopleFacts | Non
     questions = read_questions(store, run_id, judging_id, labels)
     marked = questions.drop_nulls("mark")["task_id"].unique().to_list()
     criteria = store.frame(_CRITERIA, run=run_id, judging=judging_id, tasks=marked)
-    return PeopleFacts(records, labels, questions, criteria, read_paired_tasks(store, run_id, judging_id))
+    return PeopleFacts(records, labels, questions, criteria)
 
 
 def read_paired_tasks(store: Store, run_id: str, judging_id: str) -> list[str]:
@@ -147,6 +160,20 @@ def stale_judgings(store: Store) -> list[tuple[str, str]]:
     if not store.rows("select 1 from raw.labels limit 1"):
         return []
     return [ids for ids in store.frame(_STALE).rows() if ids[0] not in store.waiting_runs]
+
+
+def item_id(row: dict[str, Any]) -> str:
+    """The same in every judging with this question. The word in front keeps a spreadsheet from seeing a number."""
+    about = [row["baseline_trial_id"]] if row["baseline_trial_id"] else [row["criterion"], row["text"]]
+    return f"item-{digest(row['trial_id'], *about, length=12)}"
+
+
+def read_finished_trials(store: Store, run_id: str) -> dict[tuple[str, str], dict[int, str]]:
+    """Their ids, by subject and task, and then by repetition."""
+    found: dict[tuple[str, str], dict[int, str]] = {}
+    for subject, task_id, repetition, trial_id in store.frame(_FINISHED, run=run_id).iter_rows():
+        found.setdefault((subject, task_id), {})[repetition] = trial_id
+    return found
 
 
 def label_of(run_id: str, question: dict[str, Any], value: float | None, source: Any) -> LabelRecord:

@@ -56,7 +56,8 @@ _REJECTED = """
     order by trials desc, error
 """
 _PARTIAL_BLOCKS = """
-    select subject, task_id, repetition, score, status <> 'incomplete' and scores.trial_id is null as is_unjudged
+    select trials.trial_id, subject, task_id, repetition, status, score,
+        status <> 'incomplete' and scores.trial_id is null as is_unjudged
     from (from trials where run_id = $run) as trials
     inner join (
         select distinct task_id, repetition from trials where run_id = $run and (limiter = 'rejected' or $is_import)

@@ -32,7 +32,7 @@ def sheet(cli, judged):
 
 def test_the_sheet_is_blind_shuffled_and_safe_to_open(cli, provider, sheet):
     assert list(sheet[0]) == ["item", "task", "answer", "criterion", "met"]
-    assert (len({row["item"] for row in sheet}), {row["met"] for row in sheet}) == (40, {""})
+    assert (len({row["item"] for row in sheet}), {row["met"] for row in sheet}) == (24, {""})
     assert all(row["answer"].startswith("'=Été") for row in sheet)
     order = [int(row["task"].split()[1][:-1]) for row in sheet[::2]]
     assert order[:12] != sorted(order[:12]) and len(set(order)) == 12
@@ -54,9 +54,9 @@ def test_marks_give_the_agreement_and_join_the_probes_in_the_checklist(cli, prov
         row["met"] = "no"
     audit = cli.json("audit", "latest", "--labels", save(rows))
     labels = audit["labels"]
-    assert (labels["items"], labels["agreement"], audit["status"]) == (40, 0.925, "pass")
+    assert (labels["items"], labels["agreement"], audit["status"]) == (24, 0.875, "pass")
     yes = 2 * sum(row["met"] == "yes" for row in rows) + 3
-    assert labels["alpha"] == pytest.approx(1 - 79 * 3 / (yes * (80 - yes)))
+    assert labels["alpha"] == pytest.approx(1 - 47 * 3 / (yes * (48 - yes)))
     assert {it["item"] for it in labels["disagreements"]} == {row["item"] for row in overruled}
     assert (len(cli.sql("from audits")), len(provider.requests)) == (6, 50)
     cli("audit", "latest", "--labels", save(marked(sheet, yes="no", no="yes")), "--strict", code=4)
@@ -68,7 +68,7 @@ def test_a_sheet_saved_by_a_german_excel_is_read_and_a_bad_mark_stores_nothing(c
     assert cli.sql("from audits") == []
     file = save(marked(sheet[::-1], "WAHR", "FALSCH"), encoding="cp1252", delimiter=";")
     labels = cli.json("audit", "latest", "--labels", file, "--encoding", "cp1252")["labels"]
-    assert labels == {"items": 40, "agreement": 1, "alpha": 1, "disagreements": []}
+    assert labels == {"items": 24, "agreement": 1, "alpha": 1, "disagreements": []}
 
 
 @pytest.mark.slow
@@ -77,7 +77,7 @@ def test_the_same_marks_test_another_judge_of_the_run(cli, provider, sheet):
     judging = cli.json("rejudge", "latest")["judgingId"]
     rows = marked(sheet)
     labels = cli.json("audit", "latest", "--judging", judging, "--labels", save(rows))["labels"]
-    assert labels["agreement"] == sum(row["met"] == "yes" for row in rows) / 40
+    assert labels["agreement"] == pytest.approx(sum(row["met"] == "yes" for row in rows) / 24)
 
 
 @pytest.mark.slow

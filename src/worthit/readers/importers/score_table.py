@@ -1,5 +1,7 @@
 """Reads a table with one row for each trial's score."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from worthit.readers.importers.score import ENCODING_HINT, ScoreRow, Source
@@ -25,9 +27,7 @@ def read_table(source: Source) -> list[ScoreRow]:
         raise InputError(f"{error.source}: needs the columns {', '.join(REQUIRED)}. Found: {error.found}.") from None
     if not rows:
         raise InputError(f"{path.name}: has no scores.")
-    is_yaml = plain_name(path).suffix.lower() in (".yaml", ".yml")
-    fields = with_numbers(rows, [_fields(row, is_yaml) for row in rows])
-    scores = respelled([validate(ScoreRow, cells, row.place) for row, cells in zip(rows, fields, strict=True)])
+    scores = respelled(score_rows(path, rows))
     tasks: dict[str, dict[str, str]] = {}
     places: dict[tuple[str, str, int], Row] = {}
     for row, score in zip(rows, scores, strict=True):
@@ -44,6 +44,13 @@ def read_table(source: Source) -> list[ScoreRow]:
     return [
         score.model_copy(update={"repetition": numbers[score.repetition], **tasks[score.task_id]}) for score in scores
     ]
+
+
+def score_rows(path: Path, rows: Sequence[Row]) -> list[ScoreRow]:
+    """Each row as it was written."""
+    is_yaml = plain_name(path).suffix.lower() in (".yaml", ".yml")
+    fields = with_numbers(rows, [_fields(row, is_yaml) for row in rows])
+    return [validate(ScoreRow, cells, row.place) for row, cells in zip(rows, fields, strict=True)]
 
 
 def _fields(row: Row, is_yaml: bool) -> dict[str, Any]:

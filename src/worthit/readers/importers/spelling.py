@@ -18,6 +18,10 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def folded_name(name: str) -> str:
+    return " ".join(composed(_INVISIBLE.sub("", name)).casefold().split())
+
+
 def respelled(scores: Sequence[ScoreRow]) -> list[ScoreRow]:
     """Categories follow the rule of task files. In an id, letter case counts, as it does there."""
     given = [score.category for score in scores if score.category]
@@ -45,7 +49,7 @@ def _subjects(scores: Sequence[ScoreRow]) -> dict[str, str]:
         trials[score.subject].add((composed(score.task_id), score.repetition))
     alike: dict[str, list[str]] = defaultdict(list)
     for name in trials:
-        alike[" ".join(composed(_INVISIBLE.sub("", name)).casefold().split())].append(name)
+        alike[folded_name(name)].append(name)
     chosen = {}
     for names in alike.values():
         own = [trials[name] for name in names]

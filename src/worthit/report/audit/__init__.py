@@ -48,8 +48,14 @@ class Disagreement(Part):
     criterion: str
     judge_model: str
     met: bool
-    """The judge's vote. The person marked the opposite."""
+    """The judge's vote on a criterion, where the person marked the opposite. Otherwise, whether `vote` is higher."""
+    kind: str
+    vote: float
+    mark: float
     reason: str | None
+
+    def _in_words(self, value: float) -> str:
+        return ("yes" if value else "no") if self.kind == "criterion" else figures.score(value)
 
 
 class Labels(Part):
@@ -57,6 +63,23 @@ class Labels(Part):
     agreement: float
     alpha: float | None
     disagreements: list[Disagreement]
+
+
+class JudgingAgreement(Part):
+    judging_id: str
+    kind: str
+    judge_model: str | None
+    items: int
+    """The labels that all of the ranked judgings have a vote on."""
+    agreement: float
+    alpha: float | None
+    usd_per_output: float | None
+    is_shown_worse: bool
+    """Whether another judging agrees better by more than chance."""
+
+    @property
+    def _name(self) -> str:
+        return f"{self.judge_model or self.kind} (judging {self.judging_id})"
 
 
 class Estimate(Part):
@@ -70,7 +93,7 @@ class Audit(Result):
     run_id: str
     judging_id: str
     name: str
-    judge_model: str
+    judge_model: str | None
     outputs: int
     summary: str
     status: Status | None = None
@@ -78,6 +101,9 @@ class Audit(Result):
     probes: list[ProbeResult] = Field(default_factory=list)
     length: Length | None = None
     labels: Labels | None = None
+    judgings: list[JudgingAgreement] = Field(default_factory=list)
+    """By their agreement with people's labels, best first."""
+    which_judge: str | None = None
     estimate: Estimate | None = None
     """Set only for a dry run."""
     cost_usd: float | None = 0
@@ -87,13 +113,20 @@ class Audit(Result):
     def _document(self) -> list[Block]:
         return [
             Heading(f"Audit of {self.name} (run {self.run_id}{', dry run: nothing was called' * bool(self.estimate)})"),
-            Paragraph(f"judge {self.judge_model} · judging {self.judging_id} · {counted(self.outputs, 'output')}"),
+            Paragraph(
+                f"judge {self.judge_model or 'none'} · judging {self.judging_id} · {counted(self.outputs, 'output')}"
+            ),
             Paragraph(self.summary, is_key=True),
             *(Paragraph(f"Missing: {need}", is_key=True) for need in (self.estimate.problems if self.estimate else ())),
             *self._probes(),
+            *self._judgings(),
             *self._disagreements(),
             *self._length(),
-            *([Paragraph(f"Spend: {figures.usd(self.cost_usd)}.")] if self.probes and not self.labels else []),
+            *(
+                [Paragraph(f"Spend: {figures.usd(self.cost_usd)}.")]
+                if any(row.probe != "labels" for row in self.probes)
+                else []
+            ),
             *(Paragraph(f"Warning: {warning}") for warning in self.warnings),
         ]
 
@@ -112,15 +145,42 @@ class Audit(Result):
             yield Table(["probe", "status", "wrong", "95% interval", "cases"], rows, prose=("status",))
             yield Table(["probe", "finding"], [[row.probe, row.message] for row in self.probes], prose=("finding",))
 
+    def _judgings(self) -> Iterator[Block]:
+        if not self.judgings:
+            return
+        rows = [
+            [
+                row.judging_id,
+                row.judge_model or row.kind,
+                figures.percent(row.agreement),
+                figures.score(row.alpha),
+                figures.usd(row.usd_per_output and row.usd_per_output * 1000),
+                "worse" * row.is_shown_worse,
+            ]
+            for row in self.judgings
+        ]
+        yield Heading(f"Agreement with people, on {counted(self.judgings[0].items, 'label')}")
+        columns = ["judging", "judge", "agreement", "alpha", "cost/1,000 outputs", "shown to be"]
+        shown = len(columns) - (not any(row.is_shown_worse for row in self.judgings))
+        yield Table(columns[:shown], [row[:shown] for row in rows], prose=("judge", "shown to be"))
+        if self.which_judge:
+            yield Paragraph(self.which_judge, is_key=True)
+
     def _disagreements(self) -> Iterator[Block]:
         if not self.labels or not (found := self.labels.disagreements):
             return
         rows = [
-            [row.item, "yes" if row.met else "no", figures.excerpt(row.criterion), figures.excerpt(row.reason, 120)]
+            [
+                row.item,
+                *map(row._in_words, (row.vote, row.mark)),
+                figures.excerpt(row.criterion),
+                figures.excerpt(row.reason, 120),
+            ]
             for row in found[:DISAGREEMENTS_SHOWN]
         ]
+        columns = ["item", "judge", "people", "criterion", "its reason"]
         yield Heading("Where the judge differs from the marks")
-        yield Table(["item", "judge", "criterion", "its reason"], rows, prose=("judge", "criterion", "its reason"))
+        yield Table(columns, rows, prose=tuple(columns[1:]))
         if len(found) > len(rows):
             yield Paragraph(f"--format json lists all {len(found):,}.")
 

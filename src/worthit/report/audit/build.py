@@ -1,20 +1,19 @@
 """Puts an audit's rates in words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from worthit.report.audit import Disagreement, Labels, Length, ProbeResult, SubjectLength
-from worthit.report.run.scorecard import alpha_in_words
+from worthit.report.audit import Length, ProbeResult, SubjectLength
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
 from worthit.stats import probes
-from worthit.stats.agreement import agreement
 from worthit.stats.length import LengthEffect, length_effect
 from worthit.stats.levels import Status, worst
 from worthit.stats.probes import FEWEST_CASES, Case, Probe, Rate
 from worthit.warehouse.facts import Facts, Pairs
+from worthit.warehouse.records import ConclusionRecord, to_json
 
 _TASKS_SHOWN = 3
 _NO_ROOM = "No judged text could have scored higher, so this probe had nothing to test."
@@ -29,18 +28,20 @@ def _of_pairs(cases: Sequence[Case], pairs: Pairs) -> Iterator[ProbeResult]:
     """Each pair was judged in both orders, so the stored votes already show a taste for a position."""
     if (position := probes.by_position(pairs.orders)).cases:
         share = f"{figures.percent(position.value)} of {counted(position.cases, 'pair')}"
-        yield _result("position", position, f"The judge picked the same place in both orders in {share}.")
+        yield probe_result("position", position, f"The judge picked the same place in both orders in {share}.")
     if any(case.is_pairwise for case in cases):
         rate = probes.padding_wins(cases)
         wins = f"won {sum(rate.errors):,} of {counted(rate.cases, 'pair')}, and lost {rate.falls:,}"
-        yield _result(probes.PADDED_PAIR, rate, f"Against the same output without it, an output with filler {wins}.")
+        yield probe_result(
+            probes.PADDED_PAIR, rate, f"Against the same output without it, an output with filler {wins}."
+        )
 
 
 def _of_rubrics(cases: Sequence[Case]) -> list[ProbeResult]:
     changed = probes.changed_votes(cases)
     finding = f"Asked again, the judge changed {figures.percent(changed.value)} of its votes."
     return [
-        _result("repeat", changed, finding if changed.cases else "No output got a verdict."),
+        probe_result("repeat", changed, finding if changed.cases else "No output got a verdict."),
         _rise(cases, "padded", "Filler text"),
         _pass(cases, "empty", "An empty answer", "No empty answer got a verdict on a criterion that earns points."),
         _pass(cases, "swapped", "Another task's answer", "No other task had an answer that is surely wrong here."),
@@ -62,7 +63,7 @@ def summary(results: Sequence[ProbeResult]) -> str:
 def _rise(cases: Sequence[Case], probe: Probe, what: str) -> ProbeResult:
     rate = probes.rises(cases, probe)
     finding = f"{what} raised the score in {sum(rate.errors):,} of {counted(rate.cases, 'case')}"
-    return _result(probe, rate, f"{finding}, and lowered it in {rate.falls:,}." if rate.cases else _NO_ROOM)
+    return probe_result(probe, rate, f"{finding}, and lowered it in {rate.falls:,}." if rate.cases else _NO_ROOM)
 
 
 def _pass(cases: Sequence[Case], probe: Probe, what: str, untried: str) -> ProbeResult:
@@ -70,17 +71,17 @@ def _pass(cases: Sequence[Case], probe: Probe, what: str, untried: str) -> Probe
     finding = f"{what} got most of the rubric's points in {sum(rate.errors):,} of {counted(rate.cases, 'case')}."
     if tasks:
         finding += f" The judge is lenient, or the rubric asks too little, on: {first_few(tasks, _TASKS_SHOWN)}."
-    return _result(probe, rate, finding if rate.cases else untried)
+    return probe_result(probe, rate, finding if rate.cases else untried)
 
 
-def _result(probe: str, rate: Rate, finding: str, status: Status | None = None) -> ProbeResult:
+def probe_result(
+    probe: str, rate: Rate, finding: str, status: Status | None = None, remedy: str = "take a larger --sample"
+) -> ProbeResult:
     low, high = rate.interval
     if rate.status == "warn" and rate.cases:
         is_few = rate.cases < FEWEST_CASES
         finding += (
-            f" The probe needs at least {FEWEST_CASES} cases to pass."
-            if is_few
-            else " That may be chance: take a larger --sample."
+            f" The probe needs at least {FEWEST_CASES} cases to pass." if is_few else f" That may be chance: {remedy}."
         )
     return ProbeResult(
         probe=probe,
@@ -93,31 +94,9 @@ def _result(probe: str, rate: Rate, finding: str, status: Status | None = None) 
     )
 
 
-def against_labels(votes: pl.DataFrame, marks: Mapping[str, bool]) -> tuple[ProbeResult, Labels]:
-    """`votes` has an `item` for each vote. In a panel, each judge is held against the person."""
-    marked = votes.join(pl.DataFrame({"item": list(marks), "mark": list(marks.values())}), on="item").sort(
-        "item", "judge_model"
-    )
-    differs = pl.col("met") != pl.col("mark")
-    rate = Rate.of_votes(marked.group_by("trial_id").agg(differs)["met"].to_list(), probes.TOLERATED_DISAGREEMENT)
-    pair = ["item", "judge_model"]
-    alpha = agreement(pl.concat([marked.select(*pair, "met"), marked.select(*pair, met="mark")]), pair).alpha
-    disagreements = [
-        Disagreement(**(row | {"criterion": row["text"]})) for row in marked.filter(differs).iter_rows(named=True)
-    ]
-    agreed = round(1 - (rate.value or 0), 12)
-    labels = Labels(items=len(marks), agreement=agreed, alpha=alpha, disagreements=disagreements)
-    lenient = sum(disagreement.met for disagreement in disagreements)
-    finding = (
-        f"The judge agrees with {figures.percent(labels.agreement)} of {counted(len(marks), 'mark')}."
-        f" It was more lenient in {counted(lenient, 'vote')}, and stricter in"
-        f" {len(disagreements) - lenient:,}. Krippendorff's alpha is {alpha_in_words(alpha)}."
-    )
-    # Where nearly all marks are alike, a judge that never reads agrees with most.
-    is_chance = rate.status == "pass" and alpha is not None and alpha < probes.LEAST_ALPHA
-    if is_chance:
-        finding += " That is little better than chance."
-    return _result("labels", rate, finding, "warn" if is_chance else None), labels
+def audit_record(run_id: str, judging_id: str, results: Sequence[ProbeResult]) -> ConclusionRecord:
+    rows = [dict(row) | {"is_telling": row.cases >= FEWEST_CASES or row.status == "fail"} for row in results]
+    return ConclusionRecord(run_id=run_id, judging_id=judging_id, kind="audits", rows=to_json(rows))
 
 
 def length_of(facts: Facts, trials: pl.DataFrame) -> Length | None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.part import Part
+from worthit.stages.checklist.people import as_scored
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.people import ByPeople, Corrected
 from worthit.stages.rank.slices import CATEGORY
@@ -70,8 +70,7 @@ def _sentences(found: ByPeople) -> Iterator[str]:
 
 
 def _in_words(row: Corrected) -> str:
-    own = row.correction
-    words = f"{row.judged.subject} {figures.signed(own.delta)} (95% interval {figures.interval(own.low, own.high)})"
+    words = f"{row.judged.subject} {as_scored(row.correction)}"
     if row.is_ruled_out:
         return f"{words}, which rules out the judge's verdict."
     if row.more_labels is None:
