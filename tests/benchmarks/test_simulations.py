@@ -92,3 +92,15 @@ def test_the_gate_catches_broken_tasks_and_rarely_fails_an_unchanged_night(scrip
         return np.mean([suite.fails(rng, suite.night(rng, now), [suite.night(rng, then)]) for now, then in pairs])
 
     assert share(5, 60) >= 0.7 and share(0, 200) <= 0.025
+
+
+@pytest.mark.parametrize(
+    ("subject", "judge", "least", "most"),
+    [("No better, mostly longer", "likes any extra length", 0, 0.1), ("Better, somewhat longer", "fair", 0.9, 1)],
+)
+def test_a_longer_subject_is_recommended_for_its_quality_and_not_for_its_length(script, subject, judge, least, most):
+    rng = np.random.default_rng(0)
+    by_wins, checked = np.mean(
+        [script("simulate_pairs").is_recommended(rng, subject, judge, 200) for _ in range(20)], 0
+    )
+    assert by_wins > 0.9 and least <= checked <= most

@@ -23,6 +23,7 @@ PAGES = {
         "tasks",
         "checks",
         "logs",
+        "pairs",
         "conversations",
         "your-agent",
         "prompts-and-models",
@@ -54,6 +55,7 @@ def test_every_example_is_ready_to_run(home):
     modules = {found[1]: code for code in blocks("python") if (found := re.match(r"# (\w+\.py)\n", code))}
     examples = {f"example-{n}.yaml": text for n, text in enumerate(blocks("yaml"))}
     data = {name: json.dumps(row) for name, row in STAND_INS.items()} | {"tasks.csv": blocks("csv")[0]}
+    data["questions.csv"] = "question\nWhy?\n"
     data["tickets.csv"] = next(table for table in blocks("csv") if table.startswith("conversation_id"))
     data["labels.csv"] = next(table for table in blocks("csv") if table.startswith("id,expected"))
     logged = [pair(f"chatcmpl-8Kq{n}", f"Message {n}", "billing", plan="pro") for n in range(10)]

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from worthit.stats.length import length_effect
+from worthit.stats.length import balanced, doublings, length_effect, lengths_differ
 
 
 def trials_of(rng, slope, skill=0.0, jitter=0.5, tasks=30):
@@ -50,3 +50,28 @@ def test_the_interval_covers_on_few_tasks():
     rng = np.random.default_rng(0)
     slopes = [effect_of(trials_of(rng, 0, tasks=8)).slope for _ in range(200)]
     assert 0.91 <= np.mean([it.low <= 0 <= it.high for it in slopes]) < 1
+
+
+def test_a_few_characters_or_percent_are_no_difference_in_length():
+    mine, theirs = np.array([[10, 3], [2060, 2000], [400, 200], [np.nan, 50]]).T
+    assert doublings(mine, theirs).tolist() == [0, 0, 1, 0]
+
+
+def test_lengths_differ_if_one_side_is_longer_on_average_or_nearly_always():
+    assert lengths_differ(np.array([1.0, 1, -0.5]))
+    assert lengths_differ(np.full(8, 0.08))
+    assert not lengths_differ(np.array([0.5, -0.5, 0.1, 0]))
+
+
+@pytest.mark.parametrize(
+    ("leads", "kept"),
+    [
+        ([1, 1, 0.5], []),
+        ([0, 2, 0.5, 0.2, -0.5], [0, 0.5, -0.5]),
+        ([-1, -0.3, 0.3], [-0.3, 0.3]),
+        ([3, 3, -0.1], []),
+    ],
+)
+def test_pairs_balance_only_with_a_partner_of_about_the_opposite_length(leads, kept):
+    leads = np.array(leads, float)
+    assert leads[balanced(leads)].tolist() == kept

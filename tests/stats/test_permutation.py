@@ -72,3 +72,16 @@ def test_gaps_in_a_group_do_not_make_its_repetitions_look_steadier():
         return np.where(rng.random((100, 3)) < 0.3, np.nan, rng.integers(0, 2, (100, 3)))
 
     assert np.mean([p_higher(Sample.of_scores(side(), side(), groups)) < 0.1 for _ in range(200)]) <= 0.13
+
+
+def in_pairs(scores, rival_runs):
+    mine = np.array(scores, float)
+    rival = Side.of_scores(np.full((len(mine), rival_runs), 0.5)).even_in(np.ones(len(mine), bool))
+    return Sample(Side.of_scores(mine), rival, np.arange(len(mine)))
+
+
+def test_each_pair_is_one_toss_of_a_coin_unless_the_repetitions_met_one_output():
+    wins = [[1, 1, 1], [1, 1, 1], [0.5, 0.5, 0.5]]
+    assert p_higher(in_pairs(wins, 3)) == pytest.approx(1 / 2**6)
+    assert p_higher(in_pairs(1 - np.array(wins), 3).mirrored()) == pytest.approx(1 / 2**6)
+    assert p_higher(in_pairs(wins, 1)) == pytest.approx(1 / 2**2)

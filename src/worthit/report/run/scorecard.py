@@ -271,6 +271,8 @@ def _value(report: ReportData) -> Iterator[Block]:
     tallies = ["subject", "scored", "failed", "unscored", "spread", "pass", f"pass^{report.runs}"]
     if report.sequential:  # The rest would compare subjects on different tasks.
         columns, tallies = columns[:3], tallies[:4]
+    has_passes = not (report.pairwise and report.pairwise.is_the_score)  # The baseline would pass with its ties.
+    tallies = tallies if has_passes else tallies[:5]
     yield Table(columns, [cells[: len(columns)] for cells in costs])
     if latencies:
         yield Table(["subject", "latency", "latency ×"], latencies)
@@ -278,11 +280,11 @@ def _value(report: ReportData) -> Iterator[Block]:
     if report.sequential:
         yield Paragraph("× is the ratio to the baseline, on the tasks that both did.")
         return
+    passes = f" A trial passes at 0.5; pass^{report.runs} is the share of tasks that pass every time."
     yield Paragraph(
         '× is the ratio to the baseline, with its 95% interval. "Per point" is the extra cost of a trial for each'
         f" 0.01 of a real gain. A subject is on the frontier if no other beats it on score or {report.cost_unit} and"
-        " is as good on both. Spread is the standard deviation between repetitions. A trial passes at 0.5;"
-        f" pass^{report.runs} is the share of tasks that pass every time."
+        f" is as good on both. Spread is the standard deviation between repetitions.{passes if has_passes else ''}"
     )
 
 
