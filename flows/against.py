@@ -56,7 +56,7 @@ class Against:
             insert(connection, itertools.chain(run_records(plan), judging_records(plan)))
             planned = read_setup(Store(connection), plan.run_id, plan.judging_id)
         found = reference_for(planned, self.run, self.followers, plan.settings.gate.match, has_outputs=True)
-        obstacle = found.obstacle_for(planned.facts.judging)
+        obstacle = found.obstacle_for(planned.facts)
         if obstacle and not self.is_accepted:
             raise InputError(f"This benchmark can't be compared with run {found.run_id}: {obstacle}.")
         return found.model_copy(update={"is_accepted": self.is_accepted, "warnings": [*self.warnings, *found.warnings]})

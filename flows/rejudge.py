@@ -76,7 +76,8 @@ class Rejudging:
             undecided = {id(it.check): it.check for it in task.criteria if it.check and it.text not in decided}
             require_callable(undecided.values(), task)
         inherited = (overrides.benchmark and overrides.benchmark.judge_model) or stored.judges
-        judging = {key: getattr(overrides.benchmark or stored.settings, key) for key in JUDGING_KEYS}
+        source = overrides.benchmark if overrides.benchmark and stored.kind not in AGENT_KINDS else stored.settings
+        judging = {key: getattr(source, key) for key in JUDGING_KEYS}
         if hides_tools and (
             judging["judge_sees"] == "transcript"
             or any(check.tool_called for task in tasks.values() for check in task.checks)

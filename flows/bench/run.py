@@ -92,6 +92,7 @@ def resume_bench(stored: StoredBench, home: Path, overrides: Overrides) -> Repor
     keys = json.loads(run["settings"]) | {key: origin[key] for key in RUN_OPTIONS if key in origin}
     keys["sandbox"] = sandbox.is_used(allow_unsandboxed=overrides.workers.allow_unsandboxed)
     keys |= {"judge_model": judged.judges, "models": judged.settings.models | catalogue.project.models}
+    keys["judge_instructions"] = judged.settings.judge_instructions
     if (ceiling_usd := overrides.keys.get("max_cost_usd")) is not None:
         keys["max_cost_usd"] = ceiling_usd
     settings = validate(AgentSettings, keys, "The settings").with_models(overrides.models)

@@ -30,6 +30,7 @@ def _as_a_study(bench: AgentBench) -> str:
     words = ["--tasks", str(bench.suite.file.absolute())]
     words += [word for side in bench.subjects for word in ("--config", side.configuration.name)]
     options: dict[str, object] = {"--runs": max(settings.runs, settings.min_runs), "--max-cost": settings.max_cost_usd}
+    options["--judge-instructions"] = settings.judge_instructions
     for side in bench.subjects:  # What a profile did not bring came from the command line.
         own = AgentSetup().under(side.configuration)
         options |= {_FLAGS[key]: value for key, value in side.setup if value != getattr(own, key)}

@@ -77,8 +77,8 @@ def against_reference(facts: Facts, reference: Reference, limits: GateSettings) 
         changes = _fixed_changes(samples, reference, facts.run["margin"])
     # A run of version 0.2.0 kept only its reference's means, so it has only the sequential test.
     unread = {row.subject: row.sample for change in changes if (row := change.comparison).verdict == "worse"}
-    gated = Gated(facts, reference, limits, costs.unit, samples, changes, [], reference.obstacle_for(facts.judging))
-    if not reference.has_the_judge_of(facts.judging):
+    gated = Gated(facts, reference, limits, costs.unit, samples, changes, [], reference.obstacle_for(facts))
+    if not reference.fits(facts):
         return gated
     slices = [*category_slices(facts), *column_slices(facts, facts.settings.get("slices", [])), *label_slices(facts)]
     tests = gate_tests(_held(unread | samples, changes), slices, limits, is_pooled=bool(reference.pooled_run_ids))

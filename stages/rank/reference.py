@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from worthit.spec import figures
+from worthit.spec.digest import digest
 from worthit.spec.logged import LOGGED
 from worthit.spec.pairs import TIE
 from worthit.stages.rank.costs import Unit, costs_of
@@ -86,6 +87,8 @@ class Reference(BaseModel):
     paired_tasks: list[str] = Field(default_factory=list)
     """Those on which a judge compares the later run's outputs with this one's, which therefore scores a tie."""
     is_all_in_pairs: bool = False
+    later_pairs: str | None = None
+    """A fingerprint of the tasks that the later run judged in pairs."""
     is_accepted: bool = False
     is_sequential: bool = False
     order_seed: int = 0
@@ -109,10 +112,17 @@ class Reference(BaseModel):
     def has_the_judge_of(self, judging: dict[str, Any]) -> bool:
         return not self.run_id or has_same_judge(vars(self), judging)
 
-    def obstacle_for(self, judging: dict[str, Any]) -> str | None:
+    def fits(self, later: Facts) -> bool:
+        """Whether that judging's scores are on this one's scale."""
+        return self.has_the_judge_of(later.judging) and self.later_pairs in (None, digest(later.paired_tasks))
+
+    def obstacle_for(self, later: Facts) -> str | None:
         """The later run may be judged again, so its judge is not settled when this is stored."""
-        if self.has_the_judge_of(judging) or self.obstacle == _NO_TASK:
+        judging = later.judging
+        if self.fits(later) or self.obstacle == _NO_TASK:
             return self.obstacle
+        if self.has_the_judge_of(judging):
+            return "this judging has other tasks in pairs than the run had when it was held against its reference"
         judges = f"{judge_of_reference(vars(self))} and {judge_of(judging)}"
         return f"they have different judges ({judges}). Re-judge one, with --promote"
 
@@ -165,6 +175,7 @@ def reference_for(
         is_pairwise=earlier.facts.judging["is_pairwise"],
         paired_tasks=paired,
         is_all_in_pairs=is_all_in_pairs,
+        later_pairs=digest(later.facts.paired_tasks) if later.facts.pairs else None,
         is_sequential=bool(earlier.facts.monitor),
         order_seed=earlier.facts.monitor.seed if earlier.facts.monitor else 0,
         scores=scores,

@@ -5,6 +5,7 @@ import pytest
 
 from support.benchmarks import CALL_USD, JUDGE, MODEL, PRICE, check, ranking, tasks, write_benchmark
 from support.judges import by_merit, pair_in, scripted_pairs
+from support.wire import Refuse
 
 pytestmark = pytest.mark.slow
 
@@ -246,3 +247,42 @@ def test_other_instructions_are_another_judge(cli, provider):
         "they have different judges (openai/judge and openai/judge with instructions"
         in (cli.json("diff", first, later)["headline"])
     )
+
+
+@pytest.mark.parametrize("size", ["--fixed-size", "--until-clear"])
+def test_a_task_that_the_baseline_could_not_answer_is_judged_when_it_has(cli, provider, size):
+    fair = scripted_pairs(honest, mixed)
+
+    def script(request):
+        return Refuse(400, "No.") if request.model == "worker" and number_of(request) == 1 else fair(request)
+
+    provider.script = script
+    assert cli.json("run", in_pairs(8), size)["status"] == "complete"
+    assert len(outcomes(cli, "outcome is not null")) == 7
+    provider.script = fair
+
+    cli("resume", "latest")
+
+    assert outcomes(cli) == ["win", "loss", "tie", "tie"] * 2
+
+
+def test_a_control_that_joins_later_meets_the_stored_baseline(cli, provider):
+    provider.script = scripted_pairs(honest, lambda request: "good" if "critic" in request.text.lower() else "poor")
+
+    report = cli.json("run", in_pairs(6, patterns=["self-refine"], baseline_models=None, equal_cost="best-of-n"))
+
+    assert [row["scoredTrials"] for row in report["stats"] if row["category"] == "overall"] == [6, 6, 6]
+
+
+def test_an_import_is_judged_in_pairs_if_it_has_a_baseline(cli, provider):
+    rows = [f"{name},t{n},Why {n}?,{output},1" for n in range(3) for name, output in ((RIVAL, "good"), ("old", "poor"))]
+    Path("scores.csv").write_text("\n".join(["subject,task_id,prompt,output,score", *rows]))
+    provider.script = scripted_pairs(honest, None)
+    rejudge = ["rejudge", "latest", "--pairwise", "--judge-model", JUDGE]
+
+    cli("import", "scores.csv")
+    assert "Import it again with --baseline" in cli(*rejudge, code=2).words
+    cli("import", "scores.csv", "--baseline", "old")
+    cli(*rejudge)
+
+    assert outcomes(cli) == ["win"] * 3

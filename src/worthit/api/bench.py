@@ -39,8 +39,8 @@ def bench_run(
 
     It does not ask for confirmation.
     The options are `name`, `runs`, `model`, `effort`, `budget_usd`, `max_cost_usd`, `min_runs`, `max_cv`, `tags`,
-    `jobs`, `meter`, `judge_model`, `models` and `remote`. With several configurations, there are also `until_clear`,
-    `order_seed` and `gate`.
+    `jobs`, `meter`, `judge_model`, `judge_instructions`, `models` and `remote`. With several configurations, there are
+    also `until_clear`, `order_seed` and `gate`.
     Commands run in a sandbox. Where there is none, the run needs `allow_unsandboxed=True` or `sandbox=False`.
     """
     return _run(tasks, as_list(config), home, **options)
@@ -125,6 +125,7 @@ def prepare(
     allow_unsandboxed: bool = False,
     meter: bool = False,
     judge_model: str | Sequence[str] | None = None,
+    judge_instructions: str | None = None,
     models: Mapping[str, Any] | None = None,
 ) -> Prepared:
     """For front ends. Several configurations make a study, unless they are the two of an arena."""
@@ -147,6 +148,7 @@ def prepare(
         "sandbox": is_used(allow_unsandboxed=allow_unsandboxed or not sandbox),
         "meter": meter,
         "judge_model": judge_model,
+        "judge_instructions": judge_instructions,
         "models": models,
     }
     bench = define_bench(load_suite(Path(tasks)), configurations, kind, setup, keys | more, ablate)

@@ -59,6 +59,7 @@ def rejudge(
     run: str = "latest",
     *,
     judge_model: str | Sequence[str] | None = None,
+    judge_instructions: str | None = None,
     pairwise: bool | str | None = None,
     max_cost_usd: float | None = None,
     benchmark: Benchmark | str | Path | None = None,
@@ -76,6 +77,7 @@ def rejudge(
     `pairwise` compares each output with the baseline's. It is True, or what "better" means.
     """
     keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
+    keys["judge_instructions"] = judge_instructions
     overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
     from worthit.flows.rejudge import Rejudging
 
@@ -88,6 +90,7 @@ def rejudge_runs(
     name: str | None = None,
     since: date | None = None,
     judge_model: str | Sequence[str] | None = None,
+    judge_instructions: str | None = None,
     pairwise: bool | str | None = None,
     max_cost_usd: float | None = None,
     benchmark: Benchmark | str | Path | None = None,
@@ -102,6 +105,7 @@ def rejudge_runs(
 ) -> RejudgedRuns:
     """Re-judges the sweeps of this name, or since this day, newest first and under one ceiling for all."""
     keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
+    keys["judge_instructions"] = judge_instructions
     overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
     from worthit.flows.rejudge import Rejudging, rejudge_in_turn
 

@@ -30,6 +30,7 @@ Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the result to this file instead of stdout.")
 ]
 Judging = Annotated[str | None, Option(metavar="ID", help="Use this judging instead of the run's default.")]
+JudgeInstructions = Annotated[str | None, Option(metavar="TEXT", help="Your own guidance for the judge.")]
 JudgeModels = Annotated[
     list[str] | None,
     Option("--judge-model", metavar="MODEL", help="The judge model. Repeat the option for a panel of judges."),

@@ -52,6 +52,7 @@ def rejudge(
         str | None, Argument(metavar="[RUN]", help="The run to re-judge. Leave it out if you use --name or --since.")
     ] = None,
     judge_model: options.JudgeModels = None,
+    judge_instructions: options.JudgeInstructions = None,
     pairwise: Annotated[
         bool | None,
         Option("--pairwise/--no-pairwise", help="Compare each output with the baseline's, or grade each by itself."),
@@ -84,7 +85,7 @@ def rejudge(
     if volume and not run:
         raise InputError("--volume is for the report of one RUN. Leave it out with --name and --since.")
     keys: dict[str, Any] = {"judge_model": judge_model, "benchmark": benchmark, "max_cost_usd": max_cost, "home": home}
-    keys |= {"promote": promote, "pairwise": pairwise}
+    keys |= {"promote": promote, "pairwise": pairwise, "judge_instructions": judge_instructions}
     keys |= {"models": options.priced_models(price), "concurrency": concurrency}
     keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed, "remote": remote}
     if run:

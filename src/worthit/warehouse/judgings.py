@@ -19,14 +19,15 @@ _JUDGINGS_TO_RESUME = """
     qualify coalesce(judging_id = $judging, is_default or judgings.status in ('crashed', 'stopped'))
     order by is_default desc, judgings.started_at
 """
-# By their text, since a changed rubric may give a criterion another key.
+# By their text, since a changed rubric may give a criterion another key. The baseline's own ties say nothing.
 _VOTE_PAIRS = """
     with votes as (
         select judging_id, trial_id, text, avg(met) as met
         from criterion_scores
         inner join trials using (run_id, trial_id)
         inner join criteria using (run_id, judging_id, task_id, criterion)
-        where run_id = $run and judging_id in ($old, $new)
+        inner join subjects using (run_id, subject)
+        where run_id = $run and judging_id in ($old, $new) and not (criteria.kind = 'pairwise' and is_primary_baseline)
         group by all
     )
     select text, old.met as before, new.met as after

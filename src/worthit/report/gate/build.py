@@ -103,7 +103,7 @@ def _subject(gated: Gated, row: Comparison) -> SubjectDiff:
         own |= {"on_these_tasks": "lower"}
     elif row.on_these_tasks == "lower":
         own |= {"on_these_tasks": None}
-    if gated.reference and not gated.reference.has_the_judge_of(gated.facts.judging):
+    if gated.reference and not gated.reference.fits(gated.facts):
         own |= {"verdict": None, "on_these_tasks": None}
     return SubjectDiff(
         **row.row() | own,

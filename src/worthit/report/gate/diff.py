@@ -41,6 +41,7 @@ def diff(a: Setup, b: Setup, followers: Sequence[Follower] = (), limits: GateSet
     limits = limits or limits_of(b.facts)
     held = stored_reference(b.facts)
     has_outputs = bool(held and held.paired_tasks and held.run_id == a.facts.run["run_id"])
+    has_outputs = has_outputs and limits.match == limits_of(b.facts).match
     reference = reference_for(b, a, followers, limits.match, has_outputs=has_outputs)
     gate = build_gate(against_reference(b.facts, reference, limits))
     return Diff(
