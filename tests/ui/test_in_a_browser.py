@@ -414,7 +414,7 @@ def test_a_crashed_run_says_to_resume_with_a_whole_command_and_shows_its_explana
 
 def test_a_pair_is_side_by_side_and_is_labelled_with_one_key(page, paired, cli):
     page.goto(paired.server.address)
-    for path in ("", "/tasks?subject=pure-new", "/task?task=close"):
+    for path in ("/tasks?subject=pure-new", "/task?task=close"):
         page.goto(f"{paired.server.origin}/runs/latest{path}")
         assert_accessible(page)
     mine, theirs = (output.bounding_box() for output in page.get_by_role("group", name="The output of").all())
@@ -426,6 +426,12 @@ def test_a_pair_is_side_by_side_and_is_labelled_with_one_key(page, paired, cli):
     expect(page.get_by_text("reads better")).to_have_count(2)
     assert_accessible(page)
     assert cli.sql("select value from people_labels") == [{"value": 0.5}]
+    for keys in ("f", "1f"):
+        with page.expect_navigation():
+            page.keyboard.type(keys)
+    expect(page.get_by_text("needs more tasks")).to_be_visible()
+    page.goto(f"{paired.server.origin}/runs/latest")
+    assert_accessible(page)
 
 
 def test_labelling_by_keyboard_loses_no_key_and_tells_of_a_mark_that_was_not_stored(page, to_label, cli):

@@ -38,6 +38,9 @@ def test_skipped_tasks_come_last_and_a_preference_is_stored_for_the_output_that_
     assert "Every task is labelled" in page.text
     stored = cli.sql("select task_id, value from people_labels inner join trials using (trial_id)")
     assert {row["task_id"]: row["value"] for row in stored} == {"won": 1, "lost": 0, "close": 1}
+    [row] = paired.get("/runs/latest").table("As people would score it")
+    assert row[:3] == ["pure-new", "+0.00", "+0.12"]
+    assert paired.get(f"{LABEL}/needed").text == "What is still open needs more tasks, not more labels."
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from worthit.api import labelling
+from worthit.api.history import load_report
 from worthit.ui.rendering import url
 from worthit.ui.visit import Visit
 
@@ -34,6 +35,12 @@ def one_task(visit: Visit, run: str, judging: str | None = None, number: int | N
     if not item and after:
         item = labelling.next_item(run, judging, visit.home)
     return visit.page("label", item=item) if item else visit.page("labelled", run=run, judging=judging)
+
+
+@router.get("/needed")
+def labels_needed(visit: Visit, run: str, judging: str | None = None) -> Response:
+    """Apart from the page, which should not wait for the run to be ranked."""
+    return visit.page("labels_needed", people=load_report(run, judging=judging, home=visit.home).people)
 
 
 @router.post("")

@@ -1,4 +1,4 @@
-// The keys of the labelling page, which also stores a mark without a reload. It uses `patchChildren` of app.js.
+// The keys of the labelling page, which also stores a mark without a reload. It builds on app.js.
 
 const sheet = document.querySelector(".labelling");
 const questions = [...sheet.querySelectorAll(".question")];
@@ -64,6 +64,11 @@ function showProgress() {
   shown.querySelector("span").textContent = count.toLocaleString("en");
 }
 
+async function showNeeded(element) {
+  const response = await fetch(element.dataset.needed).catch(() => null);
+  if (response?.ok) element.textContent = (await response.text()).trim() || "\u00a0";
+}
+
 // A mark that fails while the page waits keeps it here, so that the failure is seen.
 async function leave(link) {
   const problems = () => sheet.querySelectorAll(".problem:not(:empty)").length;
@@ -109,6 +114,9 @@ sheet.addEventListener("focusin", (event) => {
   const question = event.target.closest(".question");
   if (question) choose(question);
 });
+
+// Ranking a large run takes seconds, so someone who only pages through the tasks does not ask for it.
+for (const element of document.querySelectorAll("[data-needed]")) setTimeout(showNeeded, POLL_MS, element);
 
 // A reload, or the browser's Back, then shows this task, also once it is labelled.
 history.replaceState(null, "", sheet.dataset.address);
