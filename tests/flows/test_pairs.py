@@ -247,6 +247,8 @@ def test_other_instructions_are_another_judge(cli, provider):
         "they have different judges (openai/judge and openai/judge with instructions"
         in (cli.json("diff", first, later)["headline"])
     )
+    cli("rejudge", first, "--judge-instructions", "Be strict.", "--promote")
+    assert cli.json("diff", first, later)["outcome"] == "passed"
 
 
 @pytest.mark.parametrize("size", ["--fixed-size", "--until-clear"])

@@ -42,3 +42,8 @@ def test_alpha_is_undefined_when_every_vote_is_the_same():
 def test_the_interval_of_a_rate_is_scipys_exact_interval(hits, cases):
     expected = stats.binomtest(hits, cases).proportion_ci(method="exact")
     assert rate_interval(hits, cases) == pytest.approx(tuple(expected), abs=1e-9)
+
+
+def test_a_tie_agrees_with_neither_a_win_nor_a_loss():
+    votes = pl.DataFrame({"pair": [1, 1, 2, 2], "met": [0.5, 0, 1, 1]})
+    assert agreement(votes, ["pair"]).rate == 0.5

@@ -1,4 +1,4 @@
-"""How far raters agree on yes-or-no questions, and how far a rate can be trusted."""
+"""How far raters agree, and how far a rate can be trusted."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,9 @@ class Agreement:
 def agreement(votes: pl.DataFrame, item: list[str]) -> Agreement:
     """`votes` has one row for each item and rater, with a `met` from 0 to 1. Items with one rater don't count."""
     met, yes, squares, raters = pl.col("met").cast(pl.Float64), pl.col("yes"), pl.col("squares"), pl.col("raters")
-    items = votes.group_by(item).agg(yes=met.sum(), squares=(met**2).sum(), raters=pl.len()).filter(raters > 1)
+    alike = (met.unique_counts() ** 2).sum()
+    items = votes.group_by(item).agg(yes=met.sum(), squares=(met**2).sum(), raters=pl.len(), alike=alike)
+    items = items.filter(raters > 1)
     if items.is_empty():
         return Agreement(0, None, None)
     total_yes, total_squares, total, split_pairs = items.select(
@@ -28,7 +30,8 @@ def agreement(votes: pl.DataFrame, item: list[str]) -> Agreement:
     ).row(0)
     by_chance = 2 * (total * total_squares - total_yes**2) / (total - 1)
     alpha = round(1 - split_pairs / by_chance, 12) if by_chance > EQUAL_WITHIN else None
-    return Agreement(items.height, round(1 - split_pairs / total, 12), alpha)
+    agreeing = items.select(((pl.col("alike") - raters) / (raters - 1)).sum()).item()
+    return Agreement(items.height, round(agreeing / total, 12), alpha)
 
 
 def rate_interval(hits: float, cases: int) -> tuple[float, float]:

@@ -185,7 +185,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
     spend = store.frame(_SPEND, run=run_id, judging=judging_id, is_import=run["kind"] == "import").with_columns(
         pl.selectors.float().round(_DECIMALS)
     )
-    votes = "select trial_id, criterion, judge_model, met from criterion_votes"
+    votes = "select trial_id, criterion, judge_model, value as met from criterion_votes"
     has_panel = len(judging["judge_models"]) > 1
     caveats = _caveats(store, run, judging_id, trials, spend, subjects)
     return Facts(
