@@ -42,6 +42,7 @@ class Auditing:
             if not facts.judging["judge_models"]:
                 raise InputError(
                     f"No model judged run {run_id} in judging {judging_id}, so there is no judge to audit."
+                    " --labels and --agreement hold any run's scores against people's."
                 )
             if facts.is_of_agents:
                 raise InputError(

@@ -112,7 +112,10 @@ def read_to_label(store: Store, run_id: str, judging_id: str) -> tuple[StoredRun
         raise InputError(f"Run {run_id} is an agent benchmark. Tests decide its scores, so it takes no labels.")
     questions = read_questions(store, run_id, judging_id, read_labels(store, run_id))
     if questions.is_empty():
-        raise InputError(f"Run {run_id} has no output that a judge has scored, so there is nothing to label.")
+        raise InputError(
+            f"Run {run_id} has no output that a judge has voted on, so there is nothing to label. `audit --labels`"
+            " still takes scores of your own, as task_id, subject and score."
+        )
     return stored, questions
 
 

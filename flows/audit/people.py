@@ -10,7 +10,7 @@ import polars as pl
 from worthit.flows.audit.items import read_items, read_to_label, values_of
 from worthit.flows.audit.sheet import write_sheet
 from worthit.flows.stored_report import conclude_again
-from worthit.readers.labels import Score, is_sheet, marks_in, read_label_rows, scores_in
+from worthit.readers.labels import Score, is_sheet, marks_in, read_label_rows, scores_in, unscored
 from worthit.readers.tables import Row
 from worthit.report.audit import Audit
 from worthit.report.audit.build import audit_record, summary
@@ -131,7 +131,7 @@ class PeopleAudit:
                     )
         if not labels:
             raise InputError(f"{path.name}: none of its scores is about an output that this run has.")
-        return labels, list(_warnings(unused, shared, is_random))
+        return labels, list(_warnings(unscored(rows), unused, shared, is_random))
 
 
 def agreement_fields(store: Store, facts: Facts) -> dict[str, Any]:
@@ -161,7 +161,9 @@ def _new(labels: Sequence[LabelRecord], standing: pl.DataFrame) -> Iterator[Labe
             yield label
 
 
-def _warnings(unused: int, shared: int, is_random: bool) -> Iterator[str]:
+def _warnings(blank: int, unused: int, shared: int, is_random: bool) -> Iterator[str]:
+    if blank and is_random:
+        yield f"The file has {counted(blank, 'row')} without a score. Leaving out hard ones would bias the report."
     if unused:
         yield f"The run has no output for {counted(unused, 'score')} in the file. Those were left out."
     if shared:

@@ -81,6 +81,10 @@ def marks_in(path: Path, rows: Sequence[Row], choices: Mapping[str, Collection[s
     return marks
 
 
+def unscored(rows: Sequence[Row]) -> int:
+    return sum(not _cell(row, "score") for row in rows)
+
+
 def scores_in(
     path: Path, rows: Sequence[Row], subjects: Collection[str], task_ids: Collection[str], repetitions: int
 ) -> list[Score]:

@@ -100,6 +100,8 @@ def _promoting(facts: Facts) -> Iterator[tuple[str, str]]:
 def _settling(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
     if facts.has_sides or facts.judging["status"] != "complete" or len(facts.overall) < 2:
         return
+    if report.people and any(row.rules_out_verdict for row in report.people.comparisons):
+        return  # More data from the same judge would not help.
     decision = report.decision
     if decision.reason == "longer":
         yield "To test whether the judge rewards length alone", facts.command("audit")

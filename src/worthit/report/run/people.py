@@ -74,7 +74,7 @@ def _in_words(row: Corrected) -> str:
     if row.is_ruled_out:
         return f"{words}, which rules out the judge's verdict."
     if row.more_labels is None:
-        return f"{words}; more labels can't settle that, since it needs more tasks."
+        return f"{words}; at that size, more labels can't settle it, and more tasks are needed."
     if row.more_labels:
         return f"{words}; labels on about {counted(row.more_labels, 'more task')} would settle that."
     return f"{words}, which is settled."
