@@ -1,11 +1,12 @@
 """Replays a model's and people's labels on the same outputs, to see whether corrected intervals hold people's figure.
 
-    python benchmarks/replay_labels.py judge_and_people/scores.csv pairs_and_people/pairs.jsonl [--draws 20]
+    python benchmarks/replay_labels.py judge_and_people/scores.csv pairs_and_people/pairs.jsonl [--draws 10]
 
 The first file has `subject`, `task_id`, `score` and `people_score`, and is imported. The second has two subjects'
 outputs, three people's preferences and a judge's. Its outputs are imported and judged in pairs, by a server on loopback
-that gives the recorded preferences. Each draw labels 50 random tasks with `audit --labels --random-sample` in a fresh
-copy of the home, and reads the report. It prints a table of docs/measurements.md.
+that gives the recorded preferences. A data set stands for all tasks of its kind: each draw is a run on as many tasks,
+taken from it with replacement. It labels 50 of those with `audit --labels --random-sample`, and reads the report. The
+script prints a table of docs/measurements.md.
 """
 
 import argparse
@@ -13,7 +14,6 @@ import itertools
 import json
 import os
 import re
-import shutil
 import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -33,29 +33,33 @@ SECOND_WINS = {1: 0.0, 2: 1.0, 0: 0.5, None: 0.5}
 """By recorded preference. A judge's reply that was unreadable counts as a tie."""
 
 
-def measured(home, people, baselines, draws, rng):
-    """For each draw and comparison: the people's difference on all tasks, and the interval of each method."""
-    wide = people.pivot("subject", index="task_id", values="score")
-    subjects = wide.columns[1:]
+def measured(table, baselines, store_run, draws, rng):
+    """For each draw and comparison: the people's difference on the whole data set, and the interval of each method.
+
+    `table` has the people's `score`. `store_run` takes such a table and a folder, and stores its run in the home there.
+    """
+    whole = table.pivot("subject", index="task_id", values="score")
+    subjects = whole.columns[1:]
     for _ in range(draws):
-        drawn = rng.choice(wide["task_id"], LABELLED_TASKS, replace=False).tolist()
-        with tempfile.TemporaryDirectory() as folder:
-            copy, file = shutil.copytree(home, Path(folder) / "home"), Path(folder) / "labels.csv"
-            people.filter(pl.col("task_id").is_in(drawn)).write_csv(file)
-            worthit.audit(labels=file, random_sample=True, home=copy)
+        copies = pl.DataFrame({"task_id": rng.choice(whole["task_id"], whole.height)}).with_row_index("copy")
+        run = table.join(copies, on="task_id", maintain_order="left").with_columns(task_id=pl.format("t{}", "copy"))
+        labels = run.filter(pl.col("copy") < LABELLED_TASKS).select("subject", "task_id", "score")
+        wide = labels.pivot("subject", index="task_id", values="score")
+        with tempfile.TemporaryDirectory() as name:
+            folder, home = Path(name), Path(name) / "home"
+            store_run(run, folder)
+            labels.write_csv(folder / "labels.csv")
+            worthit.audit(labels=folder / "labels.csv", random_sample=True, home=home)
             for baseline in baselines:
-                rows = {
-                    row.subject: row for row in worthit.load_report(baseline=baseline, home=copy).rankings["overall"]
-                }
-                for name in subjects[subjects.index(baseline) + 1 :]:
-                    both, row = wide.select("task_id", name, baseline).drop_nulls(), rows[name]
-                    labels = both.filter(pl.col("task_id").is_in(drawn))
+                rows = {it.subject: it for it in worthit.load_report(baseline=baseline, home=home).rankings["overall"]}
+                for subject in subjects[subjects.index(baseline) + 1 :]:
+                    both, row = wide.select(subject, baseline).drop_nulls(), rows[subject]
                     intervals = {
                         "The judge alone": (row.ci_low, row.ci_high),
-                        **from_labels_alone(labels[name].to_numpy(), labels[baseline].to_numpy()),
+                        **from_labels_alone(both[subject].to_numpy(), both[baseline].to_numpy()),
                         "Corrected": (row.people_ci_low, row.people_ci_high),
                     }
-                    yield (both[name] - both[baseline]).mean(), intervals
+                    yield (whole[subject] - whole[baseline]).mean(), intervals
 
 
 def from_labels_alone(mine, theirs):
@@ -67,13 +71,15 @@ def from_labels_alone(mine, theirs):
     return {"The labels alone, by worthit's test": (own.ci_low, own.ci_high), "The labels alone, by a t test": plain}
 
 
-def replay_scores(file, folder, draws, rng):
-    table = pl.read_csv(file)
-    table.select("subject", "task_id", "score").write_csv(folder / "judged.csv")
+def replay_scores(file, draws, rng):
+    table = pl.read_csv(file).select("subject", "task_id", judged="score", score="people_score")
     subjects = table["subject"].unique(maintain_order=True).to_list()
-    worthit.import_run(folder / "judged.csv", baseline=subjects[0], home=folder / "scores")
-    people = table.select("subject", "task_id", score="people_score")
-    yield from measured(folder / "scores", people, subjects[:-1], draws, rng)
+
+    def store_run(run, folder):
+        run.select("subject", "task_id", score="judged").write_csv(folder / "judged.csv")
+        worthit.import_run(folder / "judged.csv", baseline=subjects[0], home=folder / "home")
+
+    yield from measured(table, subjects[:-1], store_run, draws, rng)
 
 
 class RecordedJudge(BaseHTTPRequestHandler):
@@ -97,7 +103,7 @@ class RecordedJudge(BaseHTTPRequestHandler):
         pass
 
 
-def replay_pairs(file, folder, draws, rng):
+def replay_pairs(file, draws, rng):
     pairs = [json.loads(line) | {"number": n} for n, line in enumerate(file.read_text("utf-8").splitlines())]
 
     def models(pair):
@@ -107,13 +113,20 @@ def replay_pairs(file, folder, draws, rng):
         server.pairs = pairs
         threading.Thread(target=server.serve_forever, daemon=True).start()
         judge = {"openai/recorded": {"api_base": f"http://127.0.0.1:{server.server_port}/v1"}}
-        for (first, second), own in itertools.groupby(sorted(pairs, key=models), models):
-            rows = pl.DataFrame([output_row(pair, side) for pair in own for side in (1, 2)])
-            rows.with_columns(score=0).write_csv(folder / "outputs.csv")
-            home = folder / f"{first}-{second}"
-            worthit.import_run(folder / "outputs.csv", baseline=first, home=home)
+
+        def store_run(run, folder):
+            # Copies of one task would otherwise be taken for related tasks.
+            outputs = run.select(
+                "subject", "task_id", "output", prompt=pl.format("{}: {}", "task_id", "prompt"), score=0
+            )
+            outputs.write_csv(folder / "outputs.csv")
+            home = folder / "home"
+            worthit.import_run(folder / "outputs.csv", baseline=run["subject"][0], home=home)
             worthit.rejudge(judge_model="openai/recorded", pairwise=True, models=judge, promote=True, home=home)
-            yield from measured(home, rows.select("subject", "task_id", "score"), [first], draws, rng)
+
+        for (first, _), own in itertools.groupby(sorted(pairs, key=models), models):
+            table = pl.DataFrame([output_row(pair, side) for pair in own for side in (1, 2)])
+            yield from measured(table, [first], store_run, draws, rng)
         server.shutdown()
 
 
@@ -142,14 +155,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("scores", type=Path)
     parser.add_argument("pairs", type=Path)
-    parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     os.environ.pop("WORTHIT_REMOTE", None)  # These runs are not for a team's history.
     print_header(["Data", "Interval", "Intervals", "Contain the people's difference", "Mean width"])
     for name, replay, file in (("Answers", replay_scores, options.scores), ("Pairs", replay_pairs, options.pairs)):
-        with tempfile.TemporaryDirectory() as folder:
-            print_rows(name, list(replay(file, Path(folder), options.draws, np.random.default_rng(options.seed))))
+        print_rows(name, list(replay(file, options.draws, np.random.default_rng(options.seed))))
 
 
 if __name__ == "__main__":
