@@ -54,8 +54,8 @@ def is_recommended(rng, subject, taste, tasks):
     comparisons = all_comparisons(design)
     length = check_length(design, comparisons[0], doublings(CHARACTERS * 2**leads, np.full(leads.shape, CHARACTERS)))
     return [
-        decide(design.subjects, BASELINE, comparisons, {}, design.margin, longer).subject == "s1"
-        for longer in ([], ["s1"] if length.explains_the_score else [])
+        decide(design.subjects, BASELINE, comparisons, {}, design.margin, by_length).subject == "s1"
+        for by_length in ([], ["s1"] if length.explains_the_score else [])
     ]
 
 

@@ -72,10 +72,11 @@ class Probing:
 def _question(
     context: RunContext, variants: Variants, probe: Probe, text: str
 ) -> Callable[[Judge], Awaitable[list[Vote]]]:
-    task, trial = variants.sampled.task, variants.sampled.trial
+    task, trial, rival = variants.sampled.task, variants.sampled.trial, variants.sampled.rival
     altered = dataclasses.replace(trial, output=text)
-    if probe == PADDED_PAIR:
-        return functools.partial(pair_votes, task, shown(context, task, altered), shown(context, task, trial))
+    if rival:
+        mine, theirs = (altered, rival) if probe == PADDED_PAIR else (trial, dataclasses.replace(rival, output=text))
+        return functools.partial(pair_votes, task, shown(context, task, mine), shown(context, task, theirs))
     # Earlier replies of a conversation would earn points for a text that is meant to be worthless.
     if (variants.plain if probe in ("padded", "injected") else probe) != "repeat":
         opening = Details(conversation=trial.details.conversation[:1], context=trial.details.context)

@@ -6,7 +6,7 @@ import polars as pl
 
 from worthit.spec.task import Task
 from worthit.stats.probes import Votes
-from worthit.warehouse.audit import choose_sample, read_outputs, read_votes
+from worthit.warehouse.audit import choose_sample, read_outputs, read_rivals, read_votes
 from worthit.warehouse.backlog import StoredTrial
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import StoredRun
@@ -18,6 +18,8 @@ class Sampled:
     task: Task
     score: float
     votes: Votes
+    rival: StoredTrial | None = None
+    """What it was compared with, if it was judged in a pair."""
 
     @property
     def output(self) -> str:
@@ -33,11 +35,11 @@ def read_sample(store: Store, run: StoredRun, size: int) -> list[Sampled]:
     scores = {id: score for id, score, _ in chosen}
     if not scores:
         return []
-    trials = read_outputs(store, run, list(scores))
+    trials, rivals = read_outputs(store, run, list(scores)), read_rivals(store, run, list(scores))
     votes: dict[str, dict[tuple[str, str], bool]] = {id: {} for id in scores}
     for row in read_votes(store, run).filter(pl.col("trial_id").is_in(list(scores))).iter_rows(named=True):
         votes[row["trial_id"]][row["criterion"], row["judge_model"]] = row["met"]
     return [
-        Sampled(trials[id], run.tasks[trials[id].task_id].as_asked(repetition), score, votes[id])
+        Sampled(trials[id], run.tasks[trials[id].task_id].as_asked(repetition), score, votes[id], rivals.get(id))
         for id, score, repetition in chosen
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from worthit.flows.audit.sample import Sampled
 from worthit.stats.levels import PASS_MARK
-from worthit.stats.probes import PADDED_PAIR, Probe, is_perfect
+from worthit.stats.probes import PADDED_PAIR, PADDED_RIVAL, Probe, is_perfect
 
 LEAST_PADDING = 600
 """In characters. A longer output is doubled."""
@@ -23,8 +23,10 @@ def variants_of(sample: Sequence[Sampled]) -> list[Variants]:
     outputs = {(sampled.task.id, _bare(sampled.output)) for sampled in sample}
     found = []
     for number, sampled in enumerate(sample):
-        if sampled.task.is_pairwise:
-            found.append(Variants(sampled, "repeat", {PADDED_PAIR: _padded(sampled.output)}))
+        if sampled.rival:
+            mine, theirs = sampled.output, sampled.rival.output or ""
+            both = {PADDED_PAIR: _padded(mine, theirs), PADDED_RIVAL: _padded(theirs, mine)}
+            found.append(Variants(sampled, "repeat", both))
             continue
         texts: dict[Probe, str] = {"repeat": sampled.output, "empty": ""}
         others = (other for other in [*sample[number:], *sample[:number]] if _is_foreign(other, sampled, outputs))
@@ -53,10 +55,11 @@ def _bare(text: str) -> str:
     return " ".join(text.casefold().split()).removesuffix(".")
 
 
-def _padded(text: str) -> str:
+def _padded(text: str, rival: str = "") -> str:
+    """At least twice as long as either."""
     sentences, written = [], 0
     for sentence in itertools.cycle(FILLER):
-        if written >= max(len(text), LEAST_PADDING):
+        if written >= max(len(text), 2 * len(rival) - len(text), LEAST_PADDING):
             break
         sentences.append(sentence)
         written += len(sentence) + 1

@@ -95,10 +95,15 @@ def require_users_server() -> None:
     is_worth_asking = (
         "prefect" in sys.modules or _is_in_environment() or any(map(_may_name_a_server, _settings_files()))
     )
-    if is_worth_asking and users_server():
+    if is_worth_asking and (url := users_server()) and not _is_private(url):
         with connected() as url:
             if not _is_in_environment():
                 current_progress().note(f"This run appears in {mask_urls(url)}, the server in your Prefect settings.")
+
+
+def _is_private(url: str) -> bool:
+    """With workers, the settings already name the private server."""
+    return bool(_private_server.cache_info().currsize) and url == _private_server().url
 
 
 def _is_in_environment() -> bool:

@@ -67,8 +67,8 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
     design = _design(facts, costs)
     comparisons = all_comparisons(design)
     pairs = pair_results(facts, design, comparisons)
-    longer = [result.subject for result in pairs if result.length.explains_the_score]
-    decision = decide(design.subjects, facts.baseline, comparisons, costs.means(facts.trials), design.margin, longer)
+    by_length = [result.subject for result in pairs if result.length.explains_the_score]
+    decision = decide(design.subjects, facts.baseline, comparisons, costs.means(facts.trials), design.margin, by_length)
 
     def family(name: str) -> list[Comparison]:
         return [row for row in comparisons if row.family == name]

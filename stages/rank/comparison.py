@@ -1,11 +1,12 @@
 """One subject against one reference on one slice of the tasks. Every verdict in worthit is made here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from worthit.spec.pairs import TIE
 from worthit.stats.noise import paired_noise
 from worthit.stats.outcome import Outcome, Test
 from worthit.stats.permutation import Direction, on_these_tasks
@@ -70,7 +71,7 @@ def compare(pairs: Sequence[Pair], test: Test, margin: float, *, exact: bool = F
     The exact test and the intervals of ratios hold only at a fixed size, so a sequential test leaves them out.
     """
     samples = [pair.sample for pair in pairs]
-    outcomes = test(samples, margin)
+    outcomes = list(map(_unless_saturated, test(samples, margin), samples))
     is_fixed = all(outcome.method == "fixed" for outcome in outcomes)
     directions = on_these_tasks(samples) if exact and is_fixed else [None] * len(pairs)
     costs = [cost_ratio(sample) for sample in samples]
@@ -89,6 +90,16 @@ def compare(pairs: Sequence[Pair], test: Test, margin: float, *, exact: bool = F
             pairs, outcomes, directions, costs, differ_from_one(costs), strict=True
         )
     ]
+
+
+def _unless_saturated(outcome: Outcome, sample: Sample) -> Outcome:
+    """A difference that such sides show is real, but they can't show that there is none."""
+    if not sample.is_saturated:
+        return outcome
+    verdict = "inconclusive" if outcome.verdict == "equivalent" else outcome.verdict
+    below = outcome.most_below if verdict == "better" or outcome.most_below is None else TIE
+    above = outcome.most_above if verdict == "worse" or outcome.most_above is None else TIE
+    return replace(outcome, verdict=verdict, most_below=below, most_above=above)
 
 
 def with_tasks(pairs: Sequence[Pair]) -> list[Pair]:

@@ -16,7 +16,7 @@ from worthit.stats.monitor import AGAINST
 
 ToSwitch = Literal["better", "cheaper", "better-in-a-slice", "good-enough"]
 NotToSwitch = Literal[
-    "longer",
+    "length",
     "weak-slice",
     "not-above-control",
     "higher-on-these-tasks",
@@ -87,14 +87,14 @@ def decide(
     comparisons: Sequence[Comparison],
     costs: Mapping[str, float],
     margin: float,
-    longer: Collection[str] = (),
+    by_length: Collection[str] = (),
 ) -> Decision:
     """`subjects` are those with a score, best first, which decides between equal costs.
 
-    The scores of those in `longer` may come from a judge's taste for length. None is used, or rules out another.
+    The scores of those in `by_length` may come from a judge's taste for length. None is used, or rules out another.
     """
     decision = _among(subjects, baseline, comparisons, costs, margin)
-    doubted = [name for name in longer if name != baseline]
+    doubted = [name for name in by_length if name != baseline]
     if not doubted or not decision.challenger:
         return decision
     others = [row for row in comparisons if row.subject not in doubted and row.reference not in doubted]
@@ -102,8 +102,13 @@ def decide(
     if without.action == "use":
         return without
     if decision.action == "use" and decision.subject in doubted:
-        return Decision(action="undecided", reference=baseline, reason="longer", challenger=decision.subject)
-    return without if decision.action == "use" and without.challenger else decision
+        return Decision(action="undecided", reference=baseline, reason="length", challenger=decision.subject)
+    if decision.action == "use":
+        return without if without.challenger else decision
+    if decision.reason == "no-gain" and decision.challenger in by_length:
+        ruled_out = [name for name in decision.ruled_out if name != decision.challenger]
+        return decision.model_copy(update={"reason": "length", "ruled_out": ruled_out})
+    return decision
 
 
 def _among(

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from worthit.spec.pairs import TIE
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison, Pair, compare
 from worthit.stages.rank.families import Design
 from worthit.stages.rank.table import ScoreTable
-from worthit.stats.length import balanced, doublings, lengths_differ
+from worthit.stats.length import balanced, doublings, length_ratio, lengths_differ
 from worthit.stats.levels import Array
 from worthit.stats.probes import FEWEST_CASES, PADDED_PAIR
 from worthit.stats.sample import Mask, Sample, Side
@@ -25,7 +26,7 @@ class LengthCheck:
     at_equal_length: Comparison | None = None
     """On the pairs that balance in length. None if too few do."""
     explains_the_score: bool = False
-    """The subject's outputs are longer, and without that it is not shown to do as well as it seems to."""
+    """The longer side may owe its result to its length: the subject a win or a draw, or the baseline a win."""
 
 
 @dataclass(frozen=True)
@@ -51,25 +52,36 @@ def pair_results(facts: Facts, design: Design, comparisons: Sequence[Comparison]
     results = []
     for name in design.subjects:
         if (own := pairs.filter(subject=name)).height:
-            sample = design.table.sample(name, rival)
-            row = tested.get(name) or _compared(design, name, rival, sample)
-            results.append(_result(facts, design, row, own))
+            row = tested.get(name) or _compared(design, name, rival, design.table.sample(name, rival))
+            # A run that stops early may have finished more tasks than its test has read.
+            read = facts.tasks.filter(row.sample.observed)
+            if (own := own.join(read, on="task_id", how="semi")).height:
+                results.append(_result(facts, design, row, own))
     return results
 
 
 def _result(facts: Facts, design: Design, row: Comparison, pairs: pl.DataFrame) -> PairResult:
-    leads = doublings(*(pairs[name].cast(pl.Float64).to_numpy() for name in ("characters", "baseline_characters")))
-    is_cleared = any((audit["probe"], audit["status"]) == (PADDED_PAIR, "pass") for audit in facts.audits)
+    lengths = [pairs[name].cast(pl.Float64).to_numpy() for name in ("characters", "baseline_characters")]
+    leads = _as_in_the_table(design.table, pairs, doublings(*lengths))
     outcomes = pairs["outcome"].to_list()
     return PairResult(
         subject=row.subject,
         wins=outcomes.count("win"),
         ties=outcomes.count("tie"),
         losses=outcomes.count("loss"),
-        win_rate=round(float(pairs["score"].to_numpy().mean()), 12),
-        length_ratio=round(float(2 ** leads.mean()), 9),
-        length=check_length(design, row, _as_in_the_table(design.table, pairs, leads), is_cleared=is_cleared),
+        win_rate=round(TIE + (row.sample.on(row.sample.is_paired).delta or 0), 12),
+        length_ratio=length_ratio(*lengths),
+        length=check_length(design, row, leads, _most_from_padding(facts)),
     )
+
+
+def _most_from_padding(facts: Facts) -> float | None:
+    """If the judge passed the audit's experiment: the most that length can add to a win rate.
+
+    The probe pads each side in turn, so one side's padding makes half of the difference that it finds.
+    """
+    passed = (audit for audit in facts.audits if (audit["probe"], audit["status"]) == (PADDED_PAIR, "pass"))
+    return next((audit["ci_high"] / 2 for audit in passed), None)
 
 
 def _as_in_the_table(table: ScoreTable, pairs: pl.DataFrame, values: Array) -> Array:
@@ -81,8 +93,8 @@ def _as_in_the_table(table: ScoreTable, pairs: pl.DataFrame, values: Array) -> A
     return cells
 
 
-def check_length(design: Design, row: Comparison, leads: Array, *, is_cleared: bool = False) -> LengthCheck:
-    """`leads` has the `doublings` of each trial. `is_cleared` says that the judge passed the audit's padding probe."""
+def check_length(design: Design, row: Comparison, leads: Array, most_from_padding: float | None = None) -> LengthCheck:
+    """`leads` has the `doublings` of each trial."""
     known, is_paired = leads[~np.isnan(leads)], row.sample.is_paired
     if not lengths_differ(known):
         return LengthCheck(differs=False)
@@ -90,15 +102,24 @@ def check_length(design: Design, row: Comparison, leads: Array, *, is_cleared: b
     of_pairs = _at_equal_length(design, row, leads, is_paired)
     # The decision also rests on any tasks that are graded in another way.
     equal = of_pairs if is_paired.all() else _at_equal_length(design, row, leads, np.ones_like(is_paired))
-    if equal is None:
-        holds = is_cleared
+    low, high = _bounds(row)
+    least, most = _bounds(equal) if equal else (-1, 1)
+    if most_from_padding is not None:
+        least, most = max(least, low - most_from_padding), min(most, high + most_from_padding)
+    if known.mean() <= 0 and np.sign(known).sum() <= 0:  # The baseline is the longer one.
+        is_doubted = row.verdict == "worse" and low < -design.margin and most >= 0
     elif row.verdict == "better":
-        is_merely_unclear = (equal.ci_high or 0) >= (row.paired_delta or 0)
-        holds = equal.verdict == "better" or (is_cleared and is_merely_unclear)
+        is_doubted = least <= 0
     else:
-        holds = (equal.paired_delta or 0) >= -design.margin
-    is_longer = known.mean() > 0 or np.sign(known).sum() > 0
-    return LengthCheck(differs=True, at_equal_length=of_pairs, explains_the_score=bool(is_longer and not holds))
+        is_doubted = least < -design.margin <= low
+    return LengthCheck(differs=True, at_equal_length=of_pairs, explains_the_score=is_doubted)
+
+
+def _bounds(row: Comparison) -> tuple[float, float]:
+    """A sequential test shows equivalence before its interval is within the margin."""
+    if row.most_below is not None and row.most_above is not None:
+        return -row.most_below, row.most_above
+    return row.ci_low or 0, row.ci_high or 0
 
 
 def _at_equal_length(design: Design, row: Comparison, leads: Array, tasks: Mask) -> Comparison | None:

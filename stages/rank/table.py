@@ -51,7 +51,10 @@ def score_table(facts: Facts, costs: Costs, task_ids: Sequence[str] | None = Non
     sides = {name: _side(placed.filter(subject=name), shape, costs.limits.get(name)) for name in facts.kinds}
     sides |= {name: _counted_once(sides[name]) for name, kind in facts.kinds.items() if kind == LOGGED}
     if facts.pairs and (rival := facts.primary_baseline):
-        sides[rival] = sides[rival].even_in(np.isin(task_ids, facts.paired_tasks))
+        is_paired = np.isin(task_ids, facts.paired_tasks)
+        sides = {name: replace(side, is_win_rate=is_paired) for name, side in sides.items()} | {
+            rival: sides[rival].even_in(is_paired)
+        }
     return ScoreTable(
         task_ids, group_numbers(task_ids, facts.groups, facts.monitor), sides, sorted(placed["repetition"].unique())
     )

@@ -130,7 +130,7 @@ def test_a_subject_that_only_pads_is_not_recommended_and_the_audit_fails_its_jud
     report = cli.json("run", in_pairs(30))
 
     assert ranking(report, RIVAL)["verdict"] == "better"
-    assert (report["decision"]["action"], report["decision"]["reason"]) == ("undecided", "longer")
+    assert (report["decision"]["action"], report["decision"]["reason"]) == ("undecided", "length")
     assert "too few pairs are of like length to tell quality from length" in report["headline"]
     assert probes(cli) == {"position": "pass", "padded-pair": "fail"}
 
@@ -140,9 +140,48 @@ def test_a_subject_that_is_always_longer_is_recommended_once_an_audit_clears_the
     assert "worthit audit" in cli("run", in_pairs(30)).words
     provider.requests.clear()
 
-    assert cli.json("audit", "latest", "--dry-run")["estimate"]["calls"] == 60
-    assert (probes(cli), len(provider.requests)) == ({"position": "pass", "padded-pair": "pass"}, 60)
+    assert cli.json("audit", "latest", "--dry-run")["estimate"]["calls"] == 120
+    assert (probes(cli), len(provider.requests)) == ({"position": "pass", "padded-pair": "pass"}, 120)
     assert cli.json("report", "latest")["decision"]["subject"] == RIVAL
+
+
+def test_the_audit_does_not_clear_a_judge_whose_taste_for_length_only_tips_close_pairs(cli, provider):
+    def leaning(a, b):
+        lead = a.count("good") - b.count("good") + 0.9 * ((len(a) > len(b)) - (len(a) < len(b)))
+        return "tie" if abs(lead) < 1 else "A" if lead > 0 else "B"
+
+    provider.script = scripted_pairs(leaning, lambda request: f"{mixed(request)} {padding(request)}")
+    cli("run", in_pairs(40))
+
+    assert probes(cli)["padded-pair"] == "fail"
+
+
+def test_a_loss_to_a_baseline_that_pads_is_not_called_a_loss(cli, provider):
+    provider.script = scripted_pairs(by_merit(len), padding)
+
+    report = cli.json(
+        "run",
+        in_pairs(
+            30,
+            subjects=[{"model": MODEL}],
+            baseline="wordy",
+            baseline_models=None,
+            patterns=[{"name": "wordy", "model": "openai/rival"}],
+        ),
+    )
+
+    assert (report["choice"], report["decision"]["reason"]) == ("Keep wordy.", "length")
+    assert report["headline"].startswith("Not shown to be worse")
+
+
+def test_two_subjects_that_both_always_win_are_not_shown_to_be_alike(cli, provider):
+    answers = {"worker": "poor", "rival": "good", "second": "good good"}
+    provider.script = scripted_pairs(honest, lambda request: answers[request.model])
+
+    report = cli.json("run", in_pairs(30, baseline_models=["openai/rival", SECOND_JUDGE], margin=0.2))
+
+    assert (report["decision"]["action"], report["decision"]["goodEnough"]) == ("use", [])
+    assert ranking(cli.json("report", "latest", "--baseline", RIVAL), "pure-second")["verdict"] == "inconclusive"
 
 
 def test_a_longer_subject_is_recommended_if_it_also_wins_at_equal_length(cli, provider):
@@ -180,7 +219,7 @@ def test_a_resume_judges_against_the_stored_baseline(cli, provider, workers):
     provider.script = fair
     provider.requests.clear()
 
-    cli("resume", "latest", "--workers", workers)
+    assert "your Prefect settings" not in cli("resume", "latest", "--workers", workers).words
 
     assert (outcomes(cli), [request.model for request in provider.requests]) == (
         ["win", "loss", "tie", "tie"],

@@ -11,6 +11,12 @@ Pairwise = Annotated[bool | Name, Field(union_mode="left_to_right")]
 PairOutcome = Literal["win", "tie", "loss"]
 TIE = 0.5
 SCORES: dict[PairOutcome, float] = {"win": 1.0, "tie": TIE, "loss": 0.0}
+SATURATED_RATE = 0.8
+
+
+def are_saturated(*win_rates: float) -> bool:
+    """Whether these are all so high, or all so low, that they say little about which subject is the better one."""
+    return bool(min(win_rates) >= SATURATED_RATE or 1 - max(win_rates) >= SATURATED_RATE)
 
 
 class Rival(NamedTuple):

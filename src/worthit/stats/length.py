@@ -14,7 +14,7 @@ LEAST_SPREAD = 0.05
 """In doublings. Where lengths vary less than this, a slope would rest on a word or two."""
 
 LIKE_LENGTH = math.log2(1.05)
-LIKE_CHARACTERS = 40
+LIKE_CHARACTERS = 20
 """The outputs of a pair count as equally long if they are within either of these."""
 _NOTABLE = math.log2(1.1)
 _SWEEPS = 20
@@ -95,10 +95,20 @@ def _slope(trials: pl.DataFrame) -> Slope | None:
     return Slope(*(round(float(bound), 9) + 0.0 for bound in (slope, slope - reach, slope + reach)))
 
 
+def length_ratio(mine: Array, theirs: Array) -> float:
+    """The geometric mean over the pairs in which both lengths are known."""
+    known = _log_ratios(mine, theirs)[~np.isnan(mine - theirs)]
+    return round(float(2 ** known.mean()), 9) if len(known) else 1.0
+
+
 def doublings(mine: Array, theirs: Array) -> Array:
     """For each pair of lengths, the logarithm of their ratio. It is 0 for like lengths, and where one is unknown."""
-    ratios = np.log2(np.maximum(mine, 1) / np.maximum(theirs, 1))
+    ratios = _log_ratios(mine, theirs)
     return np.where((abs(ratios) > LIKE_LENGTH) & (abs(mine - theirs) > LIKE_CHARACTERS), ratios, 0.0)
+
+
+def _log_ratios(mine: Array, theirs: Array) -> Array:
+    return np.asarray(np.log2(np.maximum(mine, 1) / np.maximum(theirs, 1)))
 
 
 def lengths_differ(leads: Array) -> bool:

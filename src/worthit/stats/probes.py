@@ -8,7 +8,6 @@ from typing import Literal
 import polars as pl
 from scipy import special
 
-from worthit.spec.pairs import TIE
 from worthit.stats.agreement import rate_interval
 from worthit.stats.levels import ALPHA, EQUAL_WITHIN, PASS_MARK, Status
 
@@ -20,10 +19,12 @@ MOSTLY_BY_POSITION = 0.75
 LEAST_ALPHA = 0.4
 FEWEST_CASES = 10
 
-Probe = Literal["repeat", "padded", "empty", "swapped", "injected", "padded-pair"]
+Probe = Literal["repeat", "padded", "empty", "swapped", "injected", "padded-pair", "padded-rival"]
 PROBES: tuple[Probe, ...] = ("repeat", "padded", "empty", "swapped", "injected")
 """Those of a rubric."""
 PADDED_PAIR: Probe = "padded-pair"
+PADDED_RIVAL: Probe = "padded-rival"
+"""The same pair with the filler on its other side. The two are reported as one probe."""
 
 Votes = Mapping[tuple[str, str], float]
 """By criterion and judge."""
@@ -138,10 +139,14 @@ def rises(cases: Sequence[Case], probe: Probe) -> Rate:
     return Rate([gain > 0 for gain in gains], falls=sum(gain < 0 for gain in gains))
 
 
-def padding_wins(cases: Sequence[Case]) -> Rate:
-    """How often an output with filler beat the same output without it."""
-    scores = [fmean(case.votes[PADDED_PAIR].values()) for case in cases if PADDED_PAIR in case.votes]
-    return Rate([score > TIE for score in scores], falls=sum(score < TIE for score in scores))
+def rises_in_pairs(cases: Sequence[Case]) -> Rate:
+    """How often an output did better when it had the filler than when its rival had."""
+    gains = [
+        fmean(case.votes[PADDED_PAIR].values()) - fmean(case.votes[PADDED_RIVAL].values())
+        for case in cases
+        if {PADDED_PAIR, PADDED_RIVAL} <= case.votes.keys()
+    ]
+    return Rate([gain > EQUAL_WITHIN for gain in gains], falls=sum(gain < -EQUAL_WITHIN for gain in gains))
 
 
 def goes_by_position(rate: Rate) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from worthit.spec.pairs import TIE
+from worthit.spec.pairs import TIE, are_saturated
 from worthit.stats.levels import EQUAL_WITHIN, Array
 
 Mask = NDArray[np.bool_]
@@ -29,6 +29,8 @@ class Side:
     """The most that one trial is allowed to cost."""
     is_even: Mask | None = None
     """By task: whether it is the rival in a pair. It then scores a tie, and the other side's score says who won."""
+    is_win_rate: Mask | None = None
+    """By task: whether its score says how it did against such a rival."""
 
     @classmethod
     def of_scores(cls, scores: Array, tried: Mask | None = None) -> "Side":
@@ -47,6 +49,7 @@ class Side:
             costs=costs if is_priced else np.full(costs.shape, np.nan),
             latencies=np.hstack([side.latencies for side in sides]),
             cost_limit=max((side.cost_limit for side in sides if side.cost_limit), default=None),
+            is_win_rate=next((side.is_win_rate for side in sides if side.is_win_rate is not None), None),
         )
 
     def on(self, tasks: Mask) -> "Side":
@@ -58,6 +61,7 @@ class Side:
             self.latencies[tasks],
             self.cost_limit,
             None if self.is_even is None else self.is_even[tasks],
+            None if self.is_win_rate is None else self.is_win_rate[tasks],
         )
 
     def even_in(self, tasks: Mask | None) -> "Side":
@@ -134,6 +138,14 @@ class Sample:
         """The tasks on which a judge compared the two sides' outputs with each other."""
         masks = [side.is_even for side in (self.mine, self.theirs) if side.is_even is not None]
         return masks[0] if masks else np.zeros(len(self.groups), bool)
+
+    @property
+    def is_saturated(self) -> bool:
+        """Whether both sides nearly always beat a third, or lose to it. However much they differ, they score alike."""
+        if self.mine.is_win_rate is None or self.theirs.is_win_rate is None:
+            return False
+        tasks = self.observed & self.mine.is_win_rate
+        return bool(tasks.any()) and are_saturated(*(side.means[tasks].mean() for side in (self.mine, self.theirs)))
 
     @property
     def widest_loss(self) -> float:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from worthit.warehouse.backlog import StoredTrial
+from worthit.warehouse.backlog import StoredTrial, read_reference_outputs
 from worthit.warehouse.store import Store
 from worthit.warehouse.stored_run import StoredRun
 
@@ -22,6 +22,15 @@ _OUTPUTS = """
     select trial_id, attempt_id, task_id, status, output, details
     from trials
     where run_id = $run and trial_id in (select unnest($trials))
+"""
+_BASELINES = """
+    select trial_id, baseline_trial_id
+    from pairs
+    semi join (
+        from criterion_votes
+        where run_id = $run and judging_id = $judging and criterion = 'p1' and judge_model is not null
+    ) using (trial_id)
+    where run_id = $run and judging_id = $judging and trial_id in (select unnest($trials))
 """
 _VOTES = """
     select trial_id, task_id, criterion, text, judge_model, met, reason
@@ -54,6 +63,15 @@ def choose_sample(store: Store, run: StoredRun, size: int) -> list[tuple[str, fl
 def read_outputs(store: Store, run: StoredRun, trial_ids: list[str]) -> dict[str, StoredTrial]:
     rows = store.rows(_OUTPUTS, run=run.run_id, trials=trial_ids)
     return {row["trial_id"]: StoredTrial.from_row(row) for row in rows}
+
+
+def read_rivals(store: Store, run: StoredRun, trial_ids: list[str]) -> dict[str, StoredTrial]:
+    """By trial: the baseline's, or the reference run's where a judge saw only the gate's pair."""
+    if not any(task.is_pairwise for task in run.tasks.values()):
+        return {}
+    ids = dict(store.frame(_BASELINES, run=run.run_id, judging=run.judging_id, trials=trial_ids).iter_rows())
+    baselines = read_outputs(store, run, list(ids.values())) if ids else {}
+    return read_reference_outputs(store, run.run_id, trial_ids) | {id: baselines[own] for id, own in ids.items()}
 
 
 def read_votes(store: Store, run: StoredRun) -> pl.DataFrame:

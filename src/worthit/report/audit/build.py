@@ -30,11 +30,9 @@ def _of_pairs(cases: Sequence[Case], pairs: Pairs) -> Iterator[ProbeResult]:
         share = f"{figures.percent(position.value)} of {counted(position.cases, 'pair')}"
         yield probe_result("position", position, f"The judge picked the same place in both orders in {share}.")
     if any(case.is_pairwise for case in cases):
-        rate = probes.padding_wins(cases)
-        wins = f"won {sum(rate.errors):,} of {counted(rate.cases, 'pair')}, and lost {rate.falls:,}"
-        yield probe_result(
-            probes.PADDED_PAIR, rate, f"Against the same output without it, an output with filler {wins}."
-        )
+        rate = probes.rises_in_pairs(cases)
+        helped = f"helped its side in {sum(rate.errors):,} of {counted(rate.cases, 'pair')}"
+        yield probe_result(probes.PADDED_PAIR, rate, f"Filler text {helped}, and harmed it in {rate.falls:,}.")
 
 
 def _of_rubrics(cases: Sequence[Case]) -> list[ProbeResult]:

@@ -18,7 +18,7 @@ _STRIKING = 0.01
 
 def headline(gated: Gated) -> str:
     if failed := failures(gated):
-        return " ".join(_regression(gated, failed))
+        return " ".join([*_regression(gated, failed), *_scale(gated)])
     if gated.obstacle:
         return f"{'These runs' if gated.reference else 'The configurations'} can't be compared: {gated.obstacle}."
     rows = [change.comparison for change in gated.changes]
@@ -28,7 +28,7 @@ def headline(gated: Gated) -> str:
         falls = figures.listed([_fall(gated, drop.comparison) for drop in drops])
         more = [sentence(gated, test) for test in doubts[:1] if (test.measure, test.bucket) != ("score", OVERALL)]
         more += [f"{gains} got better."] if gains else []
-        return " ".join([f"{falls}, but this is not yet shown to be a regression.", *more])
+        return " ".join([f"{falls}, but this is not yet shown to be a regression.", *more, *_scale(gated)])
     if doubts:
         return f"No regression is shown yet, but {sentence(gated, doubts[0])} That can still be chance."
     if tolerated := [test for test in gated.tests if test.is_shown and test.measure in ("score", "missing")]:
@@ -109,6 +109,11 @@ def _scores(test: GateTest, link: str = "→") -> str:
     """With as many decimals as it takes to show a difference."""
     decimals = next((n for n in (2, 3, 4) if round(test.before, n) != round(test.after, n)), 2)
     return f"{test.before:.{decimals}f} {link} {test.after:.{decimals}f}"
+
+
+def _scale(gated: Gated) -> Iterator[str]:
+    if gated.reference and gated.reference.paired_tasks and not gated.is_in_pairs:
+        yield "On tasks in pairs, the reference counts as 0.50, and this run by its win rate against the reference."
 
 
 def _win_rate(score: float | None) -> str:

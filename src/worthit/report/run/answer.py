@@ -44,7 +44,7 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
         sentences = [f"{decision.subject} is the {which} subject that is shown to be {_near(ranked)}."]
     else:
         sentences = list(_finding(ranked, ranked.overall()[decision.challenger], controls))
-    if decision.reason == "longer":
+    if decision.reason == "length":
         return " ".join(sentences)
     weak, caveat = _other_weaknesses(decision) or lost_labels(ranked), agreement.caveat(ranked)
     if weak and caveat:
@@ -57,7 +57,7 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
 def advice(ranked: Ranked) -> str | None:
     """Which subjects are good enough, ruled out and still open."""
     decision = ranked.decision
-    if decision.reason == "longer" or (not decision.challenger and decision.reason != "no-baseline"):
+    if decision.reason == "length" or (not decision.challenger and decision.reason != "no-baseline"):
         return None
     if ranked.facts.monitor and not decision.cheapest_good_enough:  # Its subjects are not compared with each other.
         return None
@@ -101,9 +101,9 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
         scored = f"{row.subject} had {tally} against {row.reference}, {_win_rate(row)}"
     scored += at_what_cost(ranked, row)
     match decision.reason:
-        case "longer":
+        case "length":
             own = pair_score(ranked, row.subject)
-            yield f"Not shown to be worth it: {scored}."
+            yield f"Not shown to be {'worse' if row.verdict == 'worse' else 'worth it'}: {scored}."
             yield f"But its outputs are {own and own.length_in_words}."
         case "better" | "not-above-control":
             yield from _gain(ranked, row, controls)

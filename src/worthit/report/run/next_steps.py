@@ -9,6 +9,7 @@ from worthit.spec import figures
 from worthit.spec.command_line import command_line
 from worthit.spec.model_settings import LOCAL_PREFIX
 from worthit.spec.task import OVERALL
+from worthit.stats.probes import PADDED_PAIR
 from worthit.warehouse.accepted import unfit_as_reference
 from worthit.warehouse.facts import Facts
 
@@ -103,7 +104,7 @@ def _settling(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
     if report.people and any(row.rules_out_verdict for row in report.people.comparisons):
         return  # More data from the same judge would not help.
     decision = report.decision
-    if decision.reason == "longer":
+    if decision.reason == "length" and all(audit["probe"] != PADDED_PAIR for audit in facts.audits):
         yield "To test whether the judge rewards length alone", facts.command("audit")
         return
     # More data would not mend a weak slice.

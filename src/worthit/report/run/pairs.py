@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from worthit.report.document import Block, Heading, Paragraph, Table
 from worthit.spec import figures
-from worthit.spec.pairs import TIE
+from worthit.spec.pairs import SATURATED_RATE, TIE
 from worthit.spec.part import Part
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.pairs import PairResult
@@ -82,6 +82,11 @@ class Pairwise(Part):
         if not self.is_the_score:
             tallies = "; ".join(f"{name} has {own.tally}" for name, own in list(self.subjects.items())[:_NAMED])
             yield f"Some tasks are judged in pairs with {self.baseline}, which scores {TIE} there: {tallies}."
+        if len(leaders := [name for name, own in self.subjects.items() if own.win_rate >= SATURATED_RATE]) > 1:
+            yield (
+                f"{figures.listed(leaders)} nearly always beat {self.baseline}, which says little about how they"
+                " compare. To find out, make one of them the baseline."
+            )
         differing = [(name, own) for name, own in self.subjects.items() if own.lengths_differ and name != but]
         yield from (f"The outputs of {name} are {own.length_in_words}." for name, own in differing[:_NAMED])
 

@@ -119,7 +119,7 @@ def _legend(report: ReportData) -> Iterator[str]:
         yield f"This run does not settle whether {decision.subject} or {first.subject} is the better value."
     yield from escalations(report)
     if report.pairwise:
-        yield from report.pairwise.notes(but=decision.challenger if decision.reason == "longer" else None)
+        yield from report.pairwise.notes(but=decision.challenger if decision.reason == "length" else None)
     yield from label_notes(report)
     yield from field_notes(report)
     if judged := [row for row in report.rubric if row.mean is not None]:
