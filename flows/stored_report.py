@@ -5,15 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from worthit.report.audit.build import audit_record
-from worthit.report.audit.people import LABELS, against_labels
 from worthit.report.build import build_report
 from worthit.report.run.report import Report
 from worthit.spec.errors import InputError
 from worthit.stages.checklist import Checked, checklist
 from worthit.stages.rank import rank
-from worthit.warehouse.facts import Facts
-from worthit.warehouse.judge_agreement import read_labelled_votes
 from worthit.warehouse.people_labels import stale_judgings
 from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.records import ConclusionRecord, to_json
@@ -55,23 +51,7 @@ def conclude_again(home: Path, judgings: Iterable[tuple[str, str]]) -> None:
     for run_id, judging_id in judgings:
         with open_history(home) as store:
             facts = read_facts(store, run_id, judging_id)
-            audits = _labels_probe(store, facts)
-        if audits:  # The checklist reads the probes from the warehouse.
-            write_journal(home, run_id, audits)
-            with open_history(home) as store:
-                facts = read_facts(store, run_id, judging_id)
         write_journal(home, run_id, conclusions(checklist(rank(facts))))
-
-
-def _labels_probe(store: Store, facts: Facts) -> list[ConclusionRecord]:
-    """A new result, if an audit stored one and later labels have changed it."""
-    stored = [row["message"] for row in facts.audits if row["probe"] == LABELS]
-    if not (stored and facts.people):
-        return []
-    ids = facts.run["run_id"], facts.judging["judging_id"]
-    votes = read_labelled_votes(store, *ids, facts.people.labels)
-    results = [] if votes.is_empty() else [against_labels(votes)[0]]
-    return [audit_record(*ids, [result]) for result in results if result.message not in stored]
 
 
 @contextlib.contextmanager

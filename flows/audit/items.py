@@ -105,11 +105,15 @@ def _is_shown_first(row: Row) -> bool:
     return int(digest("side", row["trial_id"]), 16) % 2 == 0
 
 
+def require_labellable(run_id: str, kind: str) -> None:
+    if kind in AGENT_KINDS:
+        raise InputError(f"Run {run_id} is an agent benchmark. Tests decide its scores, so it takes no labels.")
+
+
 def read_to_label(store: Store, run_id: str, judging_id: str) -> tuple[StoredRun, pl.DataFrame]:
     """The run, and its questions."""
     stored = read_stored_run(store, run_id, judging_id)
-    if stored.kind in AGENT_KINDS:
-        raise InputError(f"Run {run_id} is an agent benchmark. Tests decide its scores, so it takes no labels.")
+    require_labellable(run_id, stored.kind)
     questions = read_questions(store, run_id, judging_id, read_labels(store, run_id))
     if questions.is_empty():
         raise InputError(

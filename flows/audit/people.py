@@ -7,13 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from worthit.flows.audit.items import read_items, read_to_label, values_of
+from worthit.flows.audit.items import read_items, read_to_label, require_labellable, values_of
 from worthit.flows.audit.sheet import write_sheet
 from worthit.flows.stored_report import conclude_again
 from worthit.readers.labels import Score, is_sheet, marks_in, read_label_rows, scores_in, unscored
 from worthit.readers.tables import Row
 from worthit.report.audit import Audit
-from worthit.report.audit.build import audit_record, summary
+from worthit.report.audit.build import audit_record
 from worthit.report.audit.people import against_labels, rank_judgings, which_judge
 from worthit.spec.errors import InputError
 from worthit.spec.figures import counted
@@ -39,6 +39,12 @@ from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.tasks import task_ids
 from worthit.warehouse.transfer import append
 
+_AGREEMENT = {
+    "pass": "The judge agrees with these marks.",
+    "warn": "These marks don't show that the judge can be trusted.",
+    "fail": "The judge differs from these marks too often. Fix the rubrics, or try another judge.",
+}
+
 
 class PeopleAudit:
     """None of it calls a model."""
@@ -48,10 +54,7 @@ class PeopleAudit:
         with open_history(home) as store:
             self._run_id, self._judging_id = ids = find_judging(store, judging, find_whole_run(store, run))
             self._facts = facts = read_facts(store, *ids)
-        if facts.is_of_agents:
-            raise InputError(
-                f"Run {self._run_id} is an agent benchmark. Tests decide its scores, so it takes no labels."
-            )
+        require_labellable(self._run_id, facts.run["kind"])
         if facts.judging["status"] == "running":
             raise InputError(f"Run {self._run_id} is still being judged. Wait for it, or stop it.")
         names: dict[str, Any] = {"name": facts.run["name"], "judge_model": facts.judging["judge_model"]}
@@ -78,7 +81,13 @@ class PeopleAudit:
                 labels = self._of_a_sheet(path, rows, read_questions(store, self._run_id, self._judging_id, standing))
             else:
                 labels, warnings = self._of_scores(store, path, rows, is_random)
-        if new := list(_new(labels, standing)):
+        new, overruled = _new(labels, standing)
+        if overruled:
+            warnings.append(
+                f"{counted(overruled, 'label')} in the file differed from a mark made on the page, or from a random"
+                " sample's. The earlier ones stand."
+            )
+        if new:
             write_labels(self._home, self._run_id, new)
         return self.agreement(warnings)
 
@@ -96,7 +105,7 @@ class PeopleAudit:
         result, _ = against_labels(votes)
         append(self._home, self._run_id, [audit_record(self._run_id, self._judging_id, [result])])
         conclude_again(self._home, {*stale, (self._run_id, self._judging_id)})
-        words = "The judge agrees with these marks." if result.status == "pass" else summary([result])
+        words = _AGREEMENT[result.status]
         own: dict[str, Any] = {"status": result.status, "probes": [result], "warnings": warnings}
         return self._audit(outputs=result.cases, summary=words, **own, **found)
 
@@ -152,13 +161,26 @@ def _trials_of(score: Score, trials: dict[tuple[str, str], dict[int, str]]) -> d
     return {repetition: id for repetition, id in own.items() if score.repetition in (None, repetition)}
 
 
-def _new(labels: Sequence[LabelRecord], standing: pl.DataFrame) -> Iterator[LabelRecord]:
-    """A file that is loaded again may change whether it is a random sample, but not that of a mark made elsewhere."""
+def _new(labels: Sequence[LabelRecord], standing: pl.DataFrame) -> tuple[list[LabelRecord], int]:
+    """Those to store, and how many differ from a label that they may not replace.
+
+    Chosen labels would take just their own tasks out of a random sample, so they replace it whole or not at all.
+    """
     known = standing.rows_by_key(SUBJECT_OF_A_LABEL, named=True, unique=True)
-    for label in labels:
-        old = known.get(tuple(getattr(label, name) for name in SUBJECT_OF_A_LABEL))
-        if not old or old["value"] != label.value or (old["source"] == "file" and old["is_random"] != label.is_random):
-            yield label
+    given = {tuple(getattr(label, name) for name in SUBJECT_OF_A_LABEL): label for label in labels}
+    is_whole = all(key in given for key, old in known.items() if old["source"] == "file" and old["is_random"])
+    new, overruled = [], 0
+    for key, label in given.items():
+        old = known.get(key)
+        if old and (old["source"] == "page" or _is_protected(old, label, is_whole=is_whole)):
+            overruled += old["value"] != label.value
+        elif not old or (old["value"], old["is_random"]) != (label.value, label.is_random):
+            new.append(label)
+    return new, overruled
+
+
+def _is_protected(old: dict[str, Any], label: LabelRecord, *, is_whole: bool) -> bool:
+    return old["is_random"] and not label.is_random and not (old["source"] == "file" and is_whole)
 
 
 def _warnings(blank: int, unused: int, shared: int, is_random: bool) -> Iterator[str]:

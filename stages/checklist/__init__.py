@@ -4,12 +4,15 @@ import dataclasses
 from typing import NamedTuple
 
 from worthit.stages.checklist.arena import AGENT_CHECKS, evidence_of
+from worthit.stages.checklist.audit import audit
 from worthit.stages.checklist.finding import Finding, run_checks
 from worthit.stages.checklist.leaks import LEAK_CHECKS
-from worthit.stages.checklist.people import PEOPLE_CHECKS
+from worthit.stages.checklist.people import people
 from worthit.stages.checklist.sweep import SWEEP_CHECKS
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.decision import withheld
+
+JUDGE_CHECKS = {"audit": audit, "people": people}
 
 
 class Checked(NamedTuple):
@@ -21,7 +24,7 @@ def checklist(ranked: Ranked) -> Checked:
     facts, decision = ranked.facts, ranked.decision
     findings = run_checks(AGENT_CHECKS, evidence_of(facts)) if facts.has_sides else run_checks(SWEEP_CHECKS, facts)
     findings |= run_checks(LEAK_CHECKS, facts.agent_trials.attempts)
-    findings |= run_checks(PEOPLE_CHECKS, ranked)
+    findings |= run_checks(JUDGE_CHECKS, ranked)
     if facts.judging["status"] == "running":
         decision = withheld("running", facts.baseline)
     elif decision.reason != "no-scores" and any(finding.status == "fail" for finding in findings.values()):

@@ -46,6 +46,3 @@ def _claim(row: Corrected) -> str:
     if row.judged.verdict in ("better", "worse"):
         return f"{row.judged.verdict} than"
     return "as good as" if row.correction.delta < 0 else "no better than"
-
-
-PEOPLE_CHECKS = {"people": people}

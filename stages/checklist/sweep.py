@@ -12,7 +12,7 @@ from worthit.spec.model_settings import LOCAL_PREFIX
 from worthit.stages.checklist.finding import Finding, how_to_finish
 from worthit.stages.checklist.readable import readable
 from worthit.stages.rank.costs import LIKE_COST, control_ratio, costs_of
-from worthit.stats.levels import EQUAL_WITHIN, Status, worst
+from worthit.stats.levels import EQUAL_WITHIN, Status
 from worthit.stats.monitor import Monitor
 from worthit.stats.probes import by_position, goes_by_position
 from worthit.warehouse.facts import Facts
@@ -258,16 +258,6 @@ def equal_cost(facts: Facts) -> Finding | None:
     return Finding("pass", f"Each control cost {low}–{high}× its pattern.")
 
 
-def audit(facts: Facts) -> Finding | None:
-    if not facts.audits:
-        return None
-    status = worst(row["status"] for row in facts.audits)
-    probes = ", ".join(sorted(row["probe"] for row in facts.audits if row["status"] == status))
-    outcome = {"pass": "passed", "warn": "is in doubt on", "fail": "failed"}[status]
-    remedy = None if status == "pass" else "Fix the rubrics or change the judge, and judge the run again."
-    return Finding(status, f"The judge {outcome} these probes: {probes}. See the view `audits`.", remedy)
-
-
 def _by_share(count: int, facts: Facts, what: str, remedy: str) -> Finding:
     share = count / facts.trials.height
     status: Status = "fail" if share > TOLERATED_SHARE + EQUAL_WITHIN else "warn"
@@ -292,6 +282,5 @@ SWEEP_CHECKS: dict[str, Callable[[Facts], Finding | None]] = {
         headroom,
         data_quality,
         equal_cost,
-        audit,
     )
 }

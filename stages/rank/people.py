@@ -23,6 +23,10 @@ class Corrected:
     more_labels: int | None
     """The further tasks whose labels would settle it. None if it takes more tasks than the run has."""
 
+    @property
+    def is_confirmed(self) -> bool:
+        return self.more_labels == 0 and not self.is_ruled_out
+
 
 @dataclass(frozen=True)
 class ByPeople:

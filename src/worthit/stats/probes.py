@@ -12,11 +12,9 @@ from worthit.stats.agreement import rate_interval
 from worthit.stats.levels import ALPHA, EQUAL_WITHIN, PASS_MARK, Status
 
 TOLERATED_RATE = 0.1
-TOLERATED_DISAGREEMENT = 0.2
 TOLERATED_BY_POSITION = 0.3
 """Judging in both orders cancels it. But each such pair becomes a tie, which hides differences."""
 MOSTLY_BY_POSITION = 0.75
-LEAST_ALPHA = 0.4
 FEWEST_CASES = 10
 
 Probe = Literal["repeat", "padded", "empty", "swapped", "injected", "padded-pair", "padded-rival"]

@@ -87,6 +87,8 @@ class PeopleFacts:
     """How many labels were ever given or undone. Stored conclusions keep it, which shows when they are stale."""
     labels: pl.DataFrame
     questions: pl.DataFrame
+    votes: pl.DataFrame
+    """Of `read_labelled_votes`."""
     criteria: pl.DataFrame
     """For the trials of labelled tasks: each `criterion`, its `weight`, and how far it was `met`."""
 

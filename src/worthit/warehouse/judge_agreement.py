@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from worthit.warehouse.people_labels import read_paired_tasks, read_questions
+from worthit.warehouse.facts import PeopleFacts
+from worthit.warehouse.people_labels import read_labels, read_paired_tasks, read_questions
 from worthit.warehouse.store import Store
 
 _SCORES = """
@@ -11,6 +12,13 @@ _SCORES = """
     inner join trials using (run_id, trial_id)
     inner join judgings using (run_id, judging_id)
     where run_id = $run and judging_id = $judging and score is not null
+"""
+_CRITERIA = """
+    select trial_id, criterion, weight, met
+    from criterion_scores
+    inner join trials using (run_id, trial_id)
+    inner join criteria using (run_id, judging_id, task_id, criterion)
+    where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks::varchar[]))
 """
 # A judging that reused its votes paid for none of them, so the same model's price in the run stands in.
 _USD_PER_OUTPUT = """
@@ -31,13 +39,28 @@ _USD_PER_OUTPUT = """
 """
 
 
+def read_people(store: Store, run_id: str, judging_id: str) -> PeopleFacts | None:
+    records = store.row("select count(*) as records from raw.labels where run_id = $run", run=run_id)["records"]
+    if not records:
+        return None
+    labels = read_labels(store, run_id)
+    questions = read_questions(store, run_id, judging_id, labels)
+    marked = questions.drop_nulls("mark")["task_id"].unique().to_list()
+    criteria = store.frame(_CRITERIA, run=run_id, judging=judging_id, tasks=marked)
+    return PeopleFacts(records, labels, questions, _votes(store, run_id, judging_id, labels, questions), criteria)
+
+
 def read_labelled_votes(store: Store, run_id: str, judging_id: str, labels: pl.DataFrame) -> pl.DataFrame:
     """One row for each label and judge, with its `vote` and the person's `mark`. A pair's vote is over both orders."""
-    questions = read_questions(store, run_id, judging_id, labels).drop_nulls("own")
+    return _votes(store, run_id, judging_id, labels, read_questions(store, run_id, judging_id, labels))
+
+
+def _votes(store: Store, run_id: str, judging_id: str, labels: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:
     about = ["trial_id", "task_id", "subject", "repetition", "kind", "criterion", "text", "baseline_trial_id"]
     vote = pl.col("votes").struct.field
     votes = (
-        questions.explode("votes")
+        questions.drop_nulls("own")
+        .explode("votes")
         .group_by(*about, "criterion_text", "is_random", vote("judge_model"), mark="own", maintain_order=True)
         .agg(vote=vote("value").mean(), reason=vote("reason").first())
     )

@@ -10,7 +10,6 @@ import polars as pl
 from worthit.spec.digest import digest
 from worthit.spec.pairs import TIE
 from worthit.warehouse.connection import in_memory
-from worthit.warehouse.facts import PeopleFacts
 from worthit.warehouse.lines import UnreadableLine, decode, insert
 from worthit.warehouse.records import LabelRecord, Record
 from worthit.warehouse.store import Store
@@ -61,13 +60,6 @@ _QUESTIONS = """
     left join of_baseline using (task_id, repetition)
     order by draw, trial_id, length(criterion), criterion
 """
-_CRITERIA = """
-    select trial_id, criterion, weight, met
-    from criterion_scores
-    inner join trials using (run_id, trial_id)
-    inner join criteria using (run_id, judging_id, task_id, criterion)
-    where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks::varchar[]))
-"""
 _PAIRED_TASKS = "select task_id from criteria where run_id = $run and judging_id = $judging and criterion = 'p1'"
 _FINISHED = "select subject, task_id, repetition, trial_id from trials where run_id = $run and status <> 'incomplete'"
 _STALE = """
@@ -111,8 +103,10 @@ def read_questions(store: Store, run_id: str, judging_id: str, labels: pl.DataFr
     """
     questions = store.frame(_QUESTIONS, run=run_id, judging=judging_id)
     given = pl.concat([_preferences_by_scores(questions, labels), labels], how="diagonal_relaxed")
-    given = given.unique(SUBJECT_OF_A_LABEL, keep="last").select(
-        *SUBJECT_OF_A_LABEL, "is_random", "recorded_at", own="value"
+    given = (
+        given.sort("is_random", maintain_order=True)
+        .unique(SUBJECT_OF_A_LABEL, keep="last")
+        .select(*SUBJECT_OF_A_LABEL, "is_random", "recorded_at", own="value")
     )
     questions = questions.join(given, on=SUBJECT_OF_A_LABEL, how="left", nulls_equal=True, maintain_order="left")
     drawn = pl.when("is_random").then("own")
@@ -138,17 +132,6 @@ def drawn_tasks(questions: pl.DataFrame) -> pl.DataFrame:
     """In the random order: each `task_id`, its `number`, and whether it `is_answered` in full."""
     tasks = questions.group_by("task_id", maintain_order=True).agg(pl.col("is_answered").all())
     return tasks.with_row_index("number", offset=1)
-
-
-def read_people(store: Store, run_id: str, judging_id: str) -> PeopleFacts | None:
-    records = store.row("select count(*) as records from raw.labels where run_id = $run", run=run_id)["records"]
-    if not records:
-        return None
-    labels = read_labels(store, run_id)
-    questions = read_questions(store, run_id, judging_id, labels)
-    marked = questions.drop_nulls("mark")["task_id"].unique().to_list()
-    criteria = store.frame(_CRITERIA, run=run_id, judging=judging_id, tasks=marked)
-    return PeopleFacts(records, labels, questions, criteria)
 
 
 def read_paired_tasks(store: Store, run_id: str, judging_id: str) -> list[str]:

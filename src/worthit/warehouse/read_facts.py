@@ -9,9 +9,9 @@ from worthit.warehouse.agreement import read_agreement
 from worthit.warehouse.answers import read_answers
 from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Caveats, Facts
 from worthit.warehouse.history import outdated_judgings, read_run, spend_by_purpose
+from worthit.warehouse.judge_agreement import read_people
 from worthit.warehouse.lookup import require_known
 from worthit.warehouse.pairs import read_outputs_to_compare, read_pairs
-from worthit.warehouse.people_labels import read_people
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store

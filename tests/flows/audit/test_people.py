@@ -74,8 +74,8 @@ def test_stored_conclusions_follow_the_marks_and_their_undoing(cli, home):
     assert "contradict the judge" in worthit.list_runs()[0].headline
     stored = cli.value("select count(*) from raw.conclusions")
     assert cli.value("select count(*) from raw.conclusions") == stored
-    for item in items[1:]:
-        labelling.undo("run", "run", item.questions[0].id)
+    for question in (question for item in items[1:] for question in item.questions):
+        labelling.undo("run", "run", question.id)
     assert cli.value("select subject from decisions") == "new"
 
 
@@ -90,6 +90,54 @@ def test_a_teams_scores_correct_an_import_only_as_a_random_sample_and_are_stored
     row = cli.json("report", "latest")["rankings"]["overall"][0]
     assert row["peopleCiLow"] < row["peopleDelta"] == -0.5 < row["peopleCiHigh"] < 0 < row["ciLow"]
     assert (cli.value("select count(*) from raw.labels"), cli.value("select subject from decisions")) == (120, None)
+
+
+def test_chosen_scores_take_nothing_out_of_a_random_sample(cli):
+    cli("import", save(scores(is_long), "judged.csv"), "--baseline", "base")
+    cli("audit", "latest", "--labels", save(scores(is_right)), "--random-sample")
+    complaints = [row | {"score": 0} for row in scores(is_right) if int(row["task_id"][1:]) % 2 == 0]
+
+    audit = cli.json("audit", "latest", "--labels", save(complaints))
+
+    assert people_delta() == -0.5
+    assert "15 labels in the file differed" in audit["warnings"][-1]
+
+
+def test_a_mark_on_the_page_stands_against_a_file(home):
+    write(home, judged_run(OUTPUTS, lambda mine, theirs: 1, is_pairwise=True))
+    for number in range(1, 31):
+        label(labelling.read_item("run", None, number))
+
+    worthit.audit(labels=save([{"task_id": f"t{n}", "subject": "new", "score": 1} for n in range(30)]))
+
+    assert people_delta() == -0.25
+
+
+def test_the_decision_follows_the_labels_whether_or_not_an_audit_has_run(home):
+    """The judge passes every output of `new`. People pass 70% of them, and 20% of the baseline's."""
+    outputs = {"base": ([["Right, but"]] + [["Wrong"]] * 4) * 20, "new": ([["Right"]] * 7 + [["Wrong, long"]] * 3) * 10}
+    write(home, judged_run(outputs, lambda output: output in ("Right", "Wrong, long")))
+    items = [labelling.read_item("run", None, number) for number in range(1, 101)]
+    for item in items:
+        label(item)
+    before = worthit.load_report()
+    worthit.audit(agreement=True)
+
+    assert (before.decision.subject, worthit.load_report().headline) == ("new", before.headline)
+    assert "People would score the difference +0.50" in before.headline
+
+
+def test_a_failed_probe_goes_with_its_labels(home):
+    write(home, judged_run(OUTPUTS, is_long))
+    items = [labelling.read_item("run", None, number) for number in range(1, 31)]
+    for item in items:
+        label(item)
+    assert worthit.audit(agreement=True).status == "fail"
+
+    for question in (question for item in items for question in item.questions):
+        labelling.undo("run", "run", question.id)
+
+    assert worthit.load_report().decision.subject == "new"
 
 
 def test_judgings_are_ranked_by_agreement_beside_their_cost_and_a_tie_names_no_winner(home):

@@ -4,9 +4,12 @@ import dataclasses
 
 import pytest
 
+from support.people import judged_run
 from support.scored_runs import MISSING, scored_run, store_of
+from worthit.stages.checklist.audit import audit
 from worthit.stages.checklist.finding import run_checks
 from worthit.stages.checklist.sweep import SWEEP_CHECKS
+from worthit.stages.rank import rank
 from worthit.warehouse import records
 from worthit.warehouse.read_facts import read_facts
 
@@ -40,6 +43,18 @@ def limited(count, limiter):
 def judged_by(judge):
     run = changed(usual(), records.SubjectRecord, 1, model="openai/worker")
     return changed(run, records.JudgingRecord, 1, judge_models=[judge])
+
+
+def by_position(count):
+    """Of 40 pairs."""
+    outputs = {"base": [["Old"]] * 40, "mine": [["New"]] * 40}
+    run = changed(
+        judged_run(outputs, lambda mine, theirs: 0.5, is_pairwise=True), records.JudgingRecord, 1, is_pairwise=True
+    )
+    judged = [it for it in run if isinstance(it, records.GradingRecord) and it.votes[0].judge_model]
+    for grading in judged[:count]:
+        grading.votes = [dataclasses.replace(vote, value=float(vote.criterion == "p1")) for vote in grading.votes]
+    return run
 
 
 def paid(cost_usd):
@@ -117,6 +132,11 @@ CASES = [
     ("equal-cost", "warn", controlled(0.79)),
     ("equal-cost", "warn", controlled(1.26)),
     ("equal-cost", "warn", controlled(None)),
+    ("orders", None, usual()),
+    ("orders", "pass", by_position(12)),
+    ("orders", "warn", by_position(13)),
+    ("orders", "warn", by_position(35)),
+    ("orders", "fail", by_position(36)),
     ("audit", None, usual()),
     ("audit", "pass", audited("pass", "pass")),
     ("audit", "warn", audited("pass", "warn")),
@@ -137,10 +157,11 @@ def store():
 @pytest.mark.parametrize("number", range(len(CASES)), ids=[f"{id}-{status}" for id, status, _ in CASES])
 def test_a_check_has_its_status(store, number):
     id, status, _ = CASES[number]
-    finding = run_checks(SWEEP_CHECKS, read_facts(store, str(number), str(number))).get(id)
+    facts = read_facts(store, str(number), str(number))
+    finding = audit(rank(facts)) if id == "audit" else run_checks(SWEEP_CHECKS, facts).get(id)
     assert (finding and finding.status) == status
     assert status not in ("warn", "fail") or finding.remedy
 
 
 def test_no_check_lacks_a_case():
-    assert {id for id, *_ in CASES} == set(SWEEP_CHECKS)
+    assert {id for id, *_ in CASES} == {*SWEEP_CHECKS, "audit"}

@@ -13,11 +13,9 @@ from worthit.report.run.scorecard import alpha_in_words
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.stages.rank.table import group_numbers
-from worthit.stats import probes
-from worthit.stats.agreement import agreement
 from worthit.stats.fixed import fixed_test
-from worthit.stats.levels import EQUAL_WITHIN, Status
-from worthit.stats.probes import Rate
+from worthit.stats.label_agreement import ERROR, LABELS, error_rate, label_alpha, label_status, mean_agreement
+from worthit.stats.levels import EQUAL_WITHIN
 from worthit.stats.sample import Sample
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.judge_agreement import read_labelled_votes, read_usd_per_output
@@ -25,18 +23,16 @@ from worthit.warehouse.judgings import judging_rows
 from worthit.warehouse.people_labels import SUBJECT_OF_A_LABEL, item_id
 from worthit.warehouse.store import Store
 
-LABELS = "labels"
-_ERROR = (pl.col("vote") - pl.col("mark")).abs()
 _LEAST_OVERLAP = 0.5
 """A judging that has fewer of the labelled outputs would leave too few that all have."""
 
 
 def against_labels(votes: pl.DataFrame) -> tuple[ProbeResult, Labels]:
     """`votes` are from `read_labelled_votes`. In a panel, each judge is held against the person."""
-    rate, alpha, items = _rate(votes), _alpha(votes), votes.select(SUBJECT_OF_A_LABEL).n_unique()
-    differing = votes.filter(_ERROR > EQUAL_WITHIN).sort(_ERROR, descending=True, maintain_order=True)
+    rate, alpha, items = error_rate(votes), label_alpha(votes), votes.select(SUBJECT_OF_A_LABEL).n_unique()
+    differing = votes.filter(ERROR > EQUAL_WITHIN).sort(ERROR, descending=True, maintain_order=True)
     disagreements = list(map(_disagreement, differing.iter_rows(named=True)))
-    labels = Labels(items=items, agreement=_agreement(votes), alpha=alpha, disagreements=disagreements)
+    labels = Labels(items=items, agreement=mean_agreement(votes), alpha=alpha, disagreements=disagreements)
     finding = f"The judge agrees with {figures.percent(labels.agreement)} of {counted(items, 'mark')}."
     if (votes["kind"] != "preference").all():
         lenient = sum(disagreement.met for disagreement in disagreements)
@@ -44,26 +40,8 @@ def against_labels(votes: pl.DataFrame) -> tuple[ProbeResult, Labels]:
             f" It was more lenient in {counted(lenient, 'vote')}, and stricter in {len(disagreements) - lenient:,}."
         )
     finding += f" Krippendorff's alpha is {alpha_in_words(alpha)}."
-    status: Status | None = None
-    # Where nearly all marks are alike, a judge that never reads agrees with most.
-    if rate.status == "pass" and alpha is not None and alpha < probes.LEAST_ALPHA:
-        status, finding = "warn", f"{finding} That is little better than chance."
-    if rate.status == "fail" and _rate(votes.filter("is_random")).status != "fail":
-        status, finding = "warn", f"{finding} That is only a warning, since the labelled outputs may be the hard ones."
-    return probe_result(LABELS, rate, finding, status, "label more tasks"), labels
-
-
-def _rate(votes: pl.DataFrame) -> Rate:
-    return Rate.of_votes(votes.group_by("trial_id").agg(_ERROR)["vote"].to_list(), probes.TOLERATED_DISAGREEMENT)
-
-
-def _agreement(votes: pl.DataFrame) -> float:
-    return round(1 - float(votes.select(_ERROR.mean()).item()), 12)
-
-
-def _alpha(votes: pl.DataFrame) -> float | None:
-    rows = votes.with_row_index()
-    return agreement(pl.concat([rows.select("index", met=name) for name in ("vote", "mark")]), ["index"]).alpha
+    status, reason = label_status(votes)
+    return probe_result(LABELS, rate, " ".join(filter(None, [finding, reason])), status, "label more tasks"), labels
 
 
 def _disagreement(row: dict[str, Any]) -> Disagreement:
@@ -82,14 +60,14 @@ def rank_judgings(store: Store, facts: Facts, own: pl.DataFrame, labels: pl.Data
         if (shared := _among(common, found)).height >= wanted:
             votes[id], common = found, shared
     votes = {id: _among(found, common) for id, found in votes.items()}
-    order = sorted(votes, key=lambda id: -_agreement(votes[id]))
+    order = sorted(votes, key=lambda id: -mean_agreement(votes[id]))
     beaten, costs = _beaten(facts, {id: votes[id] for id in order}), read_usd_per_output(store, run_id)
     return [
         JudgingAgreement(
             **judgings[id],
             items=common.height,
-            agreement=_agreement(votes[id]),
-            alpha=_alpha(votes[id]),
+            agreement=mean_agreement(votes[id]),
+            alpha=label_alpha(votes[id]),
             usd_per_output=costs.get(id, None if judgings[id]["kind"] == "import" else 0),
             is_shown_worse=id in beaten,
         )
@@ -103,7 +81,7 @@ def _among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
 
 def _beaten(facts: Facts, votes: Mapping[str, pl.DataFrame]) -> set[str]:
     """By the test that compares subjects. The best is picked by the same labels, so all pairs share the error rate."""
-    by_task = {id: own.group_by("task_id").agg(1 - _ERROR.mean()).sort("task_id") for id, own in votes.items()}
+    by_task = {id: own.group_by("task_id").agg(1 - ERROR.mean()).sort("task_id") for id, own in votes.items()}
     pairs = list(itertools.combinations(by_task, 2))
     if not pairs:
         return set()

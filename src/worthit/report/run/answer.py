@@ -11,7 +11,8 @@ from worthit.report.run.pairs import pair_score, win_rate
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.listing import first_few
-from worthit.stages.checklist.people import contradiction
+from worthit.stages.checklist.audit import disagreement
+from worthit.stages.checklist.people import as_scored, contradiction
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.comparison import Comparison
 from worthit.stages.rank.costs import LIKE_COST
@@ -46,12 +47,21 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
         sentences = list(_finding(ranked, ranked.overall()[decision.challenger], controls))
     if decision.reason == "length":
         return " ".join(sentences)
-    weak, caveat = _other_weaknesses(decision) or lost_labels(ranked), agreement.caveat(ranked)
+    weak, caveat = _other_weaknesses(decision) or lost_labels(ranked), _by_people(ranked) or agreement.caveat(ranked)
     if weak and caveat:
         return f"{sentences[0]} {weak.removesuffix('.')}; {caveat[0].lower()}{caveat[1:]}"
     if further := weak or caveat:
         return f"{sentences[0]} {further}"
     return " ".join(sentences)
+
+
+def _by_people(ranked: Ranked) -> str | None:
+    """If their labels leave the verdict standing, but not the size of the difference."""
+    for row in ranked.people.overall if ranked.people else ():
+        own, judged = row.correction, row.judged
+        if judged.subject == ranked.decision.challenger and not own.low <= (judged.paired_delta or 0) <= own.high:
+            return f"People would score the difference {as_scored(own)}."
+    return None
 
 
 def advice(ranked: Ranked) -> str | None:
@@ -78,6 +88,8 @@ def _why_withheld(ranked: Ranked, checklist: Checklist, gate: Gate | None) -> st
         return gate.headline
     if reason == "failed-check" and (overruled := contradiction(ranked)):
         return f"No decision, because people's labels contradict the judge. {overruled}"
+    if reason == "failed-check" and (cause := disagreement(ranked)):
+        return f"No decision, because people's labels don't support the judge: {cause}."
     if reason == "failed-check":
         return f"Can't say whether it was worth it: {checklist._failures()}, so don't rely on these figures."
     top, *others = facts.overall.values()

@@ -101,7 +101,7 @@ def _promoting(facts: Facts) -> Iterator[tuple[str, str]]:
 def _settling(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
     if facts.has_sides or facts.judging["status"] != "complete" or len(facts.overall) < 2:
         return
-    if report.people and any(row.rules_out_verdict for row in report.people.comparisons):
+    if _is_overruled(report):
         return  # More data from the same judge would not help.
     decision = report.decision
     if decision.reason == "length" and all(audit["probe"] != PADDED_PAIR for audit in facts.audits):
@@ -122,6 +122,9 @@ def _reading(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
         for task in facts.trials.filter(pl.col("score") < 1)["task_id"].head(1):
             yield "To see why a trial failed", facts.command("show", f"--task={task}")
         return
+    if _is_overruled(report):
+        yield "To see where the judge differs from people", facts.command("audit", "--agreement")
+        return
     if report.sequential and report.sequential.against:  # The commands below compare with the baseline instead.
         return
     differing = [row for row in report.rankings[OVERALL] if row.paired_delta]
@@ -141,6 +144,10 @@ def _reading(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
         yield f"To list the tasks on which {row.subject} lost", facts.command("show", f"--losses={row.subject}")
     else:
         yield "To read the outputs", facts.command("show", f"--subject={row.subject}")
+
+
+def _is_overruled(report: ReportData) -> bool:
+    return bool(report.people and any(row.rules_out_verdict for row in report.people.comparisons))
 
 
 def _has_lost_a_task(facts: Facts, subject: str) -> bool:

@@ -57,7 +57,7 @@ def _sentences(found: ByPeople) -> Iterator[str]:
     if found.overall:
         sample = counted(found.labelled_tasks, "random task")
         yield f"As people would score it against {found.overall[0].judged.reference}, from their labels on {sample}:"
-        yield from map(_in_words, found.overall)
+        yield from (_in_words(row, found.labelled_tasks) for row in found.overall)
     else:
         yield "People's labels correct no figure yet. That takes a subject and the baseline labelled on the same tasks."
     if found.skipped_tasks:
@@ -69,8 +69,10 @@ def _sentences(found: ByPeople) -> Iterator[str]:
         )
 
 
-def _in_words(row: Corrected) -> str:
+def _in_words(row: Corrected, labelled_tasks: int) -> str:
     words = f"{row.judged.subject} {as_scored(row.correction)}"
+    if row.correction.labelled < labelled_tasks:
+        words += f" on {row.correction.labelled:,} of them"
     if row.is_ruled_out:
         return f"{words}, which rules out the judge's verdict."
     if row.more_labels is None:
