@@ -1,6 +1,6 @@
 """Replays a model's and people's labels on the same outputs, to see whether corrected intervals hold people's figure.
 
-    python benchmarks/replay_labels.py judge_and_people/scores.csv pairs_and_people/pairs.jsonl [--draws 10]
+    python benchmarks/replay_labels.py judge_and_people/scores.csv pairs_and_people/pairs.jsonl [--draws 20]
 
 The first file has `subject`, `task_id`, `score` and `people_score`, and is imported. The second has two subjects'
 outputs, three people's preferences and a judge's. Its outputs are imported and judged in pairs, by a server on loopback
@@ -155,7 +155,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("scores", type=Path)
     parser.add_argument("pairs", type=Path)
-    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     os.environ.pop("WORTHIT_REMOTE", None)  # These runs are not for a team's history.

@@ -171,7 +171,7 @@ def test_a_loss_to_a_baseline_that_pads_is_not_called_a_loss(cli, provider):
     )
 
     assert (report["choice"], report["decision"]["reason"]) == ("Keep wordy.", "length")
-    assert report["headline"].startswith("Not shown to be worse")
+    assert report["headline"].startswith("Not settled")
 
 
 def test_two_subjects_that_both_always_win_are_not_shown_to_be_alike(cli, provider):

@@ -115,7 +115,7 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
     match decision.reason:
         case "length":
             own = pair_score(ranked, row.subject)
-            yield f"Not shown to be {'worse' if row.verdict == 'worse' else 'worth it'}: {scored}."
+            yield f"{'Not settled' if row.verdict == 'worse' else 'Not shown to be worth it'}: {scored}."
             yield f"But its outputs are {own and own.length_in_words}."
         case "better" | "not-above-control":
             yield from _gain(ranked, row, controls)
