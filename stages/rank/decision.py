@@ -103,8 +103,6 @@ def decide(
         return without
     if decision.action == "use" and decision.subject in doubted:
         return Decision(action="undecided", reference=baseline, reason="length", challenger=decision.subject)
-    if decision.action == "use":
-        return without if without.challenger else decision
     if decision.reason == "no-gain" and decision.challenger in by_length:
         ruled_out = [name for name in decision.ruled_out if name != decision.challenger]
         return decision.model_copy(update={"reason": "length", "ruled_out": ruled_out})
