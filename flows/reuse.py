@@ -25,7 +25,6 @@ from worthit.warehouse.stored_run import StoredRun, read_attempts, read_fingerpr
 
 _LABELS = ("name", "is_baseline", "levels")
 """All else in a subject's definition may change what it says."""
-_OF_THE_GATE = (REFERENCE.first, REFERENCE.second)
 
 
 def with_reuse(plan: RunPlan, home: Path, run: str) -> tuple[RunPlan, list[Record]]:
@@ -77,7 +76,7 @@ class _Reusable:
                 origin = attempt.reused_from or attempt.run_id
                 yield dataclasses.replace(attempt, **ids, subject=subject, reused_from=origin, recorded_at=now())
                 if (grading := self._gradings.get(attempt.trial_id)) and self._has_same_rivals(attempt):
-                    votes = [Vote(**vote) for vote in grading["votes"] if vote["criterion"] not in _OF_THE_GATE]
+                    votes = [Vote(**vote) for vote in grading["votes"] if vote["criterion"] not in REFERENCE.orders]
                     score = grading["score"]
                     yield GradingRecord(**ids, judging_id=plan.judging_id, score=score, votes=votes, is_reused=True)
 

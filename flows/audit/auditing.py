@@ -55,7 +55,7 @@ class Auditing:
             if not self._sample:
                 raise InputError(f"Run {run_id} has no output that its judge has scored, so there is nothing to audit.")
             self._length, self._pairs = length_of(facts, read_lengths(store, stored)), facts.pairs
-            with_people = agreement_fields(store, facts)
+            with_people = agreement_fields(store, facts, facts.people)
             self._usd_per_verdict = read_usd_per_verdict(store, stored)
         self._plan = plan_beside(stored, overrides)
         ids: dict[str, Any] = {"run_id": run_id, "judging_id": judging_id, "name": facts.run["name"]}

@@ -18,8 +18,8 @@ from worthit.report.audit.people import against_labels, rank_judgings, which_jud
 from worthit.spec.errors import InputError
 from worthit.spec.figures import counted
 from worthit.spec.pairs import TIE
-from worthit.warehouse.facts import Facts
-from worthit.warehouse.judge_agreement import read_labelled_votes
+from worthit.warehouse.facts import Facts, PeopleFacts
+from worthit.warehouse.judge_agreement import read_people
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.people_labels import (
     SUBJECT_OF_A_LABEL,
@@ -28,7 +28,6 @@ from worthit.warehouse.people_labels import (
     label_of,
     read_finished_trials,
     read_labels,
-    read_paired_tasks,
     read_questions,
     stale_judgings,
     write_labels,
@@ -36,7 +35,7 @@ from worthit.warehouse.people_labels import (
 from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.records import LabelRecord
 from worthit.warehouse.store import Store, open_history
-from worthit.warehouse.tasks import task_ids
+from worthit.warehouse.tasks import read_paired_tasks, task_ids
 from worthit.warehouse.transfer import append
 
 _AGREEMENT = {
@@ -94,15 +93,15 @@ class PeopleAudit:
     def agreement(self, warnings: Sequence[str] = ()) -> Audit:
         """With all of the run's labels, wherever they were made. It is stored as the probe `labels`."""
         with open_history(self._home) as store:
-            votes = read_labelled_votes(store, self._run_id, self._judging_id, read_labels(store, self._run_id))
-            found, stale = agreement_fields(store, self._facts), stale_judgings(store)
-        if votes.is_empty():
+            people = read_people(store, self._run_id, self._judging_id)  # A file may just have added labels.
+            found, stale = agreement_fields(store, self._facts, people), stale_judgings(store)
+        if not (people and found):
             sheet = self._facts.command("audit", "--sheet", "marks.csv")
             raise InputError(
                 f"No output that judging {self._judging_id} scored has a label. Label some in the web app, or on the"
                 f" sheet that `{sheet}` writes."
             )
-        result, _ = against_labels(votes)
+        result, _ = against_labels(people.votes)
         append(self._home, self._run_id, [audit_record(self._run_id, self._judging_id, [result])])
         conclude_again(self._home, {*stale, (self._run_id, self._judging_id)})
         words = _AGREEMENT[result.status]
@@ -143,17 +142,12 @@ class PeopleAudit:
         return labels, list(_warnings(unscored(rows), unused, shared, is_random))
 
 
-def agreement_fields(store: Store, facts: Facts) -> dict[str, Any]:
+def agreement_fields(store: Store, facts: Facts, people: PeopleFacts | None) -> dict[str, Any]:
     """What every audit shows of a run that has labels."""
-    run_id = facts.run["run_id"]
-    labels = read_labels(store, run_id)
-    if (
-        labels.is_empty()
-        or (votes := read_labelled_votes(store, run_id, facts.judging["judging_id"], labels)).is_empty()
-    ):
+    if not people or people.votes.is_empty():
         return {}
-    judgings = rank_judgings(store, facts, votes, labels)
-    return {"labels": against_labels(votes)[1], "judgings": judgings, "which_judge": which_judge(judgings)}
+    judgings = rank_judgings(store, facts, people.votes, people.labels)
+    return {"labels": against_labels(people.votes)[1], "judgings": judgings, "which_judge": which_judge(judgings)}
 
 
 def _trials_of(score: Score, trials: dict[tuple[str, str], dict[int, str]]) -> dict[int, str]:

@@ -115,7 +115,7 @@ async def _grading(
 
 
 def _against_reference(votes: Sequence[Vote]) -> float | None:
-    values = [vote.counted for vote in votes if vote.criterion in (REFERENCE.first, REFERENCE.second)]
+    values = [vote.counted for vote in votes if vote.criterion in REFERENCE.orders]
     return fmean(values) if values else None
 
 

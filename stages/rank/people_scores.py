@@ -25,7 +25,7 @@ def people_scores(facts: Facts, people: PeopleFacts) -> pl.DataFrame:
         .join(_by_marks(people), on="trial_id", how="left")
     )
     whole, is_asked = pl.col("whole"), _is_in(people.questions)
-    is_paired = pl.col("task_id").is_in(facts.tasks.filter("is_pairwise")["task_id"].implode())
+    is_paired = pl.col("task_id").is_in(facts.paired_tasks)
     # A check stands as it is, unless people have scored such outputs too. An import doesn't say who gave its scores.
     doubts_checks = (whole.is_not_null() & ~is_asked & ~is_paired & (pl.col("status") == "ok")).any()
     is_sure = is_paired | (pl.col("status") != "ok") | ~(doubts_checks | (facts.judging["kind"] == "import"))

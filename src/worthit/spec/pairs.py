@@ -27,6 +27,10 @@ class Rival(NamedTuple):
     """The key of the criterion in which the trial's own output is shown first."""
     second: str
 
+    @property
+    def orders(self) -> tuple[str, str]:
+        return self.first, self.second
+
     def criteria(self, pairwise: bool | str | None) -> dict[str, str]:
         """The texts by key."""
         meaning = f" ({pairwise})" if isinstance(pairwise, str) else ""

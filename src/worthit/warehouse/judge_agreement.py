@@ -3,8 +3,9 @@
 import polars as pl
 
 from worthit.warehouse.facts import PeopleFacts
-from worthit.warehouse.people_labels import read_labels, read_paired_tasks, read_questions
+from worthit.warehouse.people_labels import read_labels, read_questions
 from worthit.warehouse.store import Store
+from worthit.warehouse.tasks import read_paired_tasks
 
 _SCORES = """
     select trial_id, task_id, subject, repetition, coalesce(judge_model, judgings.kind) as judge_model, score as vote

@@ -6,7 +6,7 @@ from worthit.warehouse.facts import Pairs
 from worthit.warehouse.store import Store
 
 _PAIRS = """
-    select subject, task_id, repetition, score, outcome, characters, baseline_characters
+    select subject, task_id, repetition, score, outcome, orders_disagree, characters, baseline_characters
     from pairs
     where run_id = $run and judging_id = $judging
     order by subject, task_id, repetition

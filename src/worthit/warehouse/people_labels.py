@@ -60,7 +60,6 @@ _QUESTIONS = """
     left join of_baseline using (task_id, repetition)
     order by draw, trial_id, length(criterion), criterion
 """
-_PAIRED_TASKS = "select task_id from criteria where run_id = $run and judging_id = $judging and criterion = 'p1'"
 _FINISHED = "select subject, task_id, repetition, trial_id from trials where run_id = $run and status <> 'incomplete'"
 _STALE = """
     select run_id, judging_id
@@ -132,10 +131,6 @@ def drawn_tasks(questions: pl.DataFrame) -> pl.DataFrame:
     """In the random order: each `task_id`, its `number`, and whether it `is_answered` in full."""
     tasks = questions.group_by("task_id", maintain_order=True).agg(pl.col("is_answered").all())
     return tasks.with_row_index("number", offset=1)
-
-
-def read_paired_tasks(store: Store, run_id: str, judging_id: str) -> list[str]:
-    return store.frame(_PAIRED_TASKS, run=run_id, judging=judging_id)["task_id"].to_list()
 
 
 def stale_judgings(store: Store) -> list[tuple[str, str]]:

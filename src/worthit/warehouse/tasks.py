@@ -41,9 +41,13 @@ def read_ranked_tasks(store: Store, run_id: str, judging_id: str) -> pl.DataFram
     if by_agreement:
         apart = store.frame(_SET_APART, run=run_id, judging=judging_id)
         tasks = tasks.join(apart, on="task_id", how="anti", maintain_order="left")
-    in_pairs = store.frame(_IN_PAIRS, run=run_id, judging=judging_id)["task_id"].to_list()
+    in_pairs = read_paired_tasks(store, run_id, judging_id)
     task_id = pl.col("task_id")
     return tasks.with_columns(is_agreement=task_id.is_in(by_agreement), is_pairwise=task_id.is_in(in_pairs))
+
+
+def read_paired_tasks(store: Store, run_id: str, judging_id: str) -> list[str]:
+    return store.frame(_IN_PAIRS, run=run_id, judging=judging_id)["task_id"].to_list()
 
 
 def read_tasks(store: Store, run_id: str) -> pl.DataFrame:

@@ -59,11 +59,6 @@ _RIVALS = """
     where run_id = $run and trial_id in (select unnest($trials))
     order by against
 """
-_PAIRS = """
-    select task_id, repetition, outcome, orders_disagree
-    from pairs
-    where run_id = $run and judging_id = $judging and subject = $subject and score is not null
-"""
 _CHANGED = """
     select task ->> 'id' as task_id, task -> 'expected' as expected, task -> 'context' as context
     from (select unnest(changed_tasks::json[]) as task from raw.judgings where run_id = $run and judging_id = $judging)
@@ -97,10 +92,6 @@ def vote_rows(store: Store, run_id: str, judging_id: str, trial_ids: list[str]) 
 def rival_rows(store: Store, run_id: str, trial_ids: list[str]) -> list[dict[str, Any]]:
     """For each `trial_id`, the outputs that it is compared `against` in a pair: the baseline's, and the reference's."""
     return store.rows(_RIVALS, run=run_id, trials=trial_ids)
-
-
-def pair_outcomes(store: Store, run_id: str, judging_id: str, subject: str) -> pl.DataFrame:
-    return store.frame(_PAIRS, run=run_id, judging=judging_id, subject=subject)
 
 
 def changed_grading(store: Store, run_id: str, judging_id: str, task_ids: list[str]) -> dict[str, dict[str, Any]]:

@@ -74,7 +74,7 @@ async def _preference(task: Task, a: Shown, b: Shown, judge: Judge) -> tuple[str
 
 
 def _without_a_judge(rival: Rival, outcome: PairOutcome, reason: str) -> list[Vote]:
-    return [_vote(key, None, outcome, reason) for key in (rival.first, rival.second)]
+    return [_vote(key, None, outcome, reason) for key in rival.orders]
 
 
 def _vote(key: str, model: str | None, outcome: PairOutcome, reason: str | None) -> Vote:

@@ -10,7 +10,6 @@ from worthit.spec.part import Part
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.store import Store
 from worthit.warehouse.tasks import task_excerpts
-from worthit.warehouse.trials import pair_outcomes
 
 
 class Tally(Part):
@@ -84,7 +83,7 @@ def read_gaps(store: Store, facts: Facts, subject: str) -> Gaps:
         .with_columns(delta=(pl.col("score") - pl.col("baseline_score")).round(9) + 0.0)
         .sort("delta", "score", "position", nulls_last=True)
     )
-    tallies = _tallies(store, facts, subject)
+    tallies = _tallies(facts, subject)
     found = Gaps(
         Gap(**row, baseline=facts.baseline, pairs=tallies.get(row["task_id"])) for row in gaps.iter_rows(named=True)
     )
@@ -92,11 +91,11 @@ def read_gaps(store: Store, facts: Facts, subject: str) -> Gaps:
     return found
 
 
-def _tallies(store: Store, facts: Facts, subject: str) -> dict[str, Tally]:
+def _tallies(facts: Facts, subject: str) -> dict[str, Tally]:
     """By task. No pair was judged with a baseline that is not the run's own."""
-    if not facts.judging["is_pairwise"] or facts.baseline != facts.primary_baseline:
+    if not facts.pairs or facts.baseline != facts.primary_baseline:
         return {}
-    pairs = pair_outcomes(store, facts.run["run_id"], facts.judging["judging_id"], subject)
+    pairs = facts.pairs.trials.filter(subject=subject).drop_nulls("score")
     ranked = pairs.join(facts.trials.filter(subject=subject), on=["task_id", "repetition"], how="semi")
     counts = {
         name: pl.col("outcome").eq(it).sum() for name, it in (("wins", "win"), ("ties", "tie"), ("losses", "loss"))
