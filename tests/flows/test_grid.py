@@ -126,6 +126,30 @@ def test_a_cascade_escalates_only_where_the_samples_disagree(cli, provider):
     assert stat(report, "cascade")["escalatedShare"] == 0.25
 
 
+def test_a_cascade_asks_two_set_ups_each_with_its_own_prompts(cli, provider):
+    replies = {"one": '{"n": 1, "why": "a"}', "two": '{"why": "b", "n": 1}'}
+    provider.script = lambda request: "MEETS" if "hard" in request.text else replies[request.model]
+    tasks = [TASK | {"id": word, "prompt": word} for word in ("easy", "hard")]
+    Path("own.md").write_text("Own.")
+    roles = {
+        "first": {"model": "openai/one", "system": {"file": "own.md"}},
+        "second": {"model": "openai/two", "template": "Q: {prompt}"},
+        "escalate": "openai/big",
+    }
+    cascade = {"cascade": {"roles": roles, "compare": "json", "ignore": "why"}}
+
+    report = cli.json("run", write_benchmark(tasks=tasks, system="Shared.", patterns=[cascade], baseline=False))
+
+    assert sorted((request.model, request.text) for request in provider.requests) == [
+        ("big", "Shared.\nhard"),
+        ("one", "Own.\neasy"),
+        ("one", "Own.\nhard"),
+        ("two", "Shared.\nQ: easy"),
+        ("two", "Shared.\nQ: hard"),
+    ]
+    assert stat(report, "cascade")["escalatedShare"] == 0.5
+
+
 def test_a_control_has_its_patterns_own_settings(cli, provider):
     subject = {"name": "mine", "pattern": "best-of-n", "system": "Mine."}
 
@@ -142,6 +166,8 @@ def test_a_control_has_its_patterns_own_settings(cli, provider):
             {"grid": {"model": ["openai/gpt-4o", "openai/gpt-5.4"], "params": {"high": {"reasoning_effort": "high"}}}},
             "Add `exclude: [{model: gpt-4o, params: high}]` to the grid.",
         ),
+        ({"patterns": [{"cascade": {"compare": "label"}}]}, "needs the option `labels`"),
+        ({"patterns": [{"cascade": {"n": 3, "roles": {"second": "openai/b"}}}]}, "Leave out `n`"),
         ({"grid": {"model": ["openai/a", "azure/a"]}}, 'two levels have the label "a"'),
         ({"grid": {"model": ["openai/a"], "exclude": [{"model": "b"}]}}, "matches no combination"),
         (

@@ -4,8 +4,9 @@ import pytest
 from patterns.fake_model import BRIEF, FakeModel
 
 from worthit.patterns import default_registry
+from worthit.runtime.subjects import shown_defaults
 from worthit.spec.errors import InputError
-from worthit.spec.registry import checked_options, declared_calls, default_options
+from worthit.spec.registry import checked_options, declared_calls
 
 PATTERNS = default_registry()
 LONG_PLAN = "\n".join(f"{number}. Do part {number}" for number in range(1, 501))
@@ -34,7 +35,7 @@ def test_adding_to_one_registry_changes_no_other():
 def test_any_replies_end_within_the_declared_bounds(name):
     for seed in range(150):
         rng = random.Random(seed)
-        options = {option: rng.randint(1, 5) for option in default_options(PATTERNS[name])}
+        options = {option: rng.randint(1, 5) for option in shown_defaults(PATTERNS[name])}
         model = ArbitraryModel(rng)
         assert isinstance(model.run(name, **options), str), seed
         fewest, most = declared_calls(PATTERNS[name], options)
@@ -75,9 +76,7 @@ def test_an_error_of_the_handle_passes_through_from_any_call(name):
             FailingModel(fails_at=number).run(name)
 
 
-@pytest.mark.parametrize(
-    ("name", "option"), [(name, it) for name in PATTERNS for it in default_options(PATTERNS[name])]
-)
+@pytest.mark.parametrize(("name", "option"), [(name, it) for name in PATTERNS for it in shown_defaults(PATTERNS[name])])
 def test_an_option_of_zero_is_refused(name, option):
     with pytest.raises(InputError, match=f'"{option}" of "{name}" should be greater than (0|or equal to 2)'):
         checked_options(PATTERNS[name], name, {option: 0})

@@ -1,12 +1,12 @@
 """Reads the prompt files that a benchmark and its subjects name."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from worthit.readers.document import read_text
 from worthit.spec.agents.manifest import expanded
 from worthit.spec.errors import InputError
-from worthit.spec.subject import PromptFile
+from worthit.spec.subject import PromptFile, Subject
 from worthit.spec.validation import Definition
 
 D = TypeVar("D", bound=Definition)
@@ -14,7 +14,9 @@ D = TypeVar("D", bound=Definition)
 
 def with_prompt_files(owner: D, folder: Path) -> D:
     """A copy that has the text in the place of each `{file: ...}`."""
-    texts = {key: _text(folder / expanded(value.file)) for key, value in owner if isinstance(value, PromptFile)}
+    texts: dict[str, Any] = {key: _text(folder / expanded(it.file)) for key, it in owner if isinstance(it, PromptFile)}
+    if isinstance(owner, Subject) and owner.roles:
+        texts["roles"] = {name: with_prompt_files(role, folder) for name, role in owner.roles.items()}
     return owner.model_copy(update=texts) if texts else owner
 
 

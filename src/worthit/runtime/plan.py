@@ -123,7 +123,7 @@ class RunPlan:
 
     @cached_property
     def _public_text(self) -> str:
-        prompts = [(subject.spec.system, subject.spec.template) for subject in self.python_subjects]
+        prompts = [subject.spec.prompts for subject in self.python_subjects]
         names = [(subject.name, subject.model) for subject in self.subjects]
         return to_json([[task.stored() for task in self.tasks.values()], prompts, names, self.models])
 

@@ -19,8 +19,9 @@ from worthit.spec.registry import (
     takes_option,
 )
 from worthit.spec.secrets import masked
-from worthit.spec.subject import OWN_SETTINGS, SINGLE_GENERATOR, Subject
+from worthit.spec.subject import CASCADE, OWN_SETTINGS, SINGLE_GENERATOR, Role, Subject
 from worthit.spec.task import Task
+from worthit.spec.validation import as_list
 from worthit.usercode.loading import load_function, require_importable
 
 _BUILT_IN_PACKAGE = "worthit.patterns."
@@ -61,23 +62,26 @@ class PythonSubject(PlannedSubject):
         return [self.model_for(role) for role in roles] if self.solver == "pattern" else []
 
     def model_for(self, role: str) -> tuple[str, dict[str, Any]]:
-        return self.spec.model_for(role if role in self.spec.roles else declared_roles(self.function).get(role))
+        return self.spec.model_for(self._named(role))
+
+    def role(self, role: str) -> Role:
+        """Its own settings, or those of the role that it follows."""
+        return self.spec.roles.get(self._named(role) or "") or Role()
+
+    def _named(self, role: str) -> str | None:
+        return role if role in self.spec.roles else declared_roles(self.function).get(role)
 
     def as_given(self, task: Task, shared_system: object) -> Task:
-        """With the subject's own tools and system text.
-
-        That text replaces the benchmark's and a logged one, and precedes a task's own.
-        """
+        """With the subject's own tools and system text."""
         changes: dict[str, Any] = {} if self.spec.tools is None else {"tools": self.spec.tools}
         if self.spec.tools is not None and task.logged:
             changes["logged"] = task.logged.model_copy(update={"request": task.logged.request.without_tools()})
         if self.spec.system is not None:
-            texts = [self.spec.system, None if task.logged or task.system == shared_system else task.system]
-            changes["system"] = "\n\n".join(map(str, filter(None, texts))) or None
+            changes["system"] = system_for(task, str(self.spec.system), shared_system)
         return task.model_copy(update=changes) if changes else task
 
     def wrapped(self, prompt: str) -> str:
-        return str(self.spec.template).replace(PROMPT, prompt) if self.spec.template else prompt
+        return wrapped(prompt, self.spec.template)
 
     @property
     def is_built_in(self) -> bool:
@@ -88,6 +92,17 @@ class PythonSubject(PlannedSubject):
 class CodingAgent(PlannedSubject):
     bench: AgentBench
     side: AgentSubject
+
+
+def system_for(task: Task, own: str, shared_system: object) -> str | None:
+    """A subject's or a role's own text replaces the benchmark's and a logged one, and precedes a task's own."""
+    return (
+        "\n\n".join(filter(None, [own, None if task.logged or task.system == shared_system else task.system])) or None
+    )
+
+
+def wrapped(prompt: str, template: object) -> str:
+    return str(template).replace(PROMPT, prompt) if template else prompt
 
 
 def resolve(
@@ -105,13 +120,14 @@ def resolve(
             key for key in OWN_SETTINGS if key in subject.options and not takes_option(function, key)
         )
         _require_roles(subject, function)
+        subject = _as_cascade(subject) if subject.pattern == CASCADE else subject
     subject = read_files(subject) if read_files else subject
     stored = subject
-    if subject.template is not None and PROMPT not in str(subject.template):
+    if any(template is not None and PROMPT not in str(template) for _, template in subject.prompts):
         raise InputError(f'The template of "{subject.label}" has no {PROMPT}, so the task would never be sent.')
     options = arguments = subject.options
     if function and not subject.is_agent:
-        arguments, options = checked_options(function, subject.label, options), default_options(function) | options
+        arguments, options = checked_options(function, subject.label, options), shown_defaults(function) | options
         # A user's pattern is stored by where it can be imported, since their registry won't be at hand.
         source = subject.pattern if isinstance(subject.pattern, Function) else function
         stored = subject.model_copy(
@@ -133,6 +149,24 @@ def resolve(
         arguments=arguments,
         spec=subject,
     )
+
+
+def shown_defaults(pattern: Callable[..., Any]) -> dict[str, Any]:
+    """A built-in pattern's option that is off by default is left out, so that a new one changes no stored subject."""
+    defaults = default_options(pattern).items()
+    return {name: value for name, value in defaults if value is not None or not _is_built_in(pattern)}
+
+
+def _as_cascade(subject: Subject) -> Subject:
+    """To name the role `first` or `second` is to ask for a pair."""
+    options = subject.options
+    if "label" in as_list(options.get("compare")) and not options.get("labels"):
+        raise InputError(f'"{subject.label}" compares labels, so it needs the option `labels`, which lists them.')
+    if subject.roles.keys().isdisjoint(("first", "second")) and not options.get("pair"):
+        return subject
+    if options.get("n", 2) != 2:
+        raise InputError(f'"{subject.label}" asks the roles `first` and `second` once each. Leave out `n`.')
+    return subject.model_copy(update={"options": options | {"n": 2, "pair": True}})
 
 
 def _solver_of(subject: Subject) -> str:

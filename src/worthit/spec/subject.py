@@ -18,10 +18,10 @@ from worthit.spec.secrets import masked
 from worthit.spec.task import Tools
 from worthit.spec.validation import Definition, FilledText, FreeForm, Name, Text, validate
 
-SINGLE_GENERATOR = "single-generator"
+SINGLE_GENERATOR, CASCADE = "single-generator", "cascade"
 BUILT_IN_PATTERNS = (
     SINGLE_GENERATOR, "supervisor", "plan-and-execute", "parallel-tasks", "debate", "round-robin", "routed-specialists",
-    "self-refine", "best-of-n", "self-consistency", "mixture-of-agents", "cascade",
+    "self-refine", "best-of-n", "self-consistency", "mixture-of-agents", CASCADE,
 )  # fmt: skip
 OWN_SETTINGS = ("system", "template", "params", "tools", "roles")
 _NAMES_AND_PROMPTS = {"name", "model", "use_model", "pattern", "function", "system", "template", "tools", "roles"}
@@ -54,6 +54,8 @@ OwnParams = Annotated[Params, AfterValidator(_holds_no_secret)]
 class Role(Definition):
     model: Name | None = None
     params: OwnParams = Field(default_factory=dict)
+    system: PromptText | None = None
+    template: PromptText | None = None
 
     @classmethod
     def _expand(cls, data: Any) -> Any:
@@ -122,6 +124,11 @@ class Subject(AgentKeys):
     @property
     def has_own_settings(self) -> bool:
         return any(getattr(self, key) not in (None, {}) for key in OWN_SETTINGS)
+
+    @property
+    def prompts(self) -> list[tuple[object, object]]:
+        """Its own system text and template, and those of each role."""
+        return [(self.system, self.template), *((role.system, role.template) for role in self.roles.values())]
 
     @property
     def label(self) -> str:

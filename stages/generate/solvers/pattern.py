@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import dataclasses
 from collections.abc import Awaitable
 from typing import Any, cast
 
@@ -9,7 +10,7 @@ from worthit.models.reply import Reply
 from worthit.models.request import Request
 from worthit.runtime import event_loop
 from worthit.runtime.context import RunContext
-from worthit.runtime.subjects import PythonSubject
+from worthit.runtime.subjects import PythonSubject, system_for, wrapped
 from worthit.spec.image import with_images
 from worthit.spec.solver import Brief
 from worthit.spec.validation import well_formed
@@ -25,12 +26,12 @@ class PatternSolver:
     def __init__(self, context: RunContext, subject: PythonSubject) -> None:
         self.lane, self.width = f"model {subject.model}", context.plan.settings.concurrency
         self._subject = subject
-        self._limit_s = context.plan.settings.trial_timeout_s
+        self._limit_s, self._shared_system = context.plan.settings.trial_timeout_s, context.plan.settings.system
 
     async def solve(self, environment: ChatEnvironment, meter: Meter) -> Outcome:
         subject, pattern = self._subject, self._subject.function
         assert pattern
-        model = _ModelHandle(subject, meter)
+        model = _ModelHandle(subject, meter, self._shared_system)
 
         def run() -> Awaitable[Any]:
             if subject.is_built_in:
@@ -43,12 +44,14 @@ class PatternSolver:
 class _ModelHandle:
     """The `Model` that a pattern gets. It runs the tool loop."""
 
-    def __init__(self, subject: PythonSubject, meter: Meter) -> None:
+    def __init__(self, subject: PythonSubject, meter: Meter, shared_system: object) -> None:
         self._subject = subject
         self._meter = meter
+        self._shared_system = shared_system
 
     async def solve(self, brief: Brief, *, notes: str | None = None, role: str = "solve") -> str:
-        role, prompt = str(role), _text(f"{brief.prompt}\n\n{notes}" if notes else brief.prompt)
+        role, brief = str(role), self._as_given_to(str(role), brief)
+        prompt = _text(f"{brief.prompt}\n\n{notes}" if notes else brief.prompt)
         replay = brief.logged and Replay(self._meter.task, brief.logged, self._subject.model_for(role)[0])
         messages = replay.messages(brief, prompt) if replay else _messages(brief, prompt)
         logged_tools = copy.deepcopy(replay.request.tools) if replay else []
@@ -67,6 +70,14 @@ class _ModelHandle:
     async def ask(self, prompt: str, *, role: str = "ask") -> str:
         messages = with_images([_message("user", prompt)], self._meter.task.images)
         return (await self._complete(str(role), messages)).answer
+
+    def _as_given_to(self, role: str, brief: Brief) -> Brief:
+        own = self._subject.role(role)
+        if own.system is not None:
+            brief = dataclasses.replace(
+                brief, system=system_for(self._meter.task, str(own.system), self._shared_system)
+            )
+        return dataclasses.replace(brief, prompt=wrapped(brief.prompt, own.template)) if own.template else brief
 
     async def _complete(
         self,

@@ -6,8 +6,9 @@ from typing import Any
 
 from worthit.report.document import Block, Table
 from worthit.report.result import Listing
+from worthit.runtime.subjects import shown_defaults
 from worthit.spec.part import Part
-from worthit.spec.registry import Registry, declared_calls, default_options
+from worthit.spec.registry import Registry, declared_calls
 
 
 class PatternSummary(Part):
@@ -35,7 +36,7 @@ def describe_patterns(registry: Registry) -> Patterns:
     summaries = Patterns()
     for name, pattern in registry.items():
         fewest, most = declared_calls(pattern, {}) or (None, None)
-        description, options = (inspect.getdoc(pattern) or "").partition("\n")[0], default_options(pattern)
+        description, options = (inspect.getdoc(pattern) or "").partition("\n")[0], shown_defaults(pattern)
         summaries.append(
             PatternSummary(name=name, description=description, options=options, min_calls=fewest, max_calls=most)
         )
