@@ -13,7 +13,7 @@ from worthit.spec.task import Task
 from worthit.stages.judge.asking import ASKS
 
 
-def estimate(plan: RunPlan, remote: str | None = None) -> DryRun:
+def estimate(plan: RunPlan, remote: str | None = None, *, with_doubts: bool = True) -> DryRun:
     settings, tasks, problems = plan.settings, list(plan.tasks.values()), readiness.problems(plan)
     estimator = Estimator(settings)
     subjects, users, panel = _subjects(plan, estimator), _users(plan, estimator), _judges(plan, estimator)
@@ -61,7 +61,7 @@ def estimate(plan: RunPlan, remote: str | None = None) -> DryRun:
         log=settings.log_summary,
         recipients=recipients(plan, remote),
         ceiling_usd=settings.max_cost_usd,
-        assumptions=[*readiness.doubts(plan), *assumptions],
+        assumptions=[*(readiness.doubts(plan) if with_doubts else ()), *assumptions],
         problems=problems
         + [
             f"{model} has no known price. Set one with --price {model}=INPUT,OUTPUT."

@@ -33,10 +33,10 @@ def log_doubts(plan: RunPlan) -> Iterator[str]:
             f" least {TASKS_FOR_ONE_RUN}, or leave out `labels` to decide by agreement."
         )
     if any(subject.spec.is_logged for subject in plan.python_subjects):
-        yield from _unknown_costs([task.logged for task in tasks if task.logged], plan)
+        yield from unknown_costs([task.logged for task in tasks if task.logged], plan)
 
 
-def _unknown_costs(calls: list[Logged], plan: RunPlan) -> Iterator[str]:
+def unknown_costs(calls: list[Logged], plan: RunPlan) -> Iterator[str]:
     costs = LoggedCosts(plan.settings.models)
     unknown = [call for call in calls if costs.usd(call) is None]
     unpriced = [call.model or "MODEL" for call in unknown if call.answer and call.answer.input_tokens]

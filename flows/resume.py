@@ -25,12 +25,15 @@ from worthit.spec.errors import InputError
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.secrets import is_masked, restored
 from worthit.spec.subject import Subject
+from worthit.stages.rank import rank
+from worthit.stages.rank.confirmation import next_turn
 from worthit.usercode.loading import import_from
 from worthit.warehouse.backlog import read_backlog
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.journal import claim
 from worthit.warehouse.judgings import is_validated, judgings_to_resume
 from worthit.warehouse.lookup import find_judging, find_whole_run
+from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.setup import models_of
 from worthit.warehouse.store import Store, open_history
 from worthit.warehouse.stored_run import StoredRun, read_stored_run
@@ -44,6 +47,7 @@ class _Unfinished:
     generates: bool
     has_trials_left: bool
     used_models: set[str]
+    has_a_search: bool
     is_replaced: bool
     """Its judge failed, and another judging was made the default. That judge must not keep the run from ending."""
 
@@ -118,13 +122,15 @@ def _unfinished(store: Store, run_id: str, judging: dict[str, Any]) -> _Unfinish
     backlog = read_backlog(store, run_id, stored.judging_id, blocks, len(subjects), generates=generates)
     has_work = any(backlog.subjects_for(block, subjects) for block in backlog.blocks)
     has_work = has_work or (judging["is_default"] and not is_validated(store, run_id))
+    if backlog.search and not has_work:  # By new scores, a finalist that was confirmed may have failed.
+        has_work = bool(next_turn(backlog.search, rank(read_facts(store, run_id, stored.judging_id)).decision))
     if not has_work and judging["status"] == "complete" and not (generates and is_run_open):
         return None
     has_trials_left = generates and (len(backlog.finished) < len(blocks) * len(subjects) or _lacks_controls(stored))
     begun = {trial.subject for trial in backlog.finished}
     models = {model for row in stored.subject_rows if row["subject"] in begun for model in models_of(row)}
     is_replaced = judging["is_first"] and not judging["is_default"] and judging["stop_reason"] in _JUDGE_FAILED
-    return _Unfinished(stored, generates, has_trials_left, models, is_replaced)
+    return _Unfinished(stored, generates, has_trials_left, models, backlog.search is not None, is_replaced)
 
 
 def _lacks_controls(stored: StoredRun) -> bool:
@@ -147,7 +153,10 @@ def _plan(judging: _Unfinished, overrides: Overrides) -> RunPlan:
         registry = default_registry()
         subjects = [resolve(_with_credentials(subject, overrides), registry) for subject in stored.subjects]
         plan = dataclasses.replace(
-            plan, subjects=subjects, control_patterns=registry if _lacks_controls(stored) else None
+            plan,
+            subjects=subjects,
+            control_patterns=registry if _lacks_controls(stored) else None,
+            search_patterns=registry if judging.has_a_search else None,
         )
     plan = dataclasses.replace(plan, allow_unsandboxed=overrides.workers.allow_unsandboxed)
     require_ready(plan)

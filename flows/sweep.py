@@ -91,7 +91,6 @@ def run_sweep(
     against: Against | None = None,
     remote: Remote | None = None,
 ) -> Report:
-    """With a remote, the run is pushed however it ends."""
     plan, reference = _plan_against(benchmark, workers, against)
     if plan.settings.until_clear and len(plan.subjects) < 2 and not reference:
         raise InputError("--until-clear needs something to compare. Add a second subject, or give --against RUN.")
@@ -112,10 +111,23 @@ def run_sweep(
     if against and against.is_first:
         origin["is_first"] = True
     definition = itertools.chain(run_records(plan, origin), rivals, judging_records(plan), reused)
+    return run_new(plan, definition, home, workers, remote, is_first=bool(against and against.is_first))
+
+
+def run_new(
+    plan: RunPlan,
+    definition: Iterable[Record],
+    home: Path,
+    workers: Workers,
+    remote: Remote | None,
+    *,
+    is_first: bool = False,
+) -> Report:
+    """With a remote, the run is pushed however it ends. The first of a gate is accepted."""
     try:
         with claim(home, plan.run_id), open_context(plan, home) as context, open_workers(context, workers) as pool:
             report = run_pipeline(context, definition, pool)
-            if against and against.is_first:
+            if is_first:
                 accept_first(context)
     finally:
         push_after(home, remote)

@@ -62,7 +62,7 @@ relations:
     base64: The file's bytes, which from_base64() gives back.
   subjects:
     about: One row for each run and subject.
-    kind: baseline, variant (a plain call with settings of its own), pattern, function, command, url, control, agent or imported.
+    kind: baseline, variant (a plain call with settings of its own), pattern, function, command, url, control, resample (a second sample of a candidate, in a search), agent or imported.
     model: The subject's model.
     options: The options that it ran with, defaults included. For an agent, its configuration, digest and settings.
     is_baseline: Whether it is a baseline.
@@ -157,7 +157,7 @@ relations:
     output: The output in the reference run.
     details: The rest of that trial, such as its conversation.
   set_apart_tasks:
-    about: One row for each judging and task that is graded by agreement with its logged answer, in a category that also has labelled tasks. The rankings leave it out.
+    about: One row for each judging and task that the rankings leave out. It is graded by agreement with its logged answer, in a category that also has labelled tasks, or `optimize` set it aside for its search.
   ranked_trials:
     about: One row for each judging and trial that reports use. At a fixed size, those are in blocks that all subjects finished.
     status: ok or failed.
@@ -194,7 +194,7 @@ relations:
     missing_tasks: On how many tasks a trial was tried and has no score. The verdict holds whatever those scores are.
     on_these_tasks: higher or lower if the exact test shows that for these very tasks, and otherwise NULL.
     method: fixed or sequential. It is t-test for a verdict that an earlier release stored, until `worthit rerank`.
-    verdict: better, worse, equivalent or inconclusive.
+    verdict: better, worse, equivalent or inconclusive. A finalist of `optimize` that is shown to be no more than the margin below is non-inferior.
     paired_delta: The mean of the differences by task.
     p_value: The two-sided p value. A sequential test has none.
     p_adjusted: The p value after Holm's adjustment.
@@ -280,6 +280,19 @@ relations:
     quoted_task_id: The task of that output.
     quoted_subject: The subject that wrote that output.
     quoted_repetition: The repetition of that output.
+  setups:
+    about: One row for each set-up that a run of `optimize` considered, as it did on the search's tasks. `verdicts` has the tests of the finalists on other tasks.
+    name: The set-up. It is also a subject, unless it is a cascade that was only estimated and is no finalist.
+    first: The candidate, or in a cascade the one whose reply is used if the two agree.
+    second: In a cascade, the other candidate or the second sample. Otherwise NULL.
+    outcome: baseline, finalist, runner-up, too-low, too-expensive, too-slow or unknown-cost. It is open while the search runs.
+    tasks: On how many tasks it was scored before the search ended or dropped it.
+    score: The baseline's mean score plus `paired_delta`.
+    paired_delta: Its difference from the baseline on those tasks.
+    cost_usd: The baseline's mean cost of a task, times `cost_ratio`.
+    cost_ratio: Its cost on those tasks, divided by the baseline's.
+    p95_latency_ms: The 95th percentile of its latency.
+    escalated_share: The share of tasks on which a cascade's two answers disagreed.
   stage_timings:
     about: One row for each execution of a stage.
     stage: generate, judge, aggregate, rank or checklist.

@@ -58,7 +58,7 @@ class Dispatcher:
     def work_through(self, scheduler: Scheduler) -> None:
         """A round lasts until the work is done, a worker comes or goes, or equal-cost controls join the subjects."""
         context = self._context
-        if context.plan.control_patterns:
+        if context.plan.control_patterns or context.plan.search_patterns:
             context.open_gateway()
         while not scheduler.is_over and (count := self._shard_count()):
             shards = Shard.all_of(context, count, context.plan.tasks.values())

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     )
     from worthit.api.import_export import export_run as export_run, import_run as import_run, snapshot as snapshot
     from worthit.api.mining import bench_mine as bench_mine, bench_validate as bench_validate
+    from worthit.api.optimizing import optimize as optimize
     from worthit.api.plan_audit import audit as audit, plan as plan
     from worthit.api.rerunning import (
         promote as promote,
@@ -54,6 +55,7 @@ _EXPORTS = {
     "api.history": "list_runs list_trials load_report task_gaps",
     "api.import_export": "export_run import_run snapshot",
     "api.mining": "bench_mine bench_validate",
+    "api.optimizing": "optimize",
     "api.rerunning": "promote rejudge rejudge_runs resume",
     "api.scaffold": "bench_scaffold",
     "api.sharing": "pull push",

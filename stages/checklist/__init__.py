@@ -8,6 +8,7 @@ from worthit.stages.checklist.audit import audit
 from worthit.stages.checklist.finding import Finding, run_checks
 from worthit.stages.checklist.leaks import LEAK_CHECKS
 from worthit.stages.checklist.people import people
+from worthit.stages.checklist.search import fair_search
 from worthit.stages.checklist.sweep import SWEEP_CHECKS
 from worthit.stages.rank import Ranked
 from worthit.stages.rank.decision import withheld
@@ -23,6 +24,7 @@ class Checked(NamedTuple):
 def checklist(ranked: Ranked) -> Checked:
     facts, decision = ranked.facts, ranked.decision
     findings = run_checks(AGENT_CHECKS, evidence_of(facts)) if facts.has_sides else run_checks(SWEEP_CHECKS, facts)
+    findings |= run_checks({"search": fair_search}, facts)
     findings |= run_checks(LEAK_CHECKS, facts.agent_trials.attempts)
     findings |= run_checks(JUDGE_CHECKS, ranked)
     if facts.judging["status"] == "running":

@@ -68,6 +68,10 @@ def _how_to_complete(facts: Facts) -> str | None:
 
 def complete(facts: Facts) -> Finding:
     remedy = _how_to_complete(facts) or "Import results in which every subject has the same tasks."
+    if facts.search and facts.monitor:  # Whatever is unfinished, to keep the baseline is safe.
+        if facts.search.is_searching or facts.monitor.unfinished:
+            return Finding("warn", "The search, or the test of a finalist, has not ended.", remedy)
+        return Finding("pass", "The search has ended, and so has the test of each finalist that was needed.")
     if facts.monitor:
         return _settled(facts.monitor, bool(facts.overall), remedy)
     whole, planned = facts.whole_blocks, facts.planned_blocks
@@ -110,7 +114,11 @@ def limiter(facts: Facts) -> Finding:
         return Finding("pass", "No trial was cut off, filtered, empty or past a limit.")
     kinds = ", ".join(f"{count:,} {_LIMITER_WORDS.get(kind, kind)}" for kind, count in hits.iter_rows())
     remedy = _LIMITER_REMEDIES.get(hits.sort("count")["limiter"][-1], "Read those outputs to find the cause.")
-    return _by_share(int(hits["count"].sum()), facts, f"hit a limit: {kinds}", remedy)
+    found = _by_share(int(hits["count"].sum()), facts, f"hit a limit: {kinds}", remedy)
+    # A limit that only a finalist hits counts against it, and would be deployed with it.
+    of_baseline = facts.trials.filter(subject=facts.baseline or "")["limiter"]
+    is_harmless = facts.search and of_baseline.count() <= TOLERATED_SHARE * len(of_baseline)
+    return found._replace(status="warn") if is_harmless else found
 
 
 def errors(facts: Facts) -> Finding:
@@ -198,7 +206,9 @@ def model_size(facts: Facts) -> Finding | None:
     return Finding("warn", " ".join(doubts), "Use the models that you will deploy.") if doubts else None
 
 
-def headroom(facts: Facts) -> Finding:
+def headroom(facts: Facts) -> Finding | None:
+    if facts.search and not facts.overall:
+        return None
     if not facts.overall:
         return Finding("warn", "There are no scores yet.", _how_to_complete(facts) or "Import results with scores.")
     if facts.kinds.get(facts.baseline or "") == LOGGED and facts.tasks["is_agreement"].all():

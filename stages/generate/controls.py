@@ -18,10 +18,7 @@ from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.errors import Incomplete
 from worthit.spec.registry import Registry
 from worthit.spec.subject import SINGLE_GENERATOR, Subject
-from worthit.spec.task import Task
-from worthit.stages.generate.environments.chat import ChatEnvironment
-from worthit.stages.generate.meter import Meter
-from worthit.stages.generate.solvers.pattern import PatternSolver
+from worthit.stages.generate.probe import probe
 from worthit.warehouse.costs import trial_costs
 from worthit.warehouse.records import CallRecord, ControlRecord
 
@@ -51,19 +48,6 @@ class SamplingCost:
     def nearest(self, target: float) -> int:
         """Of two that are as near, the larger: beating a control that spent less would show less."""
         return min(range(self.most_samples, 0, -1), key=lambda samples: round(abs(self.of(samples) - target), 12))
-
-
-class _ProbeMeter(Meter):
-    """A probe is money spent, but no subject's cost."""
-
-    def __init__(self, context: RunContext, task: Task, calls: list[CallRecord]) -> None:
-        super().__init__(context, "the probe", task, None)
-        self._calls = calls
-
-    def record(self, call: CallRecord) -> None:
-        call.role = f"probe-{call.role}"
-        super().record(call)
-        self._calls.append(call)
 
 
 class Controls:
@@ -133,16 +117,14 @@ class Controls:
         context, control = self._context, self._control(base, PROBE_SAMPLES)
         calls: list[CallRecord] = []
 
-        async def probe(task_id: str) -> None:
-            task, solver = context.plan.tasks[task_id], PatternSolver(context, control)
-            environment, meter = ChatEnvironment(context, task, control), _ProbeMeter(context, task, calls)
+        async def probe_on(task_id: str) -> None:
             try:
                 with contextlib.suppress(Rejected):
-                    await environment.work(lambda: solver.solve(environment, meter), meter)
+                    await probe(context, control, context.plan.tasks[task_id], calls)
             except Incomplete as error:
                 context.stop.request("provider", str(error))
 
-        await together(map(probe, task_ids))
+        await together(map(probe_on, task_ids))
         answered = [call for call in calls if call.kind == "subject" and not call.error]
         return self._sampling_cost(str(base.model), answered, len(task_ids), unit)
 

@@ -12,6 +12,7 @@ from worthit.runtime.context import RunContext
 from worthit.runtime.standings import standings
 from worthit.stages.generate.controls import Controls
 from worthit.stages.generate.read_ahead import ReadAhead
+from worthit.stages.generate.search import SearchSteps
 from worthit.stages.generate.stop_rules import (
     Workload,
     are_too_many,
@@ -40,6 +41,7 @@ class Scheduler(Assignments):
         self._blocks, self._subjects = blocks, subjects
         self._rules = stop_rules(context.plan)
         self._controls = Controls(context) if context.plan.control_patterns else None
+        self._search = SearchSteps(context, patterns) if (patterns := context.plan.search_patterns) else None
         self._work = Workload(len(subjects))
         self._open: dict[Block, int] = {}
         """Each block in progress, and how many were finished when it began."""
@@ -54,7 +56,7 @@ class Scheduler(Assignments):
 
     @property
     def is_over(self) -> bool:
-        return bool(self._context.stop.reason) or not (self._waiting or self._controls)
+        return bool(self._context.stop.reason) or not (self._waiting or self._controls or self._search)
 
     async def next(self) -> Assignment | None:
         context, work = self._context, self._work
@@ -63,6 +65,8 @@ class Scheduler(Assignments):
                 await self._add_controls(self._controls)
             return None
         if not (subjects := self._next_subjects()):
+            if self._search and not work.in_progress:
+                await self._go_on_searching(self._search)
             return None
         block, _ = self._waiting[0]
         work.next_task = block.task_id
@@ -178,6 +182,9 @@ class Scheduler(Assignments):
             self._context.standings, self._standings_at = standings(monitor.awaited), time.monotonic()
 
     def _in_blocks(self) -> list[tuple[Block, list[str]]]:
+        if self._backlog.search:  # Only its next step can ask for other subjects.
+            wanted = ((block, self._backlog.subjects_for(block, self._subjects)) for block in self._backlog.blocks)
+            return [(block, subjects) for block, subjects in wanted if subjects]
         if self._context.plan.flow != "agent-bench":
             return [(block, self._subjects) for block in self._backlog.blocks]
         # Coding agents take turns to go first, since a later one may find a provider's cache warm.
@@ -223,6 +230,13 @@ class Scheduler(Assignments):
             self._subjects = list(self._context.subjects)
             await asyncio.to_thread(self.take_stock)
         self._controls = None
+
+    async def _go_on_searching(self, steps: SearchSteps) -> None:
+        if self._backlog.search and await steps.take(self._backlog.search):
+            self._subjects = list(self._context.subjects)
+            await asyncio.to_thread(self.take_stock)
+        else:
+            self._search = None
 
 
 def scheduler_for(context: RunContext) -> Scheduler:

@@ -7,6 +7,7 @@ from typing import Any
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.answers import Summed, inventions, summed_up
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
+from worthit.stages.rank.confirmation import confirm
 from worthit.stages.rank.costs import Costs, costs_of
 from worthit.stages.rank.decision import Decision, decide
 from worthit.stages.rank.diff import Gated, against_baseline, against_reference, limits_of
@@ -68,7 +69,11 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
     comparisons = all_comparisons(design)
     pairs = pair_results(facts, design, comparisons)
     by_length = [result.subject for result in pairs if result.length.explains_the_score]
-    decision = decide(design.subjects, facts.baseline, comparisons, costs.means(facts.trials), design.margin, by_length)
+    evidence = comparisons, costs.means(facts.trials), design.margin, by_length
+    if facts.search and facts.monitor:
+        decision = confirm(facts.search, facts.monitor, *evidence)
+    else:
+        decision = decide(design.subjects, facts.baseline, *evidence)
 
     def family(name: str) -> list[Comparison]:
         return [row for row in comparisons if row.family == name]

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import polars as pl
 
 from worthit.spec.agent_subject import WAYS_IN
+from worthit.spec.subject import CASCADE
 from worthit.warehouse.facts import Facts
 
 MOST_UNKNOWN = 0.05
@@ -66,7 +67,10 @@ def _limit(facts: Facts, subject: dict[str, Any], unit: Unit) -> float | None:
         return json.loads(subject["options"]).get("budget_usd") if unit == "cost" else None
     definition = json.loads(subject["definition"])
     pattern = str(definition.get("pattern"))
-    is_open_ended = subject["kind"] in WAYS_IN or definition.get("tools") or pattern == "cascade" or ":" in pattern
+    is_open_ended = subject["kind"] in WAYS_IN or definition.get("tools") or ":" in pattern
     own = [row for row in facts.subject_calls if row["subject"] == subject["subject"] and row["model"]]
     each = [(row["cost_usd" if unit == "cost" else "tokens"] or 0) / row["calls"] for row in own]
-    return max(each, default=0) * facts.settings.get("max_calls", 0) if is_open_ended else None
+    calls = facts.settings.get("max_calls", 0)
+    if pattern == CASCADE and not is_open_ended and any(row["role"] == "escalate" for row in own):
+        calls = json.loads(subject["options"]).get("n", calls) + 1  # Its most expensive call has been seen.
+    return max(each, default=0) * calls if is_open_ended or pattern == CASCADE else None

@@ -23,9 +23,12 @@ NotToSwitch = Literal[
     "may-be-good-enough",
     "small-gain",
     "unclear",
+    "too-slow",
+    "not-cheaper",
     "no-gain",
+    "no-finalist",
 ]
-"""In the order in which they matter to the user."""
+"""In the order in which they matter to the user. Only a search has `too-slow`, `not-cheaper` and `no-finalist`."""
 Withheld = Literal["running", "no-scores", "failed-check", "one-subject", "regression-gate", "no-baseline"]
 
 

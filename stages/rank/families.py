@@ -52,13 +52,19 @@ def all_comparisons(design: Design) -> list[Comparison]:
     # A subject may match a weak baseline in a slice where the best does far better.
     against_best = [row for row in overall if row.family == BEST and row.reference == design.subjects[0]]
     against_best = [row for row in against_best if design.baseline not in (row.subject, row.reference)]
+    # Finalists are tested in turn, and a later one must not change what was found of an earlier one.
+    is_in_turn = design.monitor and design.monitor.is_one_sided
+    families = [[row] for row in against_baseline] if is_in_turn else [against_baseline]
+    return [*overall, *(row for family in families for row in _in_parts(design, family, against_best))]
+
+
+def _in_parts(design: Design, against_baseline: list[Comparison], against_best: list[Comparison]) -> list[Comparison]:
     in_parts = [
         *in_slices(design, "category", against_baseline, design.categories),
         *in_slices(design, "slice", against_baseline, design.slices),
         *_in_labels(design, LABEL, against_baseline),
     ]
     return [
-        *overall,
         *in_parts,
         *in_slices(design, BEST_IN_SLICE, against_best, _partial([*design.categories, *design.slices])),
         *_in_labels(replace(design, labels=_partial(design.labels)), BEST_IN_SLICE, against_best),
@@ -123,7 +129,8 @@ def monitored(monitor: Monitor, table: ScoreTable, margin: float) -> list[Compar
         sample = as_far_as_read(Sample(table.sides[name], theirs, table.groups), table, monitor, contest.task_ids)
         pairs.append(Pair(contest.family, OVERALL, name, contest.reference, sample))
     families = itertools.groupby(pairs, lambda pair: pair.family == AGAINST)
-    return [row for _, family in families for row in compare(list(family), sequential_test, margin)]
+    test = functools.partial(sequential_test, is_one_sided=monitor.is_one_sided)
+    return [row for _, family in families for row in compare(list(family), test, margin)]
 
 
 def _overall(design: Design) -> list[Comparison]:

@@ -48,7 +48,7 @@ def score_table(facts: Facts, costs: Costs, task_ids: Sequence[str] | None = Non
     rows = pl.DataFrame({"task_id": task_ids}, {"task_id": pl.String}).with_row_index("row")
     placed = trials.join(rows, on="task_id").with_columns(column=pl.col("repetition").rank("dense") - 1)
     shape = len(task_ids), max(1, placed["column"].n_unique())
-    sides = {name: _side(placed.filter(subject=name), shape, costs.limits.get(name)) for name in facts.kinds}
+    sides = {name: side_of_trials(placed.filter(subject=name), shape, costs.limits.get(name)) for name in facts.kinds}
     sides |= {name: _counted_once(sides[name]) for name, kind in facts.kinds.items() if kind == LOGGED}
     if facts.pairs and (rival := facts.primary_baseline):
         is_paired = np.isin(task_ids, facts.paired_tasks)
@@ -91,7 +91,8 @@ def _counted_once(side: Side) -> Side:
     return replace(side, scores=np.where(is_first, side.means[:, None], np.nan), tried=tried, unjudged=unjudged)
 
 
-def _side(trials: pl.DataFrame, shape: tuple[int, int], cost_limit: float | None) -> Side:
+def side_of_trials(trials: pl.DataFrame, shape: tuple[int, int], cost_limit: float | None = None) -> Side:
+    """Each trial has its `row` and its `column`."""
     places = trials["row"].to_numpy(), trials["column"].to_numpy()
 
     def spread(values: pl.Series | float) -> Array:

@@ -37,7 +37,7 @@ def run_benchmark(
     run or an exported file. Each subject is then compared with its own scores there, and the report has a `gate`.
     """
     whole = load_benchmark(benchmark) if isinstance(benchmark, str | Path) else benchmark
-    defined = _defined(whole, keys | {"until_clear": stops_when_clear(against, keys.get("until_clear"))})
+    defined = defined_benchmark(whole, keys | {"until_clear": stops_when_clear(against, keys.get("until_clear"))})
     where = validate(Workers, {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}, "The options")
     server.start_early()
     from worthit.api.history import setup_of
@@ -73,7 +73,7 @@ def dry_run(
     **keys: Any,
 ) -> "DryRun":
     """Returns what `run_benchmark` would do, with bounds on its calls and cost. It does not call any model."""
-    defined = _defined(benchmark, keys)
+    defined = defined_benchmark(benchmark, keys)
     from worthit.flows.dry_run import estimate
     from worthit.flows.sharing import remote_for
     from worthit.flows.sweep import plan_sweep
@@ -91,7 +91,7 @@ def serve_schedule(
     serve_nightly(file.absolute(), cron, timezone, max_cost_usd, home_folder(home), allow_unsandboxed)
 
 
-def _defined(benchmark: Benchmark | str | Path | None, keys: dict[str, Any]) -> Benchmark:
+def defined_benchmark(benchmark: Benchmark | str | Path | None, keys: dict[str, Any]) -> Benchmark:
     if benchmark is not None:
         given = benchmark if isinstance(benchmark, Benchmark) else load_benchmark(benchmark)
         models = keys.pop("models", None) or {}

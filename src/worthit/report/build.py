@@ -11,6 +11,7 @@ from worthit.report.agents.rubric import rubric_scores
 from worthit.report.agents.run import agent_report, agent_warnings
 from worthit.report.agents.study import study_report
 from worthit.report.gate.build import build_gate, gate_warnings
+from worthit.report.gate.data import Gate
 from worthit.report.run import answer
 from worthit.report.run.agreement import agreement_of
 from worthit.report.run.data import Checklist, ControlTest, JudgeAgreement, Ranking, Spending, Stat, Timing
@@ -21,6 +22,7 @@ from worthit.report.run.notices import notices, notices_in_checklist
 from worthit.report.run.pairs import pairwise_of
 from worthit.report.run.people import people_figures, people_of
 from worthit.report.run.report import Report
+from worthit.report.run.search_answer import search_choice, search_part
 from worthit.report.run.sequential import sequential_part
 from worthit.report.spend import run_spend
 from worthit.spec.task import OVERALL
@@ -64,8 +66,7 @@ def build_report(checked: Checked) -> Report:
         pairwise=pairwise_of(ranked),
         people=people_of(ranked),
         decision=decision,
-        choice=answer.choice(decision),
-        headline=answer.headline(ranked, controls, checklist, gate),
+        **_answer(ranked, controls, checklist, gate),
         advice=answer.advice(ranked),
         cheapest_good_enough=decision.cheapest_good_enough,
         still_open=decision.still_open,
@@ -102,6 +103,15 @@ def build_report(checked: Checked) -> Report:
         return report
     own = {"rubric": rubric_scores(ranked), "warnings": [*report.warnings, *agent_warnings(facts)]}
     return (agent_report if facts.has_sides else study_report)(ranked, report.model_copy(update=own))
+
+
+def _answer(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, gate: Gate | None) -> dict[str, Any]:
+    decision, search = ranked.decision, ranked.facts.search
+    part = search_part(ranked, search) if search else None
+    if search and part and decision.subject:
+        return {"choice": search_choice(ranked, search, part), "headline": part.headline(), "search": part}
+    headline = answer.headline(ranked, controls, checklist, gate)
+    return {"choice": answer.choice(decision), "headline": headline, "search": part}
 
 
 def _controls(ranked: Ranked) -> list[ControlTest]:

@@ -52,6 +52,8 @@ class RunPlan:
     """Their checks may now decide otherwise, so an earlier result stands only if a check can't be imported."""
     control_patterns: Registry | None = None
     """Given if equal-cost controls are still to be sized."""
+    search_patterns: Registry | None = None
+    """Given if the run's search for a cheaper set-up is to go on."""
     reuse: Callable[[Sequence[PythonSubject]], Iterable[Record]] | None = None
     """Another run's trials for these subjects, as records of this one."""
 

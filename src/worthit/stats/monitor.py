@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from worthit.spec.digest import digest
-from worthit.stats.betting import Bet, Unit
+from worthit.stats.betting import Bet, OneSidedBet, Unit
 
 AGAINST = "against"
 """The family that compares each subject with its own scores in an earlier run."""
@@ -64,7 +64,7 @@ class Contest:
 
     @property
     def is_open(self) -> bool:
-        return self.bet.verdict == "inconclusive"
+        return self.bet.is_open
 
     @property
     def task_ids(self) -> list[str]:
@@ -81,7 +81,7 @@ class Contest:
 
     def more_tasks(self) -> int | None:
         """An estimate of how many would settle it. None if it is settled, has not begun, or would need too many."""
-        units = self.bet.more_units() if self.read and self.is_open else None
+        units = self.bet.more_units() if self.read and self.bet.verdict == "inconclusive" else None
         return units and round(units * self.tasks / len(self.read))
 
 
@@ -100,6 +100,7 @@ class Monitor:
         self.largest_group = max(map(len, self.order), default=1)
         self.contests: list[Contest] = []
         self.earlier: Scores = {}
+        self.is_one_sided = False
         self._tolerates_a_drop = False
         self._groups, self._runs, self._margin = groups, runs, margin
         self._places = {task_id: place for place, group in enumerate(self.order) for task_id in group}
@@ -112,6 +113,14 @@ class Monitor:
         """Each is a family, a subject and its reference, and all share one error rate."""
         self.contests += [
             Contest(*pair, Bet(self._margin, len(pairs)), is_awaited=pair[1] not in self.earlier) for pair in pairs
+        ]
+
+    def confirm(self, finalists: Sequence[str], baseline: str, begun: int) -> None:
+        """Tests whether each is no more than the margin below. They share one error rate, and the first `begun` run."""
+        self.is_one_sided = True
+        self.contests += [
+            Contest("overall", name, baseline, OneSidedBet(self._margin, len(finalists), len(self.order)), turn < begun)
+            for turn, name in enumerate(finalists)
         ]
 
     def compare_with_earlier(
@@ -157,17 +166,20 @@ class Monitor:
     def _spot_checks_for(self, contest: Contest) -> set[str]:
         if contest.family == AGAINST and contest.bet.verdict in ("equivalent", "better"):
             return self._spot_checks
-        return self._spot_checks if contest.family == "overall" and contest.bet.verdict == "equivalent" else set()
+        is_near = contest.family == "overall" and contest.bet.verdict in ("equivalent", "non-inferior")
+        return self._spot_checks if is_near else set()
+
+    def has_spot_checks_left(self, contest: Contest) -> bool:
+        return any(self._sides(contest, task_id) is None for task_id in self._spot_checks_for(contest))
 
     def spot_checked(self, contest: Contest) -> list[str]:
         """The tasks of its spot checks, once all are finished. The quick ones alone would be no fair sample."""
-        wanted = self._spot_checks_for(contest)
-        return sorted(wanted) if all(self._sides(contest, task_id) is not None for task_id in wanted) else []
+        return [] if self.has_spot_checks_left(contest) else sorted(self._spot_checks_for(contest))
 
     def is_near(self, task_id: str) -> bool:
         """Work far ahead of the scores is wasted if they settle the matter, so its lead is a share of them."""
         reach = min((contest.reach for contest in self.unfinished), default=len(self.order))
-        return self._places[task_id] < reach + max(LEAST_LEAD, LEAD_SHARE * reach)
+        return self._places.get(task_id, 0) < reach + max(LEAST_LEAD, LEAD_SHARE * reach)
 
     def means_of(self, subject: str) -> dict[str, float]:
         """By task, up to the first that it has not finished."""

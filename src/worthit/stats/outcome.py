@@ -6,7 +6,8 @@ from typing import Literal
 
 from worthit.stats.sample import Sample
 
-Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+Verdict = Literal["better", "worse", "equivalent", "non-inferior", "inconclusive"]
+"""Only a search's finalist can be non-inferior: shown to be no more than the margin below."""
 Method = Literal["fixed", "sequential"]
 
 

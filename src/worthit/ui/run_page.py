@@ -25,6 +25,7 @@ from worthit.report.run.scorecard import (
     spend_in_words,
     stats_of,
 )
+from worthit.report.run.search import LEGEND as SETUPS_LEGEND
 from worthit.report.run.slices import listed_slices, undeclared_weakness
 from worthit.runtime.standings import name_of
 from worthit.spec.environment import Home
@@ -61,6 +62,8 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "field_sections": field_sections(report),
         "invention_note": invention_note(report),
         "name_of": name_of,
+        "setups_legend": SETUPS_LEGEND,
+        "setups_chart": report.search and charts.setups(report.search, overview.margin),
         "narrowing_chart": report.sequential and charts.narrowing(report.sequential, overview.margin),
         "delta_chart": None if is_agents or report.sequential else charts.deltas(report, overview.margin),
         "value_chart": None if is_agents or report.sequential else charts.score_against_cost(report),

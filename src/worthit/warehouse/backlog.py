@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from worthit.spec.errors import STOPPED
+from worthit.spec.search import Search
 from worthit.spec.secrets import MASK
 from worthit.stats.monitor import Monitor
 from worthit.warehouse.details import Details
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block, Vote
+from worthit.warehouse.search import read_search
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.store import Store
 
@@ -99,6 +101,8 @@ class Backlog:
     """Those that were rejected or left unscored before, in a run whose order can't put them last."""
     monitor: Monitor | None = None
     """Given if it decides which subjects go on."""
+    search: Search | None = None
+    """It decides that on its own tasks."""
     is_ragged: bool = False
     """Subjects stop at different tasks, so a block is whole with whichever trials it has."""
 
@@ -106,7 +110,9 @@ class Backlog:
         """Those of `subjects` that take part in what is left of this block."""
         if not self.is_ragged:
             return subjects
-        wanted = self.monitor.subjects_for(block.task_id) if self.monitor else ()
+        is_searched = self.search and block.task_id in self.search.task_ids
+        decider = self.search if is_searched else self.monitor
+        wanted = decider.subjects_for(block.task_id) if decider else ()
         states = {subject: self.finished.get(TrialKey(subject, block)) for subject in subjects}
         return [name for name, is_scored in states.items() if is_scored is False or (not is_scored and name in wanted)]
 
@@ -144,7 +150,9 @@ def read_backlog(
         return backlog
     retried = frozenset(block for block in blocks if block in unscored or block.task_id in rejected)
     monitor = read_monitor(store, run_id, judging_id, retried=retried)
-    return replace(backlog, blocks=list(blocks), retried_blocks=retried, monitor=monitor)
+    return replace(
+        backlog, blocks=list(blocks), retried_blocks=retried, monitor=monitor, search=read_search(store, run_id)
+    )
 
 
 def read_stored_trials(store: Store, run_id: str, trial_ids: list[str]) -> dict[str, StoredTrial]:

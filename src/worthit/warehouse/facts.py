@@ -11,6 +11,7 @@ import polars as pl
 
 from worthit.spec.command_line import command_line
 from worthit.spec.logged import LOGGED
+from worthit.spec.search import Search
 from worthit.spec.task import OVERALL
 from worthit.stats.monitor import Monitor
 
@@ -136,6 +137,8 @@ class Facts:
     """None for a run that nobody has labelled."""
     monitor: Monitor | None = None
     """Given if the run stops when the answer is clear. `trials` then has all that were judged, in any block."""
+    search: Search | None = None
+    """Given for a run of `optimize`. `tasks` and `trials` are then those of the confirmation."""
 
     @cached_property
     def task_ids(self) -> list[str]:

@@ -4,14 +4,16 @@ from typing import Any
 
 import polars as pl
 
+from worthit.spec.errors import InputError
 from worthit.warehouse.agent_trials import read_agent_trials
 from worthit.warehouse.agreement import read_agreement
 from worthit.warehouse.answers import read_answers
 from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Caveats, Facts
-from worthit.warehouse.history import outdated_judgings, read_run, spend_by_purpose
+from worthit.warehouse.history import is_sequential, outdated_judgings, read_run, spend_by_purpose
 from worthit.warehouse.judge_agreement import read_people
 from worthit.warehouse.lookup import require_known
 from worthit.warehouse.pairs import read_outputs_to_compare, read_pairs
+from worthit.warehouse.search import read_search
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store
@@ -170,6 +172,9 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
     judging = of_judging("from judgings").row(0, named=True)
     subjects = store.frame("from subjects where run_id = $run order by position", run=run_id)
     require_known("subject", [baseline or None], subjects["subject"].to_list())
+    search = read_search(store, run_id) if is_sequential(run) else None
+    if search and baseline and baseline != search.baseline:
+        raise InputError(f"Run {run_id} tested its finalists only against {search.baseline}. Leave out --baseline.")
     tasks = read_ranked_tasks(store, run_id, judging_id)
     stats = of_judging("from bucket_stats").with_columns(pl.selectors.float().round(_DECIMALS))
     stats = stats.with_columns(pl.col("mean_latency_ms").round(_DECIMALS // 2))  # It has more digits before the point.
@@ -212,10 +217,11 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         baseline=baseline or next(iter(subjects.filter("is_primary_baseline")["subject"]), None),
         timings=store.rows(_TIMINGS, run=run_id, judging=judging_id),
         has_outdated_verdicts=(run_id, judging_id) in outdated_judgings(store, run_id),
-        agreement=read_agreement(store, run_id, judging_id),
+        agreement=read_agreement(store, run_id, judging_id, search.task_ids if search else ()),
         pairs=read_pairs(store, run_id, judging_id) if judging["is_pairwise"] else None,
         people=read_people(store, run_id, judging_id),
         monitor=read_monitor(store, run_id, judging_id, baseline),
+        search=search,
         subject_calls=store.rows(
             _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]
         ),

@@ -299,7 +299,16 @@ class ConclusionRecord(Record):
     TABLE = "raw.conclusions"
     judging_id: str
     kind: Literal[
-        "verdicts", "effects", "checks", "validations", "audits", "explanations", "headline", "decision", "gate"
+        "verdicts",
+        "effects",
+        "checks",
+        "validations",
+        "audits",
+        "explanations",
+        "headline",
+        "decision",
+        "gate",
+        "search",
     ]
     rows: Json
     recorded_at: AwareDatetime = field(default_factory=now)

@@ -8,6 +8,7 @@ from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.judge_identity import has_same_judge
 from worthit.warehouse.pairs import AGAINST_REFERENCE
 from worthit.warehouse.records import Block
+from worthit.warehouse.search import read_search
 from worthit.warehouse.store import Store
 from worthit.warehouse.tasks import column_values, label_values, read_ranked_tasks
 
@@ -54,7 +55,10 @@ def read_monitor(
         monitor.compare_with_earlier(
             against["run_id"], scores, against.get("paired_tasks", ()), tolerates_a_drop=bool(limit)
         )
-    monitor.compare(store.frame(_PAIRS, run=run_id, baseline=baseline or None).drop("position").rows())
+    if search := read_search(store, run_id):
+        monitor.confirm(search.finalists, search.baseline, search.finalists_begun)
+    else:
+        monitor.compare(store.frame(_PAIRS, run=run_id, baseline=baseline or None).drop("position").rows())
     ended = store.frame(_ENDED, run=run_id, judging=judging_id).iter_rows()
     counted = [row for row in ended if row[3] is not None or Block(*row[1:3]) not in retried]
     monitor.record((row[:4] for row in counted), ((*row[:3], row[4]) for row in counted))

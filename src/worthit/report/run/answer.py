@@ -47,7 +47,7 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
         sentences = list(_finding(ranked, ranked.overall()[decision.challenger], controls))
     if decision.reason == "length":
         return " ".join(sentences)
-    weak, caveat = _other_weaknesses(decision) or lost_labels(ranked), _by_people(ranked) or agreement.caveat(ranked)
+    weak, caveat = _other_weaknesses(decision) or lost_labels(ranked), by_people(ranked) or agreement.caveat(ranked)
     if weak and caveat:
         return f"{sentences[0]} {weak.removesuffix('.')}; {caveat[0].lower()}{caveat[1:]}"
     if further := weak or caveat:
@@ -55,7 +55,7 @@ def headline(ranked: Ranked, controls: list[ControlTest], checklist: Checklist, 
     return " ".join(sentences)
 
 
-def _by_people(ranked: Ranked) -> str | None:
+def by_people(ranked: Ranked) -> str | None:
     """If their labels leave the verdict standing, but not the size of the difference."""
     for row in ranked.people.overall if ranked.people else ():
         own, judged = row.correction, row.judged
@@ -67,6 +67,8 @@ def _by_people(ranked: Ranked) -> str | None:
 def advice(ranked: Ranked) -> str | None:
     """Which subjects are good enough, ruled out and still open."""
     decision = ranked.decision
+    if ranked.facts.search:
+        return None
     if decision.reason == "length" or (not decision.challenger and decision.reason != "no-baseline"):
         return None
     if ranked.facts.monitor and not decision.cheapest_good_enough:  # Its subjects are not compared with each other.
@@ -81,6 +83,8 @@ def _why_withheld(ranked: Ranked, checklist: Checklist, gate: Gate | None) -> st
     facts, reason = ranked.facts, ranked.decision.reason
     if reason == "running":
         return "No decision yet: the run is still in progress."
+    if reason == "no-scores" and facts.search:
+        return "Too early to say: the search has not finished its first round."
     if reason == "no-scores":
         return "Too early to say: no task has been scored for all subjects."
     # A regression may be why a check fails.
@@ -125,7 +129,7 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
         case "better-in-a-slice":
             yield f"Better in {_slices(decision.better_slices)}, and as good overall: {scored}."
         case "weak-slice":
-            yield f"{_failure(_weaknesses_of(decision, row.subject))}."
+            yield f"{failure_in_slices(_weaknesses_of(decision, row.subject))}."
             yield f"Overall, {scored}."
         case "higher-on-these-tasks":
             yield f"{_on_these_tasks(row)}."
@@ -232,7 +236,7 @@ def _weaknesses_of(decision: Decision, subject: str | None) -> list[Weakness]:
     return [weak for weak in decision.weaknesses if weak.subject == subject]
 
 
-def _failure(weaknesses: list[Weakness]) -> str:
+def failure_in_slices(weaknesses: list[Weakness]) -> str:
     worst = weaknesses[0]
     words = f"Not good enough: {worst.subject} scored {figures.score(worst.mean)} in {worst.slice}"
     if worst.is_worst_case:

@@ -15,6 +15,7 @@ from worthit.report.run.agreement import Agreement
 from worthit.report.run.labels_and_fields import Classification, FieldAccuracy, FieldAgreement, LabelAgreement
 from worthit.report.run.pairs import Pairwise
 from worthit.report.run.people import People
+from worthit.report.run.search import SearchReport
 from worthit.report.spend import RunSpend
 from worthit.spec import figures
 from worthit.spec.figures import counted
@@ -223,6 +224,7 @@ class ReportData(Result):
     primary_baseline: str | None
     method: Method = "fixed"
     sequential: Sequential | None = None
+    search: SearchReport | None = None
     gate: Gate | None = None
     """For a run that was held against a reference, and for a study."""
     tasks: int

@@ -45,6 +45,8 @@ class DryRun(Result, Bounds):
     subjects: list[Spender]
     simulated_users: list[Spender]
     judges: list[Spender]
+    search: str | None = None
+    """What `optimize` would try. `trials` is then the most that it would run."""
     log: LogSummary | None = None
     recipients: list[Recipient] = Field(default_factory=list)
     """Who would receive the content of the logged calls."""
@@ -59,13 +61,14 @@ class DryRun(Result, Bounds):
             f"{counted(len(self.subjects), 'subject')} × {counted(self.tasks, 'task')} ×"
             f" {counted(self.runs, 'repetition')}"
         )
+        work = f"{sizes} = {counted(self.trials, 'trial')}."
         rows = [
             [row.name, row.model or figures.UNKNOWN, *_spans(row)]
             for row in [*self.subjects, *self.simulated_users, *self.judges]
         ]
         return [
             Heading(f"{self.name} (dry run: nothing was called)"),
-            Paragraph(f"{sizes} = {counted(self.trials, 'trial')}. Tasks: {categories}."),
+            Paragraph(f"{self.search or work} Tasks: {categories}."),
             Table(["subject", "model", "calls", "cost"], [*rows, ["total", "", *_spans(self)]], prose=("model",)),
             *self._of_the_log(),
             Paragraph(

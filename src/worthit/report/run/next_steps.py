@@ -23,6 +23,7 @@ def next_steps(facts: Facts, report: ReportData) -> list[NextStep]:
     """The most useful come first."""
     steps = [
         *_finishing(facts),
+        *_deploying(facts, report),
         *_accepting(facts, report),
         *_promoting(facts),
         *_settling(facts, report),
@@ -53,6 +54,8 @@ def _expected_usd(facts: Facts) -> float:
     if not facts.judging["is_default"]:  # The ceiling of a further judging covers only its own calls.
         spend = spend.filter(kind="judge")
     trials = facts.planned_blocks * facts.subjects.height
+    if facts.search:  # It stops when its answer is clear, and most of its subjects do few tasks.
+        return 2 * float(spend["cost_usd"].sum())
     return float(spend["cost_usd"].sum()) * trials / max(facts.subjects.height, facts.trials.height)
 
 
@@ -83,6 +86,14 @@ def _has_trials_left(facts: Facts) -> bool:
 
 def _is_reopened(facts: Facts) -> bool:
     return bool(facts.monitor and facts.monitor.unfinished)
+
+
+def _deploying(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
+    if report.search and report.search.saving and facts.judging["is_default"]:
+        yield (
+            "To write it out, ready to deploy",
+            command_line("export", report.run_id, "--deploy", "deploy", home=facts.home),
+        )
 
 
 def _accepting(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ from worthit.warehouse.store import Store
 from worthit.warehouse.tasks import sliceable_columns
 
 _TITLES = PURPOSES | {
-    "probes": "sizing the controls",
+    "probes": "trying out controls or candidates",
     "outages": "checks for an outage",
     "unfinished": "unfinished attempts",
 }

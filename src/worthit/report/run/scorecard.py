@@ -32,6 +32,7 @@ def scorecard(report: ReportData, more: Sequence[Block] = ()) -> list[Block]:
     elif report.stats:
         blocks += [*_means(report), *_ranking(report), *_in_slices(report), *_value(report), *_controls(report)]
         blocks += [*_effects(report), *rubric_blocks(report), *_where_the_money_went(report)]
+    blocks += report.search._document(report.volume) if report.search else []
     blocks += report.pairwise._document() if report.pairwise else []
     blocks += [*label_blocks(report), *field_blocks(report), *more]
     blocks.append(Paragraph(" ".join(filter(None, [report.choice, report.headline])), is_key=True))
@@ -58,6 +59,7 @@ def remarks(report: ReportData) -> list[str]:
     saving = report.sequential and report.sequential.sentence
     sentences = (
         report.people and report.people.sentence,
+        report.search and report.search.sentence,
         saving or report.advice,
         report.volume_sentence,
         " ".join(escalations(report)),
@@ -69,7 +71,7 @@ def escalations(report: ReportData) -> list[str]:
     return [
         f"{stat.subject} escalated {figures.percent(stat.escalated_share)} of its trials."
         for stat in report.stats
-        if stat.category == OVERALL and stat.escalated_share is not None
+        if stat.category == OVERALL and stat.escalated_share is not None and not report.search
     ]
 
 

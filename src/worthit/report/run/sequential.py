@@ -22,15 +22,16 @@ _CHECKPOINTS, _FIRST_CHECKPOINT = 20, 10
 def sequential_part(ranked: Ranked, monitor: Monitor, gate: Gate | None) -> Sequential:
     facts = ranked.facts
     comparisons = [_comparison(ranked, contest) for contest in monitor.awaited]
-    spared, trials = _spared_trials(facts, monitor), facts.trials.height
-    planned = facts.planned_blocks * facts.subjects.height
-    saved_usd = _cost_of(spared, facts)
-    saving = f"It ran {trials:,} of {counted(planned, 'trial')}."
+    # A search says itself how far it went, and what would settle it.
+    spared, trials = {} if facts.search else _spared_trials(facts, monitor), facts.trials.height
+    planned = facts.planned_blocks * (1 + len(monitor.contests) if facts.search else facts.subjects.height)
+    saved_usd = None if facts.search else _cost_of(spared, facts)
+    saving = [] if facts.search else [f"It ran {trials:,} of {counted(planned, 'trial')}."]
     if spared:
         money = f" and {figures.about_usd(saved_usd)}" if saved_usd else ""
-        saving += f" Stopping early saved {counted(sum(spared.values()), 'trial')}{money}."
+        saving.append(f"Stopping early saved {counted(sum(spared.values()), 'trial')}{money}.")
     against = [row for row in comparisons if row.family == AGAINST]
-    still_open = [row for row in comparisons if row.verdict == "inconclusive" and row.tasks]
+    still_open = [row for row in comparisons if row.verdict == "inconclusive" and row.tasks and not facts.search]
     limits = [*_limits(facts, monitor, comparisons), *_unchecked_slices(ranked)]
     return Sequential(
         trials=trials,
@@ -40,8 +41,8 @@ def sequential_part(ranked: Ranked, monitor: Monitor, gate: Gate | None) -> Sequ
         against=against[0].reference if against else None,
         regression=bool(against and gate and gate.regression),
         comparisons=comparisons,
-        sentence=" ".join([saving, *(_estimate([row]) for row in still_open), *limits]),
-        brief=" ".join([saving, *([_estimate(still_open)] if still_open else []), *limits]),
+        sentence=" ".join([*saving, *(_estimate([row]) for row in still_open), *limits]),
+        brief=" ".join([*saving, *([_estimate(still_open)] if still_open else []), *limits]),
     )
 
 

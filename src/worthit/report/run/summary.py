@@ -32,7 +32,7 @@ _MESSAGE_CHARACTERS = 200
 def summary(report: ReportData, *remarks: str) -> list[Block]:
     """Problems that the screen has no room for are counted. Failed checks come first, so they are the last to go."""
     answer = " ".join(filter(None, [report.choice, report.headline]))
-    notes = " ".join([*_legend(report), *remarks, *filter(None, [report.volume_sentence])])
+    notes = " ".join(filter(None, [*_legend(report), *remarks, report.volume_sentence]))
     top: list[Block] = [Paragraph(answer, is_key=True), *_table(report), Paragraph(notes)]
     if report.people:
         top.insert(-1, Paragraph(report.people.sentence))
@@ -108,6 +108,8 @@ def _legend(report: ReportData) -> Iterator[str]:
     if any(test.paired_delta is not None for test in _tests(report).values()):
         reference = f"each subject's own score in run {against}" if against else report.primary_baseline
         yield f"The difference (●) is from {reference}, with its 95% interval (─) around zero (│)."
+    if report.search:
+        yield report.search.sentence
     if report.sequential:
         yield report.sequential.brief
     if report.gate and (changed := list(dict.fromkeys(change.what for change in report.gate.changes))):

@@ -3,6 +3,7 @@
 from worthit.ui.charts.intervals import changes, deltas
 from worthit.ui.charts.narrowing import narrowing
 from worthit.ui.charts.over_time import costs_over_time, scores_over_time
+from worthit.ui.charts.setups import setups
 from worthit.ui.charts.svg import warm_up
 from worthit.ui.charts.value import is_crowded, score_against_cost
 
@@ -14,5 +15,6 @@ __all__ = [
     "narrowing",
     "score_against_cost",
     "scores_over_time",
+    "setups",
     "warm_up",
 ]

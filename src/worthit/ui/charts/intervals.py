@@ -18,6 +18,7 @@ LOOKS = {
     "better": ("triangle-up", GOOD),
     "worse": ("triangle-down", BAD),
     "equivalent": ("square", ACCENT),
+    "non-inferior": ("square", ACCENT),
     "inconclusive": ("circle", MUTED),
 }
 

@@ -57,7 +57,7 @@ def score_against_cost(report: Report) -> Markup | None:
 
     def x(field: str) -> alt.X:
         scale = alt.Scale(type="log" if is_log else "linear", domain=[left, right], nice=False, clamp=True)
-        axis = alt.Axis(values=_ticks(left, right)) if is_log else alt.Axis(tickCount=6)
+        axis = alt.Axis(values=log_ticks(left, right)) if is_log else alt.Axis(tickCount=6)
         axis.labelExpr = number_format
         return alt.X(f"{field}:Q", title=title + " (log scale)" * is_log, scale=scale, axis=axis)
 
@@ -89,7 +89,7 @@ def score_against_cost(report: Report) -> Markup | None:
     return as_svg(chart, about, points=list(points.values()), frontier=frontier, pairs=pairs)
 
 
-def _ticks(left: float, right: float) -> list[float]:
+def log_ticks(left: float, right: float) -> list[float]:
     powers = range(math.floor(math.log10(left)), math.ceil(math.log10(right)))
     ticks = [step * 10.0**power for power in powers for step in ((1, 2, 5) if len(powers) < 5 else (1,))]
     return [tick for tick in ticks if left <= tick <= right]

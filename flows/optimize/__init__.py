@@ -1,0 +1,1 @@
+"""A search for the cheapest set-up that is as good as the baseline."""

@@ -1,0 +1,209 @@
+"""One round of a search: scores every set-up from stored trials, and says which are worth paying for further.
+
+Nothing here is a finding, since the best of many set-ups is partly lucky. Only the confirmation shows anything.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from worthit.spec.search import MOST_FINALISTS, MOST_IN_CASCADES, Cascades, Search, SearchOutcome, Setup
+from worthit.spec.short_answers import short_answer
+from worthit.spec.task import OVERALL
+from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
+from worthit.stages.rank.costs import MOST_UNKNOWN
+from worthit.stages.rank.table import ScoreTable, group_numbers, side_of_trials
+from worthit.stats.betting import units_to_confirm
+from worthit.stats.fixed import fixed_test
+from worthit.stats.levels import EQUAL_WITHIN
+from worthit.stats.sample import Sample, Side
+
+_PLAINLY_SLOW_SHARE, _PLAINLY_SLOW_TRIALS = 0.15, 5
+
+Answers = Mapping[str, NDArray[np.str_]]
+"""By subject, the short answer to each task of a table. It is empty where there is none."""
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    setup: Setup
+    row: Comparison
+
+
+def searched_table(search: Search, trials: pl.DataFrame, groups: Mapping[str, str]) -> tuple[ScoreTable, Answers]:
+    """`trials` are those of `read_searched_trials`."""
+    task_ids = list(search.begun_tasks)
+    rows = pl.DataFrame({"task_id": task_ids}).with_row_index("row")
+    is_priced = pl.col("cost_usd").is_null().mean().over("subject") <= MOST_UNKNOWN
+    placed = trials.join(rows, on="task_id").with_columns(
+        column=0, is_unjudged=False, expense=pl.when(is_priced).then("cost_usd")
+    )
+    sides, answers = {}, {}
+    for name in (search.baseline, *search.candidates):
+        own = placed.filter(subject=name)
+        sides[name] = side_of_trials(own, (len(task_ids), 1))
+        if (how := search.cascades) and name != search.baseline:
+            outputs = dict(own.select("task_id", "output").iter_rows())
+            found = (short_answer(outputs.get(id) or "", how.compare, how.labels, how.ignore) for id in task_ids)
+            answers[name] = np.array([answer or "" for answer in found], object)
+    return ScoreTable(task_ids, group_numbers(task_ids, groups, None), sides), answers
+
+
+def after_a_round(search: Search, table: ScoreTable, answers: Answers, margin: float, *, is_last: bool) -> Search:
+    """Begins the next round with the candidates that some set-up still needs, or else chooses the finalists."""
+    estimates = _estimates(search, table, answers, margin)
+    # No set-up is needed that costs more than one which is plainly good enough.
+    sure = [
+        it.row for it in estimates if (it.row.ci_low or 0) >= -margin and not is_too_slow(search, it.row.sample.mine)
+    ]
+    needed = min([1.0, *(row.cost_ratio_high or row.cost_ratio or 0 for row in sure if row.cost_ratio is not None)])
+    outcomes = {it.setup.name: _early_outcome(search, it, margin, needed) for it in estimates}
+    in_use = {name for it in estimates if outcomes[it.setup.name] == "open" for name in it.setup.members}
+    if in_use and not is_last:
+        candidates = [name for name in search.candidates if name in in_use]
+        changes: dict[str, object] = {"candidates": candidates, "rounds_begun": search.rounds_begun + 1}
+    else:
+        outcomes |= {
+            it.setup.name: _outcome(search, it, margin) for it in estimates if outcomes[it.setup.name] == "open"
+        }
+        finalists = _shortlist([it for it in estimates if outcomes[it.setup.name] == "runner-up"], margin)
+        outcomes |= dict.fromkeys(finalists, "finalist")
+        changes = {"candidates": [], "finalists": finalists, "finalists_begun": min(1, len(finalists))}
+        changes |= {} if finalists else _nearest(search, estimates, margin)
+    setups = [it.setup.model_copy(update={"outcome": outcomes[it.setup.name]}) for it in estimates]
+    return search.next_step(changes | {"setups": _with_earlier(search, table, setups)})
+
+
+def p95_latency_ms(side: Side) -> float | None:
+    known = side.latencies[~np.isnan(side.latencies)]
+    return round(float(np.quantile(known, 0.95, method="inverted_cdf")), 3) if len(known) else None
+
+
+def is_too_slow(search: Search, side: Side) -> bool:
+    return search.max_latency_s is not None and (p95_latency_ms(side) or 0) > 1000 * search.max_latency_s
+
+
+def _estimates(search: Search, table: ScoreTable, answers: Answers, margin: float) -> list[_Estimate]:
+    resamples = search.cascades.resamples if search.cascades else {}
+    baseline = table.sides[search.baseline]
+
+    def estimate(name: str, side: Side, first: str, **more: object) -> Iterator[_Estimate]:
+        pair = Pair("search", OVERALL, name, search.baseline, Sample(side, baseline, table.groups))
+        for row in compare(with_tasks([pair]), fixed_test, margin):
+            figures = {key: getattr(row, key) for key in ("tasks", "paired_delta", "cost_ratio")} | more
+            figures |= {"name": name, "first": first, "outcome": "open", "p95_latency_ms": p95_latency_ms(side)}
+            yield _Estimate(Setup.model_validate(figures), row)
+
+    singles = [name for name in search.candidates if name not in resamples.values()]
+    found = [it for name in singles for it in estimate(name, table.sides[name], name)]
+    names = {setup.members: setup.name for setup in search.setups}
+    for first, second in _pairs(search, search.cascades, found) if search.cascades else ():
+        agrees = ((answers[first] == answers[second]) & (answers[first] != ""))[:, None]
+        name = names.get(frozenset([first, second])) or _new_name(
+            search, first, second, {*table.sides, *names.values()}
+        )
+        names[frozenset([first, second])] = name
+        side = _cascade(table.sides[first], table.sides[second], baseline, agrees)
+        found += estimate(name, side, first, second=second, escalated_share=round(1 - float(agrees.mean()), 12))
+    return found
+
+
+def _pairs(search: Search, cascades: Cascades, singles: list[_Estimate]) -> list[tuple[str, str]]:
+    """The better of two comes first, since its reply is the one that is used. A pair keeps its order."""
+    cheap = [it.row for it in singles if it.row.subject in cascades.members and (it.row.cost_ratio or 0) < 1]
+    best = [row.subject for row in sorted(cheap, key=lambda row: -(row.paired_delta or 0))]
+    twice = [(name, cascades.resamples[name]) for name in best if cascades.resamples.get(name) in search.candidates]
+    pairs = {frozenset(pair): pair for pair in [*itertools.combinations(best[:MOST_IN_CASCADES], 2), *twice]}
+    earlier = [it for it in search.setups if it.second and it.members <= set(search.candidates)]
+    return list((pairs | {it.members: (it.first, str(it.second)) for it in earlier}).values())
+
+
+def _new_name(search: Search, first: str, second: str, taken: set[str]) -> str:
+    is_twice = search.cascades and search.cascades.resamples.get(first) == second
+    name = f"cascade-{first}-twice" if is_twice else f"cascade-{first}+{second}"
+    while name in taken:
+        name += "-2"
+    return name
+
+
+def _cascade(first: Side, second: Side, baseline: Side, agrees: NDArray[np.bool_]) -> Side:
+    """The two are asked side by side."""
+    return replace(
+        first,
+        scores=np.where(agrees, first.scores, baseline.scores),
+        tried=first.tried & second.tried & baseline.tried,
+        costs=first.costs + second.costs + np.where(agrees, 0, baseline.costs),
+        latencies=np.maximum(first.latencies, second.latencies) + np.where(agrees, 0, baseline.latencies),
+    )
+
+
+def _early_outcome(search: Search, estimate: _Estimate, margin: float, needed_ratio: float) -> SearchOutcome:
+    """It stays open unless the matter is plain, whatever the later rounds may show."""
+    row, latencies = estimate.row, estimate.row.sample.mine.latencies
+    if row.cost_ratio is None:
+        return "unknown-cost"
+    if (row.ci_high or 0) < -margin:
+        return "too-low"
+    if (row.cost_ratio_low or 0) > needed_ratio - EQUAL_WITHIN and row.cost_ratio > needed_ratio + EQUAL_WITHIN:
+        return "too-expensive"
+    if estimate.setup.escalated_share == 0:  # Its first candidate alone would have given the same for less.
+        return "too-expensive"
+    slow = (latencies > 1000 * (search.max_latency_s or np.inf)).sum()
+    return "too-slow" if slow >= max(_PLAINLY_SLOW_TRIALS, _PLAINLY_SLOW_SHARE * len(latencies)) else "open"
+
+
+def _outcome(search: Search, estimate: _Estimate, margin: float) -> SearchOutcome:
+    row = estimate.row
+    if not row.is_cheaper:
+        return "too-expensive"
+    if row.paired_delta is None or row.paired_delta <= -margin + EQUAL_WITHIN:
+        return "too-low"
+    return "too-slow" if is_too_slow(search, row.sample.mine) else "runner-up"
+
+
+def _shortlist(estimates: list[_Estimate], margin: float) -> list[str]:
+    """One that is nearer to the margin needs many tasks and may well fail, so it only fills a free place."""
+
+    def order(row: Comparison) -> tuple[float, float]:
+        return max(margin / 2, -(row.paired_delta or 0)), row.cost_ratio or 0
+
+    return [row.subject for row in sorted((it.row for it in estimates), key=order)[:MOST_FINALISTS]]
+
+
+def _nearest(search: Search, estimates: list[_Estimate], margin: float) -> dict[str, object]:
+    cheaper = [it.row for it in estimates if it.row.is_cheaper and it.row.tasks]
+    if not cheaper:
+        return {}
+    row = max(cheaper, key=lambda row: row.paired_delta or 0)
+    units = None if is_too_slow(search, row.sample.mine) else units_to_confirm(row.sample, margin, MOST_FINALISTS)
+    return {"nearest": row.subject, "more_tasks": units and round(units * row.tasks / row.groups)}
+
+
+def _with_earlier(search: Search, table: ScoreTable, setups: list[Setup]) -> list[Setup]:
+    """The baseline comes first. A set-up that was dropped keeps the figures that it had then."""
+    side = table.sides[search.baseline]
+    score, cost = (pl.Series(values.ravel(), nan_to_null=True).mean() for values in (side.scores, side.costs))
+    baseline = Setup(
+        name=search.baseline,
+        first=search.baseline,
+        outcome="baseline",
+        tasks=int((~np.isnan(side.means)).sum()),
+        paired_delta=0,
+        cost_ratio=1,
+        p95_latency_ms=p95_latency_ms(side),
+    ).model_copy(update={"score": score, "cost_usd": cost})
+    by_name = {setup.name: setup for setup in [baseline, *search.setups[1:], *setups]}
+    return [levelled(setup, baseline) for setup in by_name.values()]
+
+
+def levelled(setup: Setup, baseline: Setup) -> Setup:
+    score = cost_usd = None
+    if baseline.score is not None and setup.paired_delta is not None:
+        score = round(min(1, max(0, baseline.score + setup.paired_delta)), 12)
+    if baseline.cost_usd is not None and setup.cost_ratio is not None:
+        cost_usd = round(baseline.cost_usd * setup.cost_ratio, 12)
+    return setup.model_copy(update={"score": score, "cost_usd": cost_usd})
