@@ -285,7 +285,7 @@ relations:
     name: The set-up. It is also a subject, unless it is a cascade that was only estimated and is no finalist.
     first: The candidate, or in a cascade the one whose reply is used if the two agree.
     second: In a cascade, the other candidate or the second sample. Otherwise NULL.
-    outcome: baseline, finalist, runner-up, too-low, too-expensive, too-slow or unknown-cost. It is open while the search runs.
+    outcome: baseline, finalist, runner-up, too-low, too-expensive, too-slow, weak-slice or unknown-cost. It is open while the search runs.
     tasks: On how many tasks it was scored before the search ended or dropped it.
     score: The baseline's mean score plus `paired_delta`.
     paired_delta: Its difference from the baseline on those tasks.
@@ -293,6 +293,7 @@ relations:
     cost_ratio: Its cost on those tasks, divided by the baseline's.
     p95_latency_ms: The 95th percentile of its latency.
     escalated_share: The share of tasks on which a cascade's two answers disagreed.
+    weak_slice: A slice in which it was plainly more than the margin below the baseline, or NULL.
   stage_timings:
     about: One row for each execution of a stage.
     stage: generate, judge, aggregate, rank or checklist.

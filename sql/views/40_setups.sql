@@ -11,6 +11,6 @@ select
     unnest(from_json(setups, '[{
         "name": "varchar", "first": "varchar", "second": "varchar", "outcome": "varchar", "tasks": "bigint",
         "score": "double", "paired_delta": "double", "cost_usd": "double", "cost_ratio": "double",
-        "p95_latency_ms": "double", "escalated_share": "double"
+        "p95_latency_ms": "double", "escalated_share": "double", "weak_slice": "varchar"
     }]'), recursive := true)
 from newest

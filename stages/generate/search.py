@@ -11,13 +11,12 @@ from worthit.runtime.event_loop import together
 from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.errors import Incomplete
 from worthit.spec.figures import counted
-from worthit.spec.groups import groups_of
 from worthit.spec.registry import Registry
 from worthit.spec.search import Search
 from worthit.stages.generate.probe import probe
 from worthit.stages.rank import rank
 from worthit.stages.rank.confirmation import next_turn
-from worthit.stages.rank.search import after_a_round, searched_table
+from worthit.stages.rank.search import after_a_round, searched
 from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.search import read_searched_trials, search_record
 
@@ -74,11 +73,11 @@ class SearchSteps:
         context = self._context
         with context.open_run() as store:
             trials = read_searched_trials(store, context.run_id, context.judging_id, search)
-        table, answers = searched_table(search, trials, groups_of(list(context.plan.tasks.values())))
-        margin, is_last = context.plan.settings.margin, search.rounds_begun == len(search.rounds)
-        later = after_a_round(search, table, answers, margin, is_last=is_last)
+        settings = context.plan.settings
+        found = searched(search, trials, context.plan.tasks, settings.slices)
+        later = after_a_round(search, found, settings.margin, is_last=search.rounds_begun == len(search.rounds))
         if later.is_searching and not self._has_money_for(later, trials):
-            later = after_a_round(search, table, answers, margin, is_last=True)
+            later = after_a_round(search, found, settings.margin, is_last=True)
         is_limited = pl.col("limiter").is_not_null() | pl.col("score").is_null()
         limited = trials.group_by("subject").agg(share=is_limited.mean()).filter(pl.col("share") > 0).sort("subject")
         return later.model_copy(update={"limited": dict(limited.iter_rows())})

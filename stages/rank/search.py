@@ -4,28 +4,39 @@ Nothing here is a finding, since the best of many set-ups is partly lucky. Only 
 """
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from worthit.spec.groups import groups_of
 from worthit.spec.search import MOST_FINALISTS, MOST_IN_CASCADES, Cascades, Search, SearchOutcome, Setup
 from worthit.spec.short_answers import short_answer
-from worthit.spec.task import OVERALL
+from worthit.spec.task import OVERALL, Task
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
 from worthit.stages.rank.costs import MOST_UNKNOWN
+from worthit.stages.rank.slices import Slice, slices_of
 from worthit.stages.rank.table import ScoreTable, group_numbers, side_of_trials
 from worthit.stats.betting import units_to_confirm
 from worthit.stats.fixed import fixed_test
-from worthit.stats.levels import EQUAL_WITHIN
+from worthit.stats.levels import ALPHA, EQUAL_WITHIN
 from worthit.stats.sample import Sample, Side
 
 _PLAINLY_SLOW_SHARE, _PLAINLY_SLOW_TRIALS = 0.15, 5
+_FEWEST_LOST = 5
+"""A slice in which fewer tasks are lost is not worth a test."""
 
-Answers = Mapping[str, NDArray[np.str_]]
-"""By subject, the short answer to each task of a table. It is empty where there is none."""
+
+@dataclass(frozen=True)
+class Searched:
+    """What the rounds so far have stored."""
+
+    table: ScoreTable
+    answers: Mapping[str, NDArray[np.str_]]
+    """By subject, the short answer to each task. It is empty where there is none."""
+    slices: Sequence[Slice]
 
 
 @dataclass(frozen=True)
@@ -34,8 +45,8 @@ class _Estimate:
     row: Comparison
 
 
-def searched_table(search: Search, trials: pl.DataFrame, groups: Mapping[str, str]) -> tuple[ScoreTable, Answers]:
-    """`trials` are those of `read_searched_trials`."""
+def searched(search: Search, trials: pl.DataFrame, tasks: Mapping[str, Task], columns: Sequence[str]) -> Searched:
+    """`trials` are those of `read_searched_trials`, and `columns` are the declared slices."""
     task_ids = list(search.begun_tasks)
     rows = pl.DataFrame({"task_id": task_ids}).with_row_index("row")
     is_priced = pl.col("cost_usd").is_null().mean().over("subject") <= MOST_UNKNOWN
@@ -50,32 +61,28 @@ def searched_table(search: Search, trials: pl.DataFrame, groups: Mapping[str, st
             outputs = dict(own.select("task_id", "output").iter_rows())
             found = (short_answer(outputs.get(id) or "", how.compare, how.labels, how.ignore) for id in task_ids)
             answers[name] = np.array([answer or "" for answer in found], object)
-    return ScoreTable(task_ids, group_numbers(task_ids, groups, None), sides), answers
+    own_tasks = [tasks[task_id] for task_id in task_ids]
+    table = ScoreTable(task_ids, group_numbers(task_ids, groups_of(own_tasks), None), sides)
+    return Searched(table, answers, slices_of(own_tasks, columns))
 
 
-def after_a_round(search: Search, table: ScoreTable, answers: Answers, margin: float, *, is_last: bool) -> Search:
+def after_a_round(search: Search, found: Searched, margin: float, *, is_last: bool) -> Search:
     """Begins the next round with the candidates that some set-up still needs, or else chooses the finalists."""
-    estimates = _estimates(search, table, answers, margin)
-    # No set-up is needed that costs more than one which is plainly good enough.
-    sure = [
-        it.row for it in estimates if (it.row.ci_low or 0) >= -margin and not is_too_slow(search, it.row.sample.mine)
-    ]
-    needed = min([1.0, *(row.cost_ratio_high or row.cost_ratio or 0 for row in sure if row.cost_ratio is not None)])
-    outcomes = {it.setup.name: _early_outcome(search, it, margin, needed) for it in estimates}
-    in_use = {name for it in estimates if outcomes[it.setup.name] == "open" for name in it.setup.members}
-    if in_use and not is_last:
-        candidates = [name for name in search.candidates if name in in_use]
+    estimates = _estimates(search, found, margin)
+    needed_ratio = _most_needed(search, estimates, margin)
+    outcomes = {it.setup.name: _early_outcome(search, it, margin, needed_ratio) for it in estimates}
+    still_open = [it for it in estimates if outcomes[it.setup.name] == "open"]
+    if still_open and not is_last:
+        candidates = [name for name in search.candidates if any(name in it.setup.members for it in still_open)]
         changes: dict[str, object] = {"candidates": candidates, "rounds_begun": search.rounds_begun + 1}
     else:
-        outcomes |= {
-            it.setup.name: _outcome(search, it, margin) for it in estimates if outcomes[it.setup.name] == "open"
-        }
-        finalists = _shortlist([it for it in estimates if outcomes[it.setup.name] == "runner-up"], margin)
+        outcomes |= {it.setup.name: _outcome(search, it, margin) for it in still_open}
+        finalists = _shortlist([it for it in still_open if outcomes[it.setup.name] == "runner-up"], margin)
         outcomes |= dict.fromkeys(finalists, "finalist")
         changes = {"candidates": [], "finalists": finalists, "finalists_begun": min(1, len(finalists))}
         changes |= {} if finalists else _nearest(search, estimates, margin)
     setups = [it.setup.model_copy(update={"outcome": outcomes[it.setup.name]}) for it in estimates]
-    return search.next_step(changes | {"setups": _with_earlier(search, table, setups)})
+    return search.next_step(changes | {"setups": _with_earlier(search, found.table, setups)})
 
 
 def p95_latency_ms(side: Side) -> float | None:
@@ -87,7 +94,8 @@ def is_too_slow(search: Search, side: Side) -> bool:
     return search.max_latency_s is not None and (p95_latency_ms(side) or 0) > 1000 * search.max_latency_s
 
 
-def _estimates(search: Search, table: ScoreTable, answers: Answers, margin: float) -> list[_Estimate]:
+def _estimates(search: Search, stored: Searched, margin: float) -> list[_Estimate]:
+    table, answers = stored.table, stored.answers
     resamples = search.cascades.resamples if search.cascades else {}
     baseline = table.sides[search.baseline]
 
@@ -96,6 +104,7 @@ def _estimates(search: Search, table: ScoreTable, answers: Answers, margin: floa
         for row in compare(with_tasks([pair]), fixed_test, margin):
             figures = {key: getattr(row, key) for key in ("tasks", "paired_delta", "cost_ratio")} | more
             figures |= {"name": name, "first": first, "outcome": "open", "p95_latency_ms": p95_latency_ms(side)}
+            figures["weak_slice"] = _weak_slice(row, stored.slices, margin)
             yield _Estimate(Setup.model_validate(figures), row)
 
     singles = [name for name in search.candidates if name not in resamples.values()]
@@ -141,6 +150,30 @@ def _cascade(first: Side, second: Side, baseline: Side, agrees: NDArray[np.bool_
     )
 
 
+def _weak_slice(row: Comparison, slices: Sequence[Slice], margin: float) -> str | None:
+    """Set-ups with the same cheap model often share one, and would take the place of all that have none."""
+    losses = np.nan_to_num(-row.sample.differences)
+    if losses.mean() > 2 * margin:  # It is low everywhere.
+        return None
+    suspect = [it for it in slices if losses[it.rows].sum() >= max(_FEWEST_LOST, margin * it.rows.sum())]
+    pairs = [Pair("search", it.name, row.subject, row.reference, row.sample.on(it.rows)) for it in suspect]
+    tested = compare(pairs, fixed_test, margin)
+    return next(
+        (it.bucket for it in tested if (it.p_value or 0) * len(slices) < ALPHA and (it.ci_high or 0) < -margin), None
+    )
+
+
+def _most_needed(search: Search, estimates: list[_Estimate], margin: float) -> float:
+    """A multiple of the baseline's cost. Above it, enough cheaper set-ups are plainly good enough to fill the final."""
+    sure = [
+        it.row.cost_ratio_high or it.row.cost_ratio
+        for it in estimates
+        if it.row.cost_ratio is not None and (it.row.ci_low or 0) >= -margin
+        if not (it.setup.weak_slice or it.setup.escalated_share == 0 or is_too_slow(search, it.row.sample.mine))
+    ]
+    return min([1.0, *sorted(sure)[MOST_FINALISTS - 1 :]])
+
+
 def _early_outcome(search: Search, estimate: _Estimate, margin: float, needed_ratio: float) -> SearchOutcome:
     """It stays open unless the matter is plain, whatever the later rounds may show."""
     row, latencies = estimate.row, estimate.row.sample.mine.latencies
@@ -148,6 +181,8 @@ def _early_outcome(search: Search, estimate: _Estimate, margin: float, needed_ra
         return "unknown-cost"
     if (row.ci_high or 0) < -margin:
         return "too-low"
+    if estimate.setup.weak_slice:
+        return "weak-slice"
     if (row.cost_ratio_low or 0) > needed_ratio - EQUAL_WITHIN and row.cost_ratio > needed_ratio + EQUAL_WITHIN:
         return "too-expensive"
     if estimate.setup.escalated_share == 0:  # Its first candidate alone would have given the same for less.
@@ -175,11 +210,14 @@ def _shortlist(estimates: list[_Estimate], margin: float) -> list[str]:
 
 
 def _nearest(search: Search, estimates: list[_Estimate], margin: float) -> dict[str, object]:
-    cheaper = [it.row for it in estimates if it.row.is_cheaper and it.row.tasks]
+    cheaper = [it for it in estimates if it.row.is_cheaper and it.row.tasks and it.setup.escalated_share != 0]
     if not cheaper:
         return {}
-    row = max(cheaper, key=lambda row: row.paired_delta or 0)
-    units = None if is_too_slow(search, row.sample.mine) else units_to_confirm(row.sample, margin, MOST_FINALISTS)
+    nearest = max(cheaper, key=lambda it: it.row.paired_delta or 0)
+    row = nearest.row
+    if nearest.setup.weak_slice or is_too_slow(search, row.sample.mine):  # More tasks would not mend that.
+        return {"nearest": row.subject}
+    units = units_to_confirm(row.sample, margin, MOST_FINALISTS)
     return {"nearest": row.subject, "more_tasks": units and round(units * row.tasks / row.groups)}
 
 

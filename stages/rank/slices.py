@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from worthit.spec.groups import slice_columns
+from worthit.spec.groups import slice_columns, slice_value
+from worthit.spec.task import Task
 from worthit.stats.sample import Mask
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.tasks import column_values
@@ -40,6 +41,17 @@ def label_slices(facts: Facts) -> list[Slice]:
             rows[label][row] = True
     is_taken = bool(rows) and any(LABEL in json.loads(columns) for columns in facts.tasks["columns"].unique())
     return [Slice(f"expected {LABEL}" if is_taken else LABEL, label, rows[label]) for label in sorted(rows)]
+
+
+def slices_of(tasks: Sequence[Task], columns: Sequence[str]) -> list[Slice]:
+    """Of tasks that are not ranked: by category, expected label and these columns. None has all the tasks."""
+    rows: dict[tuple[str | None, str], Mask] = defaultdict(lambda: np.zeros(len(tasks), bool))
+    for row, task in enumerate(tasks):
+        values = [(None, task.category), *((LABEL, label) for label in task.expected_labels)]
+        for column, value in [*values, *((name, slice_value(task.metadata.get(name))) for name in columns)]:
+            if value is not None:
+                rows[column, value][row] = True
+    return [Slice(*key, mask) for key, mask in rows.items() if not mask.all()]
 
 
 def named_columns(facts: Facts, names: Sequence[str]) -> list[str]:

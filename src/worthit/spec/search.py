@@ -15,7 +15,7 @@ MOST_IN_CASCADES = 12
 """Only this many candidates are paired with each other, and only this many are sampled twice."""
 
 SearchOutcome = Literal[
-    "baseline", "open", "finalist", "too-low", "too-expensive", "too-slow", "unknown-cost", "runner-up"
+    "baseline", "open", "finalist", "too-low", "too-expensive", "too-slow", "weak-slice", "unknown-cost", "runner-up"
 ]
 
 
@@ -35,6 +35,7 @@ class Setup(Part):
     """Of one task. Set-ups stop at different tasks, so these two are the baseline's, moved by the paired figures."""
     p95_latency_ms: float | None
     escalated_share: float | None = None
+    weak_slice: str | None = None
 
     @property
     def members(self) -> frozenset[str]:

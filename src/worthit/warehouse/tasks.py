@@ -38,9 +38,8 @@ def read_ranked_tasks(store: Store, run_id: str, judging_id: str) -> pl.DataFram
     labels = store.frame(_LABELS, run=run_id, judging=judging_id)
     tasks = read_tasks(store, run_id).join(labels, on="task_id", how="left", maintain_order="left")
     by_agreement = store.frame(_BY_AGREEMENT, run=run_id, judging=judging_id)["task_id"].to_list()
-    if by_agreement:
-        apart = store.frame(_SET_APART, run=run_id, judging=judging_id)
-        tasks = tasks.join(apart, on="task_id", how="anti", maintain_order="left")
+    apart = store.frame(_SET_APART, run=run_id, judging=judging_id)
+    tasks = tasks.join(apart, on="task_id", how="anti", maintain_order="left")
     in_pairs = read_paired_tasks(store, run_id, judging_id)
     task_id = pl.col("task_id")
     return tasks.with_columns(is_agreement=task_id.is_in(by_agreement), is_pairwise=task_id.is_in(in_pairs))

@@ -33,6 +33,8 @@ class ConsideredSetup(Setup):
 
     @property
     def outcome_in_words(self) -> str:
+        if self.outcome == "weak-slice":
+            return f"weak in {self.weak_slice}"
         return _OUTCOMES.get(self.outcome, self.outcome)
 
     def cells(self, volume: int | None) -> list[str]:

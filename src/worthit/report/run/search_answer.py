@@ -121,6 +121,8 @@ def _why_not(
     opening = f"The nearest is {_description(ranked.facts, search, nearest)}, which {scored} on {tasks}{less}"
     if decision.reason == "weak-slice":
         yield f"{opening}, but {failure_in_slices(decision.weaknesses).partition(': ')[2]}."
+    elif nearest.outcome == "weak-slice":
+        yield f"{opening}, but it is weak in {nearest.weak_slice}."
     elif decision.reason == "too-slow" or (decision.reason == "no-finalist" and _is_over_the_limit(search, nearest)):
         yield f"{opening}, but its 95th percentile of latency is {figures.duration(nearest.p95_latency_ms)}."
     elif decision.reason == "not-cheaper":
