@@ -2,7 +2,7 @@
 
     python benchmarks/replay_search.py mmlu_pro_answers [--searches 200]
 
-The folder has `answers.csv`, with the letter that each model chose, and `prices.csv`, whose first model is the baseline.
+The folder has `answers.csv`, with the letter that each model chose, and `prices.csv`, which begins with the baseline.
 Each search has an order of its own. Its rounds, the `cascade` pattern, the sequential test and the decision are
 worthit's own. Only the calls and the warehouse are left out. The script prints a table of docs/measurements.md.
 """
@@ -190,7 +190,7 @@ def just_beyond_the_margin(rng, tasks=5000, candidates=24, gap=DEFAULT_MARGIN + 
 
 def print_replay(ended):
     chosen = [it for it in ended if it.cost_ratio]
-    spent = [it.spent_share for it in ended]
+    spent, covered = [it.spent_share for it in ended], np.mean([it.is_saving_covered for it in chosen])
     figures = {
         "Searches that confirm a set-up": f"{len(chosen) / len(ended):.1%}",
         "The median choice's cost, as a share of the baseline's": f"{np.median([it.cost_ratio for it in chosen]):.1%}",
@@ -202,7 +202,7 @@ def print_replay(ended):
         "Searches that name a set-up which is more than the margin below on the full data": (
             f"{sum(it.delta < -DEFAULT_MARGIN for it in chosen) / len(ended):.1%}"
         ),
-        "Intervals of the saving that contain the full data's": f"{np.mean([it.is_saving_covered for it in chosen]):.1%}",
+        "Intervals of the saving that contain the full data's": f"{covered:.1%}",
     }
     for row in figures.items():
         print(markdown_row(row), flush=True)

@@ -217,7 +217,7 @@ def _nearest(search: Search, estimates: list[_Estimate], margin: float) -> dict[
     row = nearest.row
     if nearest.setup.weak_slice or is_too_slow(search, row.sample.mine):  # More tasks would not mend that.
         return {"nearest": row.subject}
-    units = units_to_confirm(row.sample, margin, MOST_FINALISTS)
+    units = 0 if (row.ci_high or 0) < -margin else units_to_confirm(row.sample, margin, MOST_FINALISTS)
     return {"nearest": row.subject, "more_tasks": units and round(units * row.tasks / row.groups)}
 
 

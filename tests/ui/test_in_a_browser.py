@@ -17,6 +17,7 @@ from support.cli import wait_until
 from support.labelled_runs import labelled_run
 from support.provider import default_script
 from support.scored_runs import MISSING, scored_run
+from support.searches import usual_script, write_search
 from support.web import HOSTILE, record, serving
 from worthit.spec.figures import usd
 from worthit.warehouse.records import AttemptRecord, ConclusionRecord, to_json
@@ -410,6 +411,23 @@ def test_a_crashed_run_says_to_resume_with_a_whole_command_and_shows_its_explana
     assert_accessible(page)
     page.locator(".explanation").get_by_role("link", name="t1").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("t1")
+
+
+def test_a_search_charts_every_set_up_and_marks_the_estimates(page, web, provider):
+    provider.script = usual_script
+    setups = worthit.optimize(write_search("flash", "deep", "tiny")).search.setups
+    estimated = sum(setup.is_estimated for setup in setups)
+
+    page.goto(web.server.address)
+    page.goto(f"{web.server.origin}/runs/latest?volume=1000000")
+    page.get_by_text(f"The figures of all {len(setups)}").click()
+
+    expect(page.get_by_text("per 1,000,000 tasks")).to_be_visible()
+    marks = page.get_by_role("img", name="Each set-up's score against its cost").locator(".mark-symbol path")
+    expect(marks).to_have_count(len(setups))
+    expect(marks.and_(page.locator("[fill='var(--card)']"))).to_have_count(estimated)
+    expect(page.get_by_text("estimated", exact=True)).to_have_count(estimated)
+    assert_accessible(page)
 
 
 def test_a_pair_is_side_by_side_and_is_labelled_with_one_key(page, paired, cli):

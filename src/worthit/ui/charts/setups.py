@@ -5,49 +5,32 @@ import math
 import altair as alt
 from markupsafe import Markup
 
-from worthit.report.run.search import SearchReport
+from worthit.report.run.search import Point, SearchReport
 from worthit.ui.charts.labels import place_labels
 from worthit.ui.charts.svg import ACCENT, GOOD, INK, MUTED, PAPER, as_svg, distinct_labels
 from worthit.ui.charts.value import log_ticks
 
 WIDTH, HEIGHT = 900, 420
 _MOST_NAMES = 16
-_COLOURS = {"baseline": INK, "confirmed": GOOD, "not-confirmed": ACCENT, "finalist": ACCENT}
+_COLOURS = {"baseline": INK, "confirmed": GOOD, "not-confirmed": ACCENT}
 
 
 def setups(search: SearchReport, margin: float) -> Markup | None:
-    """The baseline and the finalists are named, and the candidates too if they are few."""
-    known = [
-        (it, it.cost_ratio, it.score) for it in search.setups if it.cost_ratio is not None and it.score is not None
-    ]
-    if len(known) < 2:
+    """The baseline and the tested set-ups are named, and the candidates too if they are few."""
+    points = search.points
+    if len(points) < 2:
         return None
-    costs, scores = [cost for _, cost, _ in known], [score for *_, score in known]
-    left, right, floor = min(filter(None, costs)) / 1.3, max(costs) * 1.3, scores[0] - margin
+    costs, scores = [it.cost for it in points], [it.score for it in points]
+    left, right, floor = min(costs) / 1.3, max(costs) * 1.3, scores[0] - margin
     bottom, top = min(*scores, floor) - 0.03, max(scores) + 0.03
-    singles = [it.name for it, *_ in known if not it.second]
-    named = {it.name for it, *_ in known if it.outcome in _COLOURS} | set(
-        singles if len(singles) <= _MOST_NAMES else ()
-    )
-    names = distinct_labels(named, 44)
-    points = [
-        {
-            "name": names.get(setup.name, ""),
-            "cost": max(cost, left),  # What is free stands at the edge.
-            "score": score,
-            "shape": "square" if setup.outcome == "baseline" else "diamond" if setup.second else "circle",
-            "stroke": _COLOURS.get(setup.outcome, MUTED),
-            "fill": PAPER if setup.is_estimated else _COLOURS.get(setup.outcome, MUTED),
-        }
-        for setup, cost, score in sorted(known, key=lambda each: each[0].outcome in _COLOURS)
-    ]
-    labelled = [point for point in points if point["name"]]
+    has_room = sum(not it.setup.is_estimated for it in points) <= _MOST_NAMES
+    named = [it for it in points if it.setup.outcome in _COLOURS or (has_room and not it.setup.is_estimated)]
+    names = list(distinct_labels((it.setup.name for it in named), 44).values())
     pixels = [
-        (WIDTH * math.log(max(cost, left) / left) / math.log(right / left), HEIGHT * (top - score) / (top - bottom))
-        for setup, cost, score in sorted(known, key=lambda each: each[0].outcome in _COLOURS)
-        if setup.name in named
+        (WIDTH * math.log(it.cost / left) / math.log(right / left), HEIGHT * (top - it.score) / (top - bottom))
+        for it in named
     ]
-    spots = place_labels(pixels, [str(point["name"]) for point in labelled], WIDTH, HEIGHT)
+    spots = place_labels(pixels, names, WIDTH, HEIGHT)
     axis = alt.Axis(values=log_ticks(left, right), labelExpr="format(datum.value, '~r') + '×'")
     scale = alt.Scale(type="log", domain=[left, right], nice=False)
     x = alt.X("cost:Q", title="Cost, as a multiple of the baseline's (log scale)", scale=scale, axis=axis)
@@ -69,7 +52,14 @@ def setups(search: SearchReport, margin: float) -> Markup | None:
     return as_svg(
         chart,
         "Each set-up's score against its cost. The table has the figures.",
-        points=points,
-        labels=[point | spot for point, spot in zip(labelled, spots, strict=True)],
+        points=[_mark(it) for it in sorted(points, key=lambda it: it.setup.outcome in _COLOURS)],
+        labels=[{"name": name} | spot for name, spot in zip(names, spots, strict=True)],
         floor=[{"score": floor}],
     )
+
+
+def _mark(point: Point) -> dict[str, object]:
+    setup, colour = point.setup, _COLOURS.get(point.setup.outcome, MUTED)
+    shape = "square" if setup.outcome == "baseline" else "diamond" if setup.second else "circle"
+    fill = PAPER if setup.is_estimated else colour
+    return {"cost": point.cost, "score": point.score, "shape": shape, "stroke": colour, "fill": fill}
