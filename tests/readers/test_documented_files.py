@@ -24,6 +24,7 @@ PAGES = {
         "checks",
         "logs",
         "pairs",
+        "optimize",
         "conversations",
         "your-agent",
         "prompts-and-models",
