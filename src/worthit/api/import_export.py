@@ -10,6 +10,7 @@ from worthit.flows.sharing import pushing
 from worthit.flows.stored_report import read_report
 from worthit.readers.importers import read_scores
 from worthit.readers.tables import plain_name
+from worthit.report.deployment import Deployment
 from worthit.report.run.report import Report
 from worthit.runtime.output_file import writing
 from worthit.runtime.progress import current_progress
@@ -25,14 +26,33 @@ from worthit.warehouse.store import STAGE_PATIENCE_S
 from worthit.warehouse.transfer import import_export, is_export, open_export, write_export, write_snapshot
 
 
-def export_run(run: str, file: str | Path, *, home: Home = None) -> None:
-    """Writes a complete run to one file, which `diff_runs` and `import_run` accept."""
+def export_run(
+    run: str, file: str | Path | None = None, *, deploy: str | Path | None = None, home: Home = None
+) -> Deployment | None:
+    """Writes a complete run to one file, which `diff_runs` and `import_run` accept.
+
+    `deploy` names a directory for the subject that the run decided on: its prompts, a Python module, and a benchmark
+    that guards it. The result then lists the files, and what to do next.
+    """
+    if file is None and deploy is None:
+        raise InputError("Say what to write: the run with --output FILE, or its chosen subject with --deploy DIR.")
     with reading(home) as store:
         run_id = find_whole_run(store, run)
         if has_running_judging(store, run_id):
             raise InputError(f"Run {run_id} is still running. Export it when it has ended.")
-        with writing(Path(file)) as draft:
-            write_export(store, run_id, draft)
+        if deploy is None:
+            with writing(Path(str(file))) as draft:
+                write_export(store, run_id, draft)
+            return None
+        from worthit.flows.deploy import deploying  # A plain export is spared litellm's import.
+
+        with deploying(store, run_id, Path(deploy)) as deployment:
+            if file is not None:
+                if Path(file).resolve() in [path.resolve() for path in deployment.files]:
+                    raise InputError(f"{file} is one of the files that --deploy writes. Name another --output.")
+                with writing(Path(file)) as draft:
+                    write_export(store, run_id, draft)
+        return deployment
 
 
 def import_run(

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import worthit
 from worthit.cli import options
-from worthit.cli.output import require_publishable, spend_and_emit
+from worthit.cli.output import emit, require_publishable, spend_and_emit
 from worthit.cli.progress import tell
 
 
@@ -63,12 +63,19 @@ def import_(
 
 def export(
     run: options.Run,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")],
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="The file for the whole run.")] = None,
+    deploy: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The directory for the chosen subject's module, prompts and nightly benchmark."),
+    ] = None,
     home: options.Home = None,
 ) -> None:
-    """Write a complete run to one file, for `diff` and `import`."""
-    worthit.export_run(run, output, home=home)
-    tell(f"Wrote {output}.")
+    """Write a complete run to one file, for `diff` and `import`, or its chosen subject, ready to deploy."""
+    deployment = worthit.export_run(run, output, deploy=deploy, home=home)
+    if output:
+        tell(f"Wrote {output}.")
+    if deployment:
+        emit(deployment, None, None)
 
 
 def snapshot(

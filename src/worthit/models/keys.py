@@ -1,5 +1,6 @@
 """Which of the user's variables hold a model's key, and which server may get it."""
 
+import json
 import os
 import re
 
@@ -61,10 +62,14 @@ def key_variables(model: str) -> list[str]:
     """All that litellm would take a login for this model from. The usual one comes first."""
     if not (provider := provider_of(model)):
         return []
-    others = [names for start, names in _OTHER_NAMES.items() if provider.startswith(start)]
     found = litellm.get_llm_provider(model)[2]  # For many providers, litellm says which key it has found.
     holders = [name for name, value in os.environ.items() if found and value == found]
-    return [re.sub(r"\W", "_", f"{provider}_API_KEY").upper(), *" ".join(others).split(), *holders]
+    return [*_known_variables(provider), *holders]
+
+
+def _known_variables(provider: str) -> list[str]:
+    others = [names for start, names in _OTHER_NAMES.items() if provider.startswith(start)]
+    return [re.sub(r"\W", "_", f"{provider}_API_KEY").upper(), *" ".join(others).split()]
 
 
 def key_for(model: str, settings: ModelSettings) -> str | None:
@@ -80,6 +85,23 @@ def key_for(model: str, settings: ModelSettings) -> str | None:
         return next(iter(logins), PLACEHOLDER_KEY)
     # With no login of Azure's, litellm would fall back on OpenAI's key.
     return PLACEHOLDER_KEY if not logins and str(provider_of(model)).startswith("azure") else None
+
+
+def key_as_code(model: str, settings: ModelSettings) -> str | None:
+    """The choice of `key_for` as a Python expression, which reads the variables of the machine that it runs on."""
+    if settings.api_key_env:
+        return f"os.environ[{json.dumps(settings.api_key_env, ensure_ascii=False)}].strip()"
+    if not settings.api_base:
+        return None
+    provider, placeholder = str(provider_of(model)), json.dumps(PLACEHOLDER_KEY)
+    if is_key_withheld(model, settings):
+        return placeholder
+    names = list(dict.fromkeys(_known_variables(provider)))
+    if provider in _SELF_HOSTED:
+        return " or ".join([*(f'os.environ.get("{name}", "").strip()' for name in names), placeholder])
+    if provider.startswith("azure"):
+        return f"None if any(map(os.environ.get, {json.dumps(names)})) else {placeholder}"
+    return None
 
 
 def is_key_withheld(model: str, settings: ModelSettings) -> bool:

@@ -35,13 +35,8 @@ class OptionalParams:
         return dataclasses.replace(request, params=taken | request.params)
 
     def blamed(self, request: Request, sent: Request, fault: Fault) -> str | None:
-        """The one that the fault names first. A message may go on to name others that would make it valid."""
-        places = {
-            name: match.start()
-            for name in (sent.params.keys() - request.params.keys() if fault.kind is Kind.REQUEST else ())
-            if (match := re.search(rf"\b({_PROVIDERS_NAMES.get(name, name)})\b", fault.message, re.IGNORECASE))
-        }
-        return min(sorted(places), key=places.__getitem__, default=None)
+        optional = sent.params.keys() - request.params.keys()
+        return named_first(optional, fault.message) if fault.kind is Kind.REQUEST else None
 
     def reject(self, request: Request, name: str) -> None:
         """Once the request was answered without it, which shows that it was the cause."""
@@ -51,14 +46,28 @@ class OptionalParams:
         return tuple(name for name in self._wanted(request) if name not in sent.params)
 
     def _wanted(self, request: Request) -> list[str]:
-        given = self._own.keys() | request.params.keys()
-        given |= {name for names in _ONE_SETTING if names & given for name in names}
-        return [name for name in request.optional_params if name not in given]
+        return list(not_set_by(request.optional_params, self._own | request.params))
 
     def _is_taken(self, request: Request, name: str) -> bool:
         # Claude has no such mode, and litellm would drop it without a word.
         is_json_mode = name == "response_format" and request.optional_params[name] == {"type": "json_object"}
         return _case(request, name) not in self._rejected and not (is_json_mode and "claude" in request.model)
+
+
+def not_set_by(params: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """The parameters that `own` doesn't set, under either of their names."""
+    given = set(own).union(*(names for names in _ONE_SETTING if names & own.keys()))
+    return {name: value for name, value in params.items() if name not in given}
+
+
+def named_first(names: Collection[str], error: str) -> str | None:
+    """The parameter that an error names first. It may go on to name others that would make that one valid."""
+    places = {
+        name: match.start()
+        for name in names
+        if (match := re.search(rf"\b({_PROVIDERS_NAMES.get(name, name)})\b", error, re.IGNORECASE))
+    }
+    return min(sorted(places), key=places.__getitem__, default=None)
 
 
 def _case(request: Request, name: str) -> str:

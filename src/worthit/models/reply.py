@@ -57,13 +57,18 @@ class Reply:
 
     @property
     def answer(self) -> str:
-        if self.reasoning and not _THINK_BLOCKS.match(self.content):
-            return self.content.lstrip("\r\n")
-        return without_reasoning(self.content)
+        return answer_in(self.content, self.reasoning)
 
     @property
     def transcript(self) -> str:
         return f"<think>{self.reasoning}</think>{self.content}" if self.reasoning else self.content
+
+
+def answer_in(content: str, reasoning: str) -> str:
+    """`reasoning` is what the provider sent apart from the content."""
+    if reasoning and not _THINK_BLOCKS.match(content):
+        return content.lstrip("\r\n")
+    return without_reasoning(content)
 
 
 def without_reasoning(text: str) -> str:

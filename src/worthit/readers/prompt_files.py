@@ -14,14 +14,18 @@ D = TypeVar("D", bound=Definition)
 
 def with_prompt_files(owner: D, folder: Path) -> D:
     """A copy that has the text in the place of each `{file: ...}`."""
-    texts: dict[str, Any] = {key: _text(folder / expanded(it.file)) for key, it in owner if isinstance(it, PromptFile)}
+    texts: dict[str, Any] = {key: _text(it, folder) for key, it in owner if isinstance(it, PromptFile)}
     if isinstance(owner, Subject) and owner.roles:
         texts["roles"] = {name: with_prompt_files(role, folder) for name, role in owner.roles.items()}
     return owner.model_copy(update=texts) if texts else owner
 
 
-def _text(path: Path) -> str:
-    """Line endings and a last line break depend on the editor, and must not make it another prompt."""
-    if not (text := read_text(path).replace("\r\n", "\n").rstrip("\n")).strip():
+def _text(given: PromptFile, folder: Path) -> str:
+    if not (text := read_text(path := folder / expanded(given.file))).strip():
         raise InputError(f'{path}: the file is empty. For no text at all, write "".')
-    return text
+    return text if given.verbatim else tidied(text)
+
+
+def tidied(text: str) -> str:
+    """Line endings and a last line break depend on the editor, and must not make it another prompt."""
+    return text.replace("\r\n", "\n").rstrip("\n")

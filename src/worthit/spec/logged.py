@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, JsonValue, NonNegativeFloat, NonNegativeInt
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt
 
-from worthit.spec.validation import Definition, Name, Text
+from worthit.spec.validation import Definition, FreeForm, Name, Text
 
 LOGGED = "logged"
 """The name and the kind of the subject whose trials are the logged answers."""
@@ -23,7 +23,7 @@ PARAMETERS = (
 )  # fmt: skip
 """Those that shape an answer. Others could send a request, and its key, to an address that the file names."""
 
-Objects = list[dict[str, JsonValue]]
+Objects = list[FreeForm]
 
 
 def _shape_an_answer(params: dict[str, Any]) -> dict[str, Any]:
@@ -43,7 +43,7 @@ class LoggedRequest(Definition):
     """The messages that followed the prompt: tool calls and their results, or the start of the answer."""
     tools: Objects = Field(default_factory=list)
     """They are offered, and never run."""
-    params: Annotated[dict[str, JsonValue], AfterValidator(_shape_an_answer)] = Field(default_factory=dict)
+    params: Annotated[FreeForm, AfterValidator(_shape_an_answer)] = Field(default_factory=dict)
 
     def without_tools(self) -> Self:
         params = {name: value for name, value in self.params.items() if "tool" not in name}

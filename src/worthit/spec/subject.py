@@ -35,6 +35,8 @@ class PromptFile(Definition):
     """A file that is read before the run. Its text is stored instead of its path."""
 
     file: FilledText
+    verbatim: bool = False
+    """Keeps the file's line endings and its last line break."""
 
 
 def _text_or_file(value: Any) -> Any:

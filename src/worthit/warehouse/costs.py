@@ -45,6 +45,12 @@ _TRIAL_COSTS = """
     where run_id = $run and list_contains($subjects, subject) and status <> 'incomplete'
     order by position, recorded_at
 """
+_COSTS_BESIDE_TRIALS = """
+    select kind, sum(coalesce(cost_usd, estimated_cost_usd)) / count(distinct trial_id) as cost_usd
+    from calls
+    where run_id = $run and (kind = 'user' or (kind = 'judge' and judging_id = $judging))
+    group by kind
+"""
 
 
 def outlay_rows(store: Store, run_id: str, first_judging_id: str) -> list[dict[str, Any]]:
@@ -55,3 +61,8 @@ def outlay_rows(store: Store, run_id: str, first_judging_id: str) -> list[dict[s
 def trial_costs(store: Store, run_id: str, subjects: list[str]) -> pl.DataFrame:
     """The `cost` and the `tokens` of each finished trial of these subjects."""
     return store.frame(_TRIAL_COSTS, run=run_id, subjects=subjects)
+
+
+def costs_beside_trials(store: Store, run_id: str, judging_id: str) -> dict[str, float | None]:
+    """What the `judge` and the simulated `user` cost, on average, for a trial that called them."""
+    return {row["kind"]: row["cost_usd"] for row in store.rows(_COSTS_BESIDE_TRIALS, run=run_id, judging=judging_id)}
