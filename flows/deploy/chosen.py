@@ -48,7 +48,7 @@ def read_chosen(store: Store, run_id: str) -> Chosen:
     mean_usd = known.sum() / len(known) if len(known) else None
     return Chosen(
         run_id=run_id,
-        subject=subject.model_copy(update={"is_baseline": False}),
+        subject=subject.model_copy(update={"is_baseline": True}),  # It is what runs from now on.
         settings=run.settings,
         judges=run.judges,
         tasks=ranked_tasks(list(run.tasks.values())),

@@ -163,7 +163,7 @@ def _notes(chosen: Chosen, night: _Night, masked: list[str]) -> Iterator[str]:
     if chosen.is_from_logs:
         yield (
             f"{TASKS} has logged calls, which may hold your customers' data. Check that before you commit it. Each"
-            " night sends them to the subject's and the judge's providers."
+            " night sends them to the providers of its models."
         )
     if masked:
         yield (
