@@ -215,7 +215,7 @@ def headroom(facts: Facts) -> Finding | None:
         return Finding("pass", "The logged answers agree with themselves, so the question is what matches them.")
     means = {subject: row["mean"] for subject, row in facts.overall.items()}
     unfinished = how_to_finish(facts.judging)
-    if (score := means.get(facts.baseline or "", 0)) >= CEILING_SCORE - EQUAL_WITHIN:
+    if (score := means.get(facts.baseline or "", 0)) >= CEILING_SCORE - EQUAL_WITHIN and not facts.is_only_gated:
         # Even a part of a cost shows that the aim is to spend less.
         amount = "cost_usd" if costs_of(facts).unit == "cost" else "tokens"
         costs = dict(facts.trials.group_by("subject").agg(pl.col(amount).mean().fill_null(0)).iter_rows())

@@ -11,10 +11,10 @@ import yaml
 import worthit
 from support.docs import ROOT, code_blocks
 from worthit.patterns import default_registry
+from worthit.runtime.subjects import shown_defaults
 from worthit.spec.agents.manifest import Manifest
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.model_settings import ModelSettings
-from worthit.spec.registry import default_options
 from worthit.spec.task_source import TaskSource
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
@@ -98,4 +98,4 @@ def test_the_patterns_have_the_documented_options_and_defaults():
         name: yaml.safe_load("\n".join(options)) or {} for [name], options, *_ in table("patterns.md", "| Pattern |")
     }
 
-    assert documented == {name: default_options(pattern) for name, pattern in default_registry().items()}
+    assert documented == {name: shown_defaults(pattern) for name, pattern in default_registry().items()}

@@ -18,6 +18,7 @@ LABELS = ["billing", "billing error", "card_lost"]
         ("choice", "B, D", r"So \boxed{D and B}"),
         ("number", "It costs $1,200.50.", "3 boxes.\nAnswer: 1200.5\nHope that helps, 2 you."),
         ("number", "100", "So 98 + 2 = 100.0"),
+        ("text", r"So $\boxed{\frac{1}{2}}$.", r"\[ \boxed{\frac{1}{2}} \]"),
         ("text", "Paris.", "I think the answer is  paris"),
     ],
 )

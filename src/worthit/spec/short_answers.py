@@ -62,8 +62,9 @@ def number_answer(reply: str) -> str | None:
 
 
 def text_answer(reply: str) -> str | None:
-    """The stated answer, whatever its case, spacing and final full stop."""
-    return " ".join(stated(reply).casefold().split()).strip(" .\"'`$") or None
+    """The stated answer, whatever its case, spacing, box and final full stop."""
+    text = " ".join(stated(reply).casefold().split()).strip(" .\"'`$").removesuffix("\\]").removesuffix("\\)").strip()
+    return (text[1:-1] if text.startswith("{") and text.endswith("}") else text) or None
 
 
 def short_answer(

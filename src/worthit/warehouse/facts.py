@@ -157,6 +157,11 @@ class Facts:
         return self.run["kind"] in AGENT_KINDS
 
     @property
+    def is_only_gated(self) -> bool:
+        """Its one subject is there to be held against a reference, or to become the first."""
+        return len(self.kinds) == 1 and bool(json.loads(self.run["origin"]).keys() & {"against", "is_first"})
+
+    @property
     def has_sides(self) -> bool:
         """One configuration, or an arena of two. These have a checklist and a report of their own."""
         return self.run["kind"] in ("bench", "arena")

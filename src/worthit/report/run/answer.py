@@ -97,6 +97,9 @@ def _why_withheld(ranked: Ranked, checklist: Checklist, gate: Gate | None) -> st
     if reason == "failed-check":
         return f"Can't say whether it was worth it: {checklist._failures()}, so don't rely on these figures."
     top, *others = facts.overall.values()
+    if facts.is_only_gated and not facts.is_of_agents:
+        scored = "ran" if facts.pairs else f"scored {figures.score(top['mean'])}"
+        return f"{top['subject']} {scored}, and there was no earlier run to compare it with."
     if not others and facts.pairs and len(facts.kinds) == 1:
         return f"Only {top['subject']} ran, so no pair was judged: add another subject, or give --against and a run."
     if not others:
