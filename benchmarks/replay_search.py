@@ -22,16 +22,17 @@ from worthit.flows.optimize.rounds import split
 from worthit.patterns.cascade import cascade
 from worthit.spec.benchmark import DEFAULT_MARGIN, Settings
 from worthit.spec.search import Cascades, Search
-from worthit.spec.task import Task
 from worthit.stages.generate.stop_rules import BLOCKS_PER_SLOT
 from worthit.stages.rank.confirmation import confirm, next_turn
 from worthit.stages.rank.families import Design, all_comparisons
-from worthit.stages.rank.search import after_a_round, searched
-from worthit.stages.rank.slices import slices_of
+from worthit.stages.rank.search import after_a_round
+from worthit.stages.rank.searched import in_pooled_slices, searched
+from worthit.stages.rank.slices import category_slices
 from worthit.stages.rank.table import ScoreTable, group_numbers
 from worthit.stats.monitor import Monitor, seeded_order
 from worthit.stats.ratios import cost_ratio
 from worthit.stats.sample import Side
+from worthit.warehouse.facts import SearchFacts
 
 AT_ONCE = BLOCKS_PER_SLOT * Settings().concurrency
 """The blocks that a run has in progress. They are paid for even if an earlier one settles the test."""
@@ -55,7 +56,8 @@ class Recorded:
 
     @functools.cached_property
     def tasks(self):
-        return {str(n): Task(id=str(n), prompt=f"Question {n}", category=it) for n, it in enumerate(self.categories)}
+        task_ids = list(map(str, range(len(self.expected))))
+        return pl.DataFrame({"task_id": task_ids, "group": task_ids, "category": self.categories, "labels": None})
 
     @functools.cache  # noqa: B019
     def run(self, first, second=None):
@@ -94,8 +96,8 @@ class Ended(NamedTuple):
 
 
 def one_search(data, seed, margin=DEFAULT_MARGIN):
-    search, spent = searching(data, seed, margin)
-    row, confirming = confirming_in_turn(data, search, seed, margin)
+    search, found, spent = searching(data, seed, margin)
+    row, confirming = confirming_in_turn(data, search, found, seed, margin)
     share = (spent + confirming) / (sum(data.prices.values()) * len(data.expected))
     if not row:
         return Ended(share)
@@ -114,7 +116,7 @@ def searching(data, seed, margin):
     cascades = Cascades(members=models, resamples=resamples, escalation_model=baseline, compare=["choice"])
     search = Search(
         baseline=baseline,
-        rounds=split(seeded_order({id: id for id in data.tasks}, seed), margin).rounds,
+        rounds=split(seeded_order({id: id for id in data.tasks["task_id"]}, seed), margin).rounds,
         cascades=cascades if data.has_cascades else None,
         candidates=[*models, *resamples.values()],
         rounds_begun=1,
@@ -129,16 +131,18 @@ def searching(data, seed, margin):
             trials.append(
                 pl.DataFrame(own | {"score": data.run(model)[0][rows], "cost_usd": float(data.prices[model])})
             )
-        found = searched(search, pl.concat(trials), data.tasks, [])
+        tasks = data.tasks.filter(pl.col("task_id").is_in(list(search.begun_tasks)))
+        found = searched(search, SearchFacts(tasks, [baseline, *search.candidates], pl.concat(trials)), [])
         search = after_a_round(search, found, margin, is_last=search.rounds_begun == len(search.rounds))
-    return search, pl.concat(trials)["cost_usd"].sum()
+    return search, found, pl.concat(trials)["cost_usd"].sum()
 
 
-def confirming_in_turn(data, search, seed, margin):
+def confirming_in_turn(data, search, found, seed, margin):
     """The comparison of the set-up that is confirmed, if one is, and what the tests cost."""
-    fresh = [task for task in data.tasks.values() if task.id not in search.task_ids]
-    rows, task_ids = [int(task.id) for task in fresh], [task.id for task in fresh]
-    groups, categories = {id: id for id in task_ids}, {task.id: task.category for task in fresh}
+    fresh = data.tasks.filter(~pl.col("task_id").is_in(list(search.task_ids)))
+    task_ids = fresh["task_id"].to_list()
+    rows, groups = list(map(int, task_ids)), {id: id for id in task_ids}
+    categories = dict(fresh.select("task_id", "category").iter_rows())
     runs = {it.name: data.run(it.first, it.second) for it in map(search.setup, [search.baseline, *search.finalists])}
     has_run = {name: np.zeros(len(data.expected), bool) for name in runs}
     monitor, row = Monitor(groups, 1, margin, [categories], seed), None
@@ -154,8 +158,8 @@ def confirming_in_turn(data, search, seed, margin):
                 monitor.record((name, id, 1, runs[name][0][int(id)]) for name, id in trials)
         sides = {name: side_of(*runs[name], has_run[name], rows) for name in runs}
         table = ScoreTable(task_ids, group_numbers(task_ids, groups, monitor), sides)
-        design = Design(table, list(runs), search.baseline, margin, categories=slices_of(fresh, []), monitor=monitor)
-        comparisons = all_comparisons(design)
+        design = Design(table, list(runs), search.baseline, margin, categories=category_slices(fresh), monitor=monitor)
+        comparisons = all_comparisons(design) + in_pooled_slices(search, found, fresh, table, margin)
         costs = {name: runs[name][1][done].mean() for name, done in has_run.items() if done.any()}
         decision = confirm(search, monitor, comparisons, costs, margin)
         if decision.action == "use":

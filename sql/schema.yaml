@@ -186,7 +186,7 @@ relations:
     started_at: When the run started.
   verdicts:
     about: One row for each paired test, from the latest execution of the rank stage.
-    family: "The tests that are adjusted together: overall, category, slice, label, field, control, best, best-in-slice, worst-case or against."
+    family: "The tests that are adjusted together: overall, category, slice, label, field, control, best, best-in-slice, worst-case, pooled-slice or against."
     bucket: A category, a slice such as tier=gold, or overall.
     reference: The subject that it is tested against, or the earlier run if the family is against.
     tasks: How many tasks have a score on both sides.
@@ -285,7 +285,7 @@ relations:
     name: The set-up. It is also a subject, unless it is a cascade that was only estimated and is no finalist.
     first: The candidate, or in a cascade the one whose reply is used if the two agree.
     second: In a cascade, the other candidate or the second sample. Otherwise NULL.
-    outcome: baseline, finalist, runner-up, too-low, too-expensive, too-slow, weak-slice or unknown-cost. It is open while the search runs.
+    outcome: baseline, finalist, runner-up, too-low, too-expensive, too-slow, weak-slice, never-escalates or unknown-cost. It is open while the search runs.
     tasks: On how many tasks it was scored before the search ended or dropped it.
     score: The baseline's mean score plus `paired_delta`.
     paired_delta: Its difference from the baseline on those tasks.

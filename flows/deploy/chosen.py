@@ -9,6 +9,7 @@ from worthit.models.price_list import provider_of
 from worthit.report.run.report import Report
 from worthit.spec.benchmark import Settings
 from worthit.spec.errors import InputError
+from worthit.spec.logged import as_named
 from worthit.spec.subject import Subject, stored_subject
 from worthit.spec.suite import ranked_tasks
 from worthit.spec.task import Task
@@ -78,10 +79,7 @@ def _decided(report: Report) -> str:
 def _as_plain_call(logged: Subject, run: StoredRun) -> tuple[Subject, list[str]]:
     if not logged.model:
         raise InputError("The decision is to keep what production runs, but the log does not name its model.")
-    name = logged.model.rpartition("/")[2]
-    # A log may name a model without its provider, or under another route.
-    same = [model for model in run.settings.models if model.rpartition("/")[2] == name]
-    model = same[0] if len(same) == 1 else logged.model
+    name, model = logged.model.rpartition("/")[2], as_named(logged.model, run.settings.models)
     if not provider_of(model):
         raise InputError(
             f'The decision is to keep "{model}", but litellm knows no provider for that name. Run the benchmark with'

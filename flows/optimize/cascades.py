@@ -9,8 +9,9 @@ from worthit.flows.estimator import Estimator
 from worthit.models import access
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
+from worthit.spec.logged import as_named
 from worthit.spec.model_settings import ModelSettings
-from worthit.spec.search import MOST_IN_CASCADES, Cascades
+from worthit.spec.search import MOST_IN_CASCADES, Cascades, key_of
 from worthit.spec.short_answers import AnswerKind
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
@@ -73,14 +74,13 @@ def _free_keys(task: Task) -> Iterator[str]:
     for check in task.checks:
         for name, setting in (check.fields or {}).items():
             if setting.weight == 0 or (setting.check and setting.check.kind == "regex"):
-                yield name.rpartition(".")[2].removesuffix("[]")
+                yield key_of(name)
 
 
 def _logged_model(plan: RunPlan, logged: PythonSubject) -> str:
     """A log may name a model without the host that served it, and its content must not go to a new one."""
-    settings, last_part = plan.settings, str(logged.model).rpartition("/")[2]
-    named = [*settings.models, *plan.models]
-    model = next((name for name in named if name.rpartition("/")[2] == last_part), str(logged.model))
+    settings, named = plan.settings, [*plan.settings.models, *plan.models]
+    model = as_named(str(logged.model), named)
 
     def destination(name: str) -> object:
         return access.destination(name, settings.models.get(name, ModelSettings()))

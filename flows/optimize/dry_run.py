@@ -50,6 +50,7 @@ def estimate_search(planned: SearchPlan, remote: str | None) -> DryRun:
             "search": " ".join(_in_words(planned)),
             "recipients": recipients(dataclasses.replace(plan, subjects=[*plan.subjects, finalist]), remote),
             "assumptions": [*planned.doubts, *searching.assumptions],
+            "problems": [*planned.problems, *searching.problems],
         }
     )
 

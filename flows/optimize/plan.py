@@ -11,6 +11,7 @@ from worthit.flows.optimize.proposals import propose
 from worthit.flows.optimize.rounds import split
 from worthit.flows.sweep import plan_sweep
 from worthit.models.logged_cost import LoggedCosts
+from worthit.models.price_list import provider_of
 from worthit.models.pricing import Prices
 from worthit.patterns import default_registry
 from worthit.runtime.plan import RunPlan
@@ -18,6 +19,7 @@ from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
 from worthit.spec.groups import groups_of
+from worthit.spec.logged import as_named
 from worthit.spec.search import Search
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.stages.rank.costs import MOST_UNKNOWN
@@ -32,6 +34,8 @@ class SearchPlan:
     """What doesn't keep it from running."""
     without_cascades: str | None
     """Why it considers none."""
+    problems: list[str]
+    """What keeps it from running, beside what would keep any sweep from it."""
 
     def subject(self, name: str) -> PythonSubject:
         return next(subject for subject in self.run.python_subjects if subject.name == name)
@@ -40,8 +44,8 @@ class SearchPlan:
 def plan_search(benchmark: Benchmark, max_latency_s: float | None, *, allow_unsandboxed: bool = False) -> SearchPlan:
     # A new task tells more than a repetition does, and a control costs as much as its pattern.
     benchmark = benchmark.changed("The options", until_clear=True, runs=1).model_copy(update={"equal_cost": None})
-    benchmark, proposed = _with_candidates(benchmark)
-    plan = _with_a_named_baseline(plan_sweep(benchmark, allow_unsandboxed=allow_unsandboxed).with_order())
+    whole, proposed = _with_candidates(benchmark)
+    plan = _with_a_named_baseline(plan_sweep(whole, allow_unsandboxed=allow_unsandboxed).with_order())
     baseline = next(subject for subject in plan.python_subjects if subject.name == plan.baseline)
     order = seeded_order(groups_of(list(plan.tasks.values())), plan.settings.order_seed)
     rounds, doubt = split(order, plan.settings.margin)
@@ -64,7 +68,9 @@ def plan_search(benchmark: Benchmark, max_latency_s: float | None, *, allow_unsa
     )
     doubts = [*readiness.doubts(plan), *filter(None, [doubt])]
     run = dataclasses.replace(plan, subjects=subjects, search_patterns=default_registry())
-    return SearchPlan(run, search, doubts, without_cascades)
+    return SearchPlan(
+        run, search, doubts, without_cascades, list(_unnamed_provider(benchmark, baseline)) if proposed else []
+    )
 
 
 def _with_candidates(benchmark: Benchmark) -> tuple[Benchmark, list[str]]:
@@ -83,6 +89,17 @@ def _with_candidates(benchmark: Benchmark) -> tuple[Benchmark, list[str]]:
     proposals = propose(subjects[0], benchmark.briefed_tasks(), benchmark)
     added = {"subjects": [*benchmark.subjects, *proposals.subjects], "models": proposals.models | benchmark.models}
     return benchmark.model_copy(update=added), [subject.label for subject in proposals.subjects]
+
+
+def _unnamed_provider(benchmark: Benchmark, baseline: PythonSubject) -> Iterator[str]:
+    """Most logs give only a model's name. A cloud or a gateway may have served it, so its maker never had the data."""
+    named = [*benchmark.models, *benchmark.judge_model, *[benchmark.model] * ("model" in benchmark.model_fields_set)]
+    model = as_named(str(baseline.model), named)
+    if baseline.spec.is_logged and (provider := provider_of(model)) not in map(provider_of, named):
+        yield (
+            f"The proposed candidates would send the logged calls to {provider}, which the benchmark doesn't name. To"
+            f" allow that, add `model: {model}` to it. If another provider served the calls, list its models."
+        )
 
 
 def _with_a_named_baseline(plan: RunPlan) -> RunPlan:

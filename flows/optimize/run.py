@@ -10,6 +10,7 @@ from worthit.flows.sweep import run_new
 from worthit.report.run.report import Report
 from worthit.runtime.definition import judging_records, run_records
 from worthit.runtime.progress import current_progress
+from worthit.spec.errors import InputError
 from worthit.spec.figures import listed
 from worthit.spec.workers import Workers
 from worthit.warehouse.search import search_record
@@ -17,6 +18,8 @@ from worthit.warehouse.search import search_record
 
 def run_search(planned: SearchPlan, home: Path, workers: Workers, remote: Remote | None) -> Report:
     plan, progress = planned.run, current_progress()
+    if planned.problems:
+        raise InputError("\n".join(planned.problems))
     require_ready(plan)
     for doubt in planned.doubts:
         progress.warn(doubt)

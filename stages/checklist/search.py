@@ -6,6 +6,8 @@ from worthit.stages.checklist.finding import Finding
 from worthit.stages.checklist.sweep import TOLERATED_SHARE
 from worthit.warehouse.facts import Facts
 
+_UNREADABLE = 0.25
+
 
 def fair_search(facts: Facts) -> Finding | None:
     """It only warns: a set-up that was passed over may hide a saving, but can't make a confirmed one wrong."""
@@ -20,6 +22,10 @@ def fair_search(facts: Facts) -> Finding | None:
     if shares:
         problems.append(f"Many trials of the search hit a limit or have no score: {first_few(shares)}.")
         remedies.append(f"`{facts.command('show')}` has the causes.")
+    shares = [f"{name} {figures.percent(share)}" for name, share in search.unreadable.items() if share > _UNREADABLE]
+    if shares:
+        problems.append(f"A cascade finds no answer in many outputs, and would escalate those: {first_few(shares)}.")
+        remedies.append('Ask for a last line such as "Answer: ..." in `system`.')
     if problems:
         return Finding("warn", " ".join(problems), " ".join(remedies))
     return Finding("pass", "Every candidate ran, and few trials of the search hit a limit or lack a score.")

@@ -1,27 +1,31 @@
 """Moves a search on, each time that the trials it asked for are all done."""
 
 import asyncio
+import contextlib
 import math
 
 import polars as pl
 
+from worthit.readers.logs.free_text import free_fields
 from worthit.runtime.context import RunContext
 from worthit.runtime.definition import subject_records
 from worthit.runtime.event_loop import together
 from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.errors import Incomplete
 from worthit.spec.figures import counted
+from worthit.spec.json_in_text import json_in
 from worthit.spec.registry import Registry
-from worthit.spec.search import Search
+from worthit.spec.search import Cascades, Search, key_of
 from worthit.stages.generate.probe import probe
 from worthit.stages.rank import rank
 from worthit.stages.rank.confirmation import next_turn
-from worthit.stages.rank.search import after_a_round, searched
+from worthit.stages.rank.search import after_a_round
+from worthit.stages.rank.searched import searched
 from worthit.warehouse.read_facts import read_facts
-from worthit.warehouse.search import read_searched_trials, search_record
+from worthit.warehouse.search import read_searched, search_record
 
 SEARCH_SHARE = 0.5
-"""The search begins no round that would take it past this share of the ceiling. The rest is for the confirmation."""
+"""Once it has a finalist, a search begins no round that would take it past this share of the ceiling."""
 _PROBED_TASKS = 2
 
 
@@ -70,17 +74,36 @@ class SearchSteps:
         return cause
 
     def _end_the_round(self, search: Search) -> Search:
-        context = self._context
+        context, settings = self._context, self._context.plan.settings
         with context.open_run() as store:
-            trials = read_searched_trials(store, context.run_id, context.judging_id, search)
-        settings = context.plan.settings
-        found = searched(search, trials, context.plan.tasks, settings.slices)
+            stored = read_searched(store, context.run_id, context.judging_id, search, search.candidates)
+        if search.cascades and search.rounds_begun == 1:
+            search = search.model_copy(update={"cascades": self._without_free_keys(search.cascades, stored.trials)})
+        found = searched(search, stored, settings.slices)
         later = after_a_round(search, found, settings.margin, is_last=search.rounds_begun == len(search.rounds))
-        if later.is_searching and not self._has_money_for(later, trials):
-            later = after_a_round(search, found, settings.margin, is_last=True)
+        if later.is_searching and not self._has_money_for(later, stored.trials):
+            # With nothing to confirm yet, the money is best spent on searching on.
+            cut_short = after_a_round(search, found, settings.margin, is_last=True)
+            later = cut_short.model_copy(update={"ending": "ceiling"}) if cut_short.finalists else later
         is_limited = pl.col("limiter").is_not_null() | pl.col("score").is_null()
-        limited = trials.group_by("subject").agg(share=is_limited.mean()).filter(pl.col("share") > 0).sort("subject")
-        return later.model_copy(update={"limited": dict(limited.iter_rows())})
+        limited = dict(stored.trials.group_by("subject").agg(is_limited.mean()).sort("subject").iter_rows())
+        members = search.cascades.members if search.cascades else ()
+        unreadable = {name: float((own == "").mean()) for name, own in found.answers.items() if name in members}
+        return later.model_copy(
+            update={"limited": search.limited | limited, "unreadable": search.unreadable | unreadable}
+        )
+
+    def _without_free_keys(self, cascades: Cascades, trials: pl.DataFrame) -> Cascades:
+        """No two replies word a reason alike, so a key that holds one would escalate every task."""
+        tasks, records = self._context.plan.tasks, []
+        for task_id, output in trials.select("task_id", "output").iter_rows() if "json" in cascades.compare else ():
+            with contextlib.suppress(ValueError, RecursionError):
+                if isinstance(record := json_in(output or ""), dict):
+                    records.append((record, tasks[task_id].prompt))
+        criteria = (it for task_id in trials["task_id"].unique() for it in tasks[task_id].criteria)
+        graded = {key_of(it.field) for it in criteria if it.field and it.weight}
+        free = set(map(key_of, free_fields(records))) - graded
+        return cascades.model_copy(update={"ignore": sorted({*cascades.ignore, *free})})
 
     def _has_money_for(self, search: Search, trials: pl.DataFrame) -> bool:
         """For the round that it would begin, if its subjects and the judge cost what they have so far."""

@@ -17,6 +17,7 @@ from worthit.stages.rank.pairs import PairResult, pair_results
 from worthit.stages.rank.people import ByPeople, by_people
 from worthit.stages.rank.rankings import Place, ranking
 from worthit.stages.rank.reference import stored_reference
+from worthit.stages.rank.searched import in_pooled_slices, searched
 from worthit.stages.rank.slices import (
     CATEGORY,
     LABEL,
@@ -69,6 +70,9 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
     comparisons = all_comparisons(design)
     pairs = pair_results(facts, design, comparisons)
     by_length = [result.subject for result in pairs if result.length.explains_the_score]
+    if facts.search and facts.searched:
+        found = searched(facts.search, facts.searched, facts.settings.get("slices", []))
+        comparisons += in_pooled_slices(facts.search, found, facts.tasks, design.table, design.margin)
     evidence = comparisons, costs.means(facts.trials), design.margin, by_length
     if facts.search and facts.monitor:
         decision = confirm(facts.search, facts.monitor, *evidence)
@@ -85,7 +89,7 @@ def rank(facts: Facts, by: Sequence[str] = ()) -> Ranked:
     declared = {part.column for part in design.slices}
     label_column = design.labels[0].column if design.labels else None
     named = named_columns(facts, [name for name in by if name != label_column])
-    further = column_slices(facts, [column for column in named if column not in declared])
+    further = column_slices(facts.tasks, [column for column in named if column not in declared])
     in_columns = [*family("slice"), *family(LABEL), *in_slices(design, "slice", family("overall"), further)]
     slices: dict[str, dict[str, list[Place]]] = {}
     for part in [*design.slices, *design.labels, *further]:
@@ -129,10 +133,10 @@ def _design(facts: Facts, costs: Costs) -> Design:
         baseline=facts.baseline,
         margin=facts.run["margin"],
         controls=facts.controls.select("subject", "control").rows(),
-        categories=category_slices(facts),
-        slices=column_slices(facts, facts.settings.get("slices", [])),
+        categories=category_slices(facts.tasks),
+        slices=column_slices(facts.tasks, facts.settings.get("slices", [])),
         monitor=facts.monitor,
-        labels=label_slices(facts),
+        labels=label_slices(facts.tasks),
         fields=field_tables(facts, costs),
     )
 

@@ -38,6 +38,8 @@ def confirm(
             if it.subject == name
             and (it.is_worst_case or (it.reference_mean or 0) - (it.mean or 0) > margin + EQUAL_WITHIN)
         ]
+        if rows[name].verdict != "non-inferior":  # A slice is then to blame only if it has plainly failed.
+            weak = [it for it in weak if it.is_disqualifying]
         reason = _reason_to_keep(search, rows[name], usual, is_weak=bool(weak))
         if not reason and monitor.has_spot_checks_left(contest):
             reason = "may-be-good-enough"
@@ -74,6 +76,8 @@ def _reason_to_keep(search: Search, row: Comparison, usual: Decision, *, is_weak
         return "may-be-good-enough"
     if usual.reason == "length":
         return "length"
+    if saving.value is None:
+        return "unknown-cost"
     return None if usual.action == "use" and (saving.high or saving.value or 0) < 1 else "not-cheaper"
 
 

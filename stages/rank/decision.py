@@ -25,10 +25,11 @@ NotToSwitch = Literal[
     "unclear",
     "too-slow",
     "not-cheaper",
+    "unknown-cost",
     "no-gain",
     "no-finalist",
 ]
-"""In the order in which they matter to the user. Only a search has `too-slow`, `not-cheaper` and `no-finalist`."""
+"""In the order in which they matter to the user. Only a search has `too-slow` to `unknown-cost`, and `no-finalist`."""
 Withheld = Literal["running", "no-scores", "failed-check", "one-subject", "regression-gate", "no-baseline"]
 
 

@@ -80,7 +80,11 @@ def against_reference(facts: Facts, reference: Reference, limits: GateSettings) 
     gated = Gated(facts, reference, limits, costs.unit, samples, changes, [], reference.obstacle_for(facts))
     if not reference.fits(facts):
         return gated
-    slices = [*category_slices(facts), *column_slices(facts, facts.settings.get("slices", [])), *label_slices(facts)]
+    slices = [
+        *category_slices(facts.tasks),
+        *column_slices(facts.tasks, facts.settings.get("slices", [])),
+        *label_slices(facts.tasks),
+    ]
     tests = gate_tests(_held(unread | samples, changes), slices, limits, is_pooled=bool(reference.pooled_run_ids))
     return replace(
         gated,

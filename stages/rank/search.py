@@ -4,39 +4,27 @@ Nothing here is a finding, since the best of many set-ups is partly lucky. Only 
 """
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from worthit.spec.groups import groups_of
 from worthit.spec.search import MOST_FINALISTS, MOST_IN_CASCADES, Cascades, Search, SearchOutcome, Setup
-from worthit.spec.short_answers import short_answer
-from worthit.spec.task import OVERALL, Task
+from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
-from worthit.stages.rank.costs import MOST_UNKNOWN
-from worthit.stages.rank.slices import Slice, slices_of
-from worthit.stages.rank.table import ScoreTable, group_numbers, side_of_trials
+from worthit.stages.rank.searched import Searched
+from worthit.stages.rank.slices import Slice
 from worthit.stats.betting import units_to_confirm
 from worthit.stats.fixed import fixed_test
 from worthit.stats.levels import ALPHA, EQUAL_WITHIN
-from worthit.stats.sample import Sample, Side
+from worthit.stats.sample import Side
 
 _PLAINLY_SLOW_SHARE, _PLAINLY_SLOW_TRIALS = 0.15, 5
+_ENOUGH_TO_TELL = 50
+"""With fewer tasks, two candidates may never disagree by chance, and the baseline may score next to nothing."""
 _FEWEST_LOST = 5
 """A slice in which fewer tasks are lost is not worth a test."""
-
-
-@dataclass(frozen=True)
-class Searched:
-    """What the rounds so far have stored."""
-
-    table: ScoreTable
-    answers: Mapping[str, NDArray[np.str_]]
-    """By subject, the short answer to each task. It is empty where there is none."""
-    slices: Sequence[Slice]
 
 
 @dataclass(frozen=True)
@@ -45,36 +33,20 @@ class _Estimate:
     row: Comparison
 
 
-def searched(search: Search, trials: pl.DataFrame, tasks: Mapping[str, Task], columns: Sequence[str]) -> Searched:
-    """`trials` are those of `read_searched_trials`, and `columns` are the declared slices."""
-    task_ids = list(search.begun_tasks)
-    rows = pl.DataFrame({"task_id": task_ids}).with_row_index("row")
-    is_priced = pl.col("cost_usd").is_null().mean().over("subject") <= MOST_UNKNOWN
-    placed = trials.join(rows, on="task_id").with_columns(
-        column=0, is_unjudged=False, expense=pl.when(is_priced).then("cost_usd")
-    )
-    sides, answers = {}, {}
-    for name in (search.baseline, *search.candidates):
-        own = placed.filter(subject=name)
-        sides[name] = side_of_trials(own, (len(task_ids), 1))
-        if (how := search.cascades) and name != search.baseline:
-            outputs = dict(own.select("task_id", "output").iter_rows())
-            found = (short_answer(outputs.get(id) or "", how.compare, how.labels, how.ignore) for id in task_ids)
-            answers[name] = np.array([answer or "" for answer in found], object)
-    own_tasks = [tasks[task_id] for task_id in task_ids]
-    table = ScoreTable(task_ids, group_numbers(task_ids, groups_of(own_tasks), None), sides)
-    return Searched(table, answers, slices_of(own_tasks, columns))
-
-
 def after_a_round(search: Search, found: Searched, margin: float, *, is_last: bool) -> Search:
     """Begins the next round with the candidates that some set-up still needs, or else chooses the finalists."""
     estimates = _estimates(search, found, margin)
     needed_ratio = _most_needed(search, estimates, margin)
     outcomes = {it.setup.name: _early_outcome(search, it, margin, needed_ratio) for it in estimates}
     still_open = [it for it in estimates if outcomes[it.setup.name] == "open"]
-    if still_open and not is_last:
+    scores = found.baseline.means[~np.isnan(found.baseline.means)]
+    changes: dict[str, object]
+    if (is_last or len(scores) >= _ENOUGH_TO_TELL) and scores.sum() <= margin * len(scores):
+        outcomes |= {it.setup.name: "runner-up" for it in still_open}
+        changes = {"candidates": [], "ending": "low-baseline"}
+    elif still_open and not is_last:
         candidates = [name for name in search.candidates if any(name in it.setup.members for it in still_open)]
-        changes: dict[str, object] = {"candidates": candidates, "rounds_begun": search.rounds_begun + 1}
+        changes = {"candidates": candidates, "rounds_begun": search.rounds_begun + 1}
     else:
         outcomes |= {it.setup.name: _outcome(search, it, margin) for it in still_open}
         finalists = _shortlist([it for it in still_open if outcomes[it.setup.name] == "runner-up"], margin)
@@ -82,7 +54,7 @@ def after_a_round(search: Search, found: Searched, margin: float, *, is_last: bo
         changes = {"candidates": [], "finalists": finalists, "finalists_begun": min(1, len(finalists))}
         changes |= {} if finalists else _nearest(search, estimates, margin)
     setups = [it.setup.model_copy(update={"outcome": outcomes[it.setup.name]}) for it in estimates]
-    return search.next_step(changes | {"setups": _with_earlier(search, found.table, setups)})
+    return search.next_step(changes | {"setups": _with_earlier(search, found.baseline, setups)})
 
 
 def p95_latency_ms(side: Side) -> float | None:
@@ -94,31 +66,32 @@ def is_too_slow(search: Search, side: Side) -> bool:
     return search.max_latency_s is not None and (p95_latency_ms(side) or 0) > 1000 * search.max_latency_s
 
 
-def _estimates(search: Search, stored: Searched, margin: float) -> list[_Estimate]:
-    table, answers = stored.table, stored.answers
-    resamples = search.cascades.resamples if search.cascades else {}
-    baseline = table.sides[search.baseline]
-
-    def estimate(name: str, side: Side, first: str, **more: object) -> Iterator[_Estimate]:
-        pair = Pair("search", OVERALL, name, search.baseline, Sample(side, baseline, table.groups))
+def _estimates(search: Search, found: Searched, margin: float) -> list[_Estimate]:
+    def estimate(name: str, first: str, second: str | None = None) -> Iterator[_Estimate]:
+        pair = Pair("search", OVERALL, name, search.baseline, found.sample(first, second))
         for row in compare(with_tasks([pair]), fixed_test, margin):
-            figures = {key: getattr(row, key) for key in ("tasks", "paired_delta", "cost_ratio")} | more
-            figures |= {"name": name, "first": first, "outcome": "open", "p95_latency_ms": p95_latency_ms(side)}
-            figures["weak_slice"] = _weak_slice(row, stored.slices, margin)
-            yield _Estimate(Setup.model_validate(figures), row)
+            setup = Setup(
+                name=name,
+                first=first,
+                second=second,
+                outcome="open",
+                tasks=row.tasks,
+                paired_delta=row.paired_delta,
+                cost_ratio=row.cost_ratio,
+                p95_latency_ms=p95_latency_ms(row.sample.mine),
+                escalated_share=round(1 - float(found.agree(first, second).mean()), 12) if second else None,
+                weak_slice=_weak_slice(row, found.slices, margin),
+            )
+            yield _Estimate(setup, row)
 
-    singles = [name for name in search.candidates if name not in resamples.values()]
-    found = [it for name in singles for it in estimate(name, table.sides[name], name)]
+    resamples = search.cascades.resamples.values() if search.cascades else ()
+    estimates = [it for name in search.candidates if name not in resamples for it in estimate(name, name)]
     names = {setup.members: setup.name for setup in search.setups}
-    for first, second in _pairs(search, search.cascades, found) if search.cascades else ():
-        agrees = ((answers[first] == answers[second]) & (answers[first] != ""))[:, None]
-        name = names.get(frozenset([first, second])) or _new_name(
-            search, first, second, {*table.sides, *names.values()}
-        )
-        names[frozenset([first, second])] = name
-        side = _cascade(table.sides[first], table.sides[second], baseline, agrees)
-        found += estimate(name, side, first, second=second, escalated_share=round(1 - float(agrees.mean()), 12))
-    return found
+    for first, second in _pairs(search, search.cascades, estimates) if search.cascades else ():
+        if (members := frozenset([first, second])) not in names:
+            names[members] = _new_name(search, first, second, {*found.table.sides, *names.values()})
+        estimates += estimate(names[members], first, second)
+    return estimates
 
 
 def _pairs(search: Search, cascades: Cascades, singles: list[_Estimate]) -> list[tuple[str, str]]:
@@ -137,17 +110,6 @@ def _new_name(search: Search, first: str, second: str, taken: set[str]) -> str:
     while name in taken:
         name += "-2"
     return name
-
-
-def _cascade(first: Side, second: Side, baseline: Side, agrees: NDArray[np.bool_]) -> Side:
-    """The two are asked side by side."""
-    return replace(
-        first,
-        scores=np.where(agrees, first.scores, baseline.scores),
-        tried=first.tried & second.tried & baseline.tried,
-        costs=first.costs + second.costs + np.where(agrees, 0, baseline.costs),
-        latencies=np.maximum(first.latencies, second.latencies) + np.where(agrees, 0, baseline.latencies),
-    )
 
 
 def _weak_slice(row: Comparison, slices: Sequence[Slice], margin: float) -> str | None:
@@ -185,14 +147,16 @@ def _early_outcome(search: Search, estimate: _Estimate, margin: float, needed_ra
         return "weak-slice"
     if (row.cost_ratio_low or 0) > needed_ratio - EQUAL_WITHIN and row.cost_ratio > needed_ratio + EQUAL_WITHIN:
         return "too-expensive"
-    if estimate.setup.escalated_share == 0:  # Its first candidate alone would have given the same for less.
-        return "too-expensive"
+    if estimate.setup.escalated_share == 0 and row.tasks >= _ENOUGH_TO_TELL:
+        return "never-escalates"
     slow = (latencies > 1000 * (search.max_latency_s or np.inf)).sum()
     return "too-slow" if slow >= max(_PLAINLY_SLOW_TRIALS, _PLAINLY_SLOW_SHARE * len(latencies)) else "open"
 
 
 def _outcome(search: Search, estimate: _Estimate, margin: float) -> SearchOutcome:
     row = estimate.row
+    if estimate.setup.escalated_share == 0:  # Its first candidate alone would have given the same for less.
+        return "never-escalates"
     if not row.is_cheaper:
         return "too-expensive"
     if row.paired_delta is None or row.paired_delta <= -margin + EQUAL_WITHIN:
@@ -221,9 +185,8 @@ def _nearest(search: Search, estimates: list[_Estimate], margin: float) -> dict[
     return {"nearest": row.subject, "more_tasks": units and round(units * row.tasks / row.groups)}
 
 
-def _with_earlier(search: Search, table: ScoreTable, setups: list[Setup]) -> list[Setup]:
+def _with_earlier(search: Search, side: Side, setups: list[Setup]) -> list[Setup]:
     """The baseline comes first. A set-up that was dropped keeps the figures that it had then."""
-    side = table.sides[search.baseline]
     score, cost = (pl.Series(values.ravel(), nan_to_null=True).mean() for values in (side.scores, side.costs))
     baseline = Setup(
         name=search.baseline,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from worthit.models.pricing import Prices
 from worthit.models.reply import Usage
-from worthit.spec.logged import Logged
+from worthit.spec.logged import Logged, as_named
 from worthit.spec.model_settings import ModelSettings
 
 
@@ -21,9 +21,4 @@ class LoggedCosts:
             return None
         further = answer.cached_tokens, answer.cache_write_tokens, answer.reasoning_tokens
         usage = Usage(answer.input_tokens, answer.output_tokens, *further)
-        return self._prices[self._as_in_settings(logged.model)].of_usage(usage)
-
-    def _as_in_settings(self, model: str) -> str:
-        """A log may name a model without its provider, or under another route."""
-        same = [name for name in self._priced if name.rpartition("/")[2] == model.rpartition("/")[2]]
-        return same[0] if len(same) == 1 else model
+        return self._prices[as_named(logged.model, self._priced)].of_usage(usage)

@@ -20,6 +20,8 @@ class PairedTest(Part):
     @property
     def verdict_word(self) -> str:
         """Less agreement with logged answers does not make a subject worse."""
+        if self.verdict == "non-inferior":
+            return "within margin"
         return "differs" if self.is_agreement and self.verdict == "worse" else self.verdict or ""
 
 

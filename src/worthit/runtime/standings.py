@@ -6,6 +6,8 @@ from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.stats.monitor import AGAINST, Contest
 
+_ENDINGS = {"non-inferior": "within the margin", "inconclusive": "given up"}
+
 
 class Named(Protocol):
     @property
@@ -20,11 +22,15 @@ def name_of(comparison: Named) -> str:
     return f"{comparison.subject} against {'run ' * (comparison.family == AGAINST)}{comparison.reference}"
 
 
+def _state(contest: Contest) -> str:
+    return "still open" if contest.is_open else _ENDINGS.get(contest.bet.verdict, contest.bet.verdict)
+
+
 def standings(contests: list[Contest]) -> list[str]:
     """A line for each that has begun."""
     return [
         f"{name_of(contest)}: {figures.interval(*contest.bet.interval(len(contest.read)))} after"
-        f" {counted(contest.tasks, 'task')}, {'still open' if contest.is_open else contest.bet.verdict}"
+        f" {counted(contest.tasks, 'task')}, {_state(contest)}"
         for contest in contests
         if contest.read
     ]

@@ -77,6 +77,12 @@ class Logged(Definition):
         return has_results or bool(self.answer and self.answer.is_tool_call)
 
 
+def as_named(model: str, names: Iterable[str]) -> str:
+    """A log may name a model without its provider, or under another route. This is the benchmark's one name for it."""
+    same = {name for name in names if name.rpartition("/")[2] == model.rpartition("/")[2]}
+    return same.pop() if len(same) == 1 else model
+
+
 def calls_as_output(calls: Iterable[tuple[str, Any]]) -> str:
     """Each tool's arguments under its name, so that no argument of a wrong tool counts as right.
 

@@ -15,7 +15,16 @@ MOST_IN_CASCADES = 12
 """Only this many candidates are paired with each other, and only this many are sampled twice."""
 
 SearchOutcome = Literal[
-    "baseline", "open", "finalist", "too-low", "too-expensive", "too-slow", "weak-slice", "unknown-cost", "runner-up"
+    "baseline",
+    "open",
+    "finalist",
+    "too-low",
+    "too-expensive",
+    "too-slow",
+    "weak-slice",
+    "never-escalates",
+    "unknown-cost",
+    "runner-up",
 ]
 
 
@@ -66,6 +75,11 @@ def _role_of(subject: Subject) -> Role:
     return Role(model=subject.model, params=subject.params, system=subject.system, template=subject.template)
 
 
+def key_of(field: str) -> str:
+    """The last key of a field's name, such as `note` of `items[].note`."""
+    return field.rpartition(".")[2].removesuffix("[]")
+
+
 class Search(Part):
     baseline: str
     rounds: list[list[str]]
@@ -83,6 +97,10 @@ class Search(Part):
     """The proposed candidates that their provider would not run, each with the cause."""
     limited: dict[str, float] = Field(default_factory=dict)
     """By subject, the share of its trials in the search that hit a limit or have no score."""
+    unreadable: dict[str, float] = Field(default_factory=dict)
+    """By candidate, the share of its outputs in which a cascade would find no answer."""
+    ending: Literal["ceiling", "low-baseline"] | None = None
+    """Why it ended as it did: to leave money for the confirmation, or since any set-up would have passed."""
     setups: list[Setup] = Field(default_factory=list)
     finalists: list[str] = Field(default_factory=list)
     """In the order in which they are tested."""
@@ -102,6 +120,10 @@ class Search(Part):
     @cached_property
     def begun_tasks(self) -> dict[str, None]:
         return dict.fromkeys(task_id for task_ids in self.rounds[: self.rounds_begun] for task_id in task_ids)
+
+    @property
+    def begun_finalists(self) -> list[Setup]:
+        return list(map(self.setup, self.finalists[: self.finalists_begun]))
 
     def subjects_for(self, task_id: str) -> list[str]:
         """Of one of its own tasks."""

@@ -13,10 +13,11 @@ from typing import Any, Literal
 AnswerKind = Literal["json", "label", "choice", "number", "text"]
 
 
-def stated(reply: str) -> str:
-    """The line after the last "answer is", "Answer:" or the like. Without one, the whole reply."""
-    *before, after = re.split(r"(?i)\banswer\**(?: is\b:?|:)|\\boxed(?=\{)|^#### ", reply.replace("**", ""), flags=re.M)
-    return after.strip().partition("\n")[0] if before else after.strip()
+def stated(reply: str) -> str | None:
+    """The line after the last "answer is", "Answer:" or the like."""
+    opening = r"(?im)\b(?:answer|(?:correct|best|right) (?:option|choice))(?: is\b:?|:)|\\boxed(?=\{)|^#### "
+    *before, after = re.split(opening, reply.replace("**", ""))
+    return (after.strip().partition("\n")[0] or None) if before else None
 
 
 def json_answer(reply: str, ignore: Sequence[str]) -> str | None:
@@ -41,30 +42,35 @@ def label_answer(reply: str, labels: Sequence[str]) -> str | None:
         return " ".join(re.sub(r"[_-]", " ", text).casefold().split())
 
     longest_first = "|".join(map(re.escape, sorted(map(words, labels), key=len, reverse=True)))
-    found = re.findall(rf"(?<!\w)(?:{longest_first})(?!\w)", words(stated(reply)))
+    found = re.findall(rf"(?<!\w)(?:{longest_first})(?!\w)", words(stated(reply) or reply))
     return ", ".join(dict.fromkeys(found)) or None
 
 
 def choice_answer(reply: str) -> str | None:
-    """The letter, or letters, with which the stated answer or the last line begins."""
-    for text in (stated(reply), reply.replace("**", "").strip().rpartition("\n")[2]):
-        if found := re.match(r"(?:[Oo]ption )?[\s{(\[$]*([A-Z](?:(?:, ?| and )[A-Z]\b)*)(?:[).:}\]]|\s*$)", text):
-            return "".join(sorted(re.findall("[A-Z]", found[1])))
-    return None
+    """The letter, or letters, with which the stated answer or the reply begins, or with which the reply ends."""
+    letters, text = r"([A-Z](?:(?:, ?| and )[A-Z])*)\b(?!')", reply.replace("**", "").strip()
+    opening = rf"(?:[Oo]ption |\\text|[\s{{(\[$])*(?![AI] (?!because|since|as |and )[a-z]){letters}"
+    found = re.match(opening, stated(reply) or "") or re.search(rf"\b{letters}[\s).\]]*\Z", text[-100:])
+    found = found or re.match(opening, text)
+    return "".join(sorted(re.findall("[A-Z]", found[1]))) if found else None
 
 
 def number_answer(reply: str) -> str | None:
-    """The last number of the stated answer."""
-    numbers = re.findall(r"(?:(?<![\w)])-)?\d[\d,]*+(?:\.\d+)?(?:/\d+)?", stated(reply))
-    if not numbers:
+    """The first number of the stated answer, or else the reply's last."""
+    line = stated(reply)
+    text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", line.rpartition("=")[2] if line else reply)
+    text = re.sub(r"\\?[$€£]|\{,\}", "", text).replace("\u2212", "-")
+    if not (numbers := re.findall(r"(?:(?<![\w)])-)?(?:\d[\d,]*+(?:\.\d+)?|(?<![\w.])\.\d+)(?:/\d+)?", text)):
         return None
-    return "/".join(f"{Decimal(part.replace(',', '')).normalize():f}" for part in numbers[-1].split("/"))
+    parts = numbers[0 if line else -1].replace(",", "").split("/")
+    return "/".join(f"{Decimal(part).normalize():f}" for part in parts)
 
 
 def text_answer(reply: str) -> str | None:
     """The stated answer, whatever its case, spacing, box and final full stop."""
-    text = " ".join(stated(reply).casefold().split()).strip(" .\"'`$").removesuffix("\\]").removesuffix("\\)").strip()
-    return (text[1:-1] if text.startswith("{") and text.endswith("}") else text) or None
+    text = " ".join((stated(reply) or reply).casefold().split())
+    is_boxed = text.startswith("{") and "\\boxed" in reply
+    return (text[1:].rpartition("}")[0] if is_boxed else text).strip(" .\"'`$") or None
 
 
 def short_answer(

@@ -95,6 +95,15 @@ class PeopleFacts:
 
 
 @dataclass(frozen=True)
+class SearchFacts:
+    tasks: pl.DataFrame
+    """Those that a search has begun, with the columns of `Facts.tasks`."""
+    subjects: list[str]
+    trials: pl.DataFrame
+    """Of those subjects, the ones that have ended, with their `output` and `score`."""
+
+
+@dataclass(frozen=True)
 class Facts:
     run: dict[str, Any]
     judging: dict[str, Any]
@@ -139,6 +148,8 @@ class Facts:
     """Given if the run stops when the answer is clear. `trials` then has all that were judged, in any block."""
     search: Search | None = None
     """Given for a run of `optimize`. `tasks` and `trials` are then those of the confirmation."""
+    searched: SearchFacts | None = None
+    """For the candidates that its tested finalists are made of."""
 
     @cached_property
     def task_ids(self) -> list[str]:

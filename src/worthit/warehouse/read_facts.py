@@ -13,7 +13,7 @@ from worthit.warehouse.history import is_sequential, outdated_judgings, read_run
 from worthit.warehouse.judge_agreement import read_people
 from worthit.warehouse.lookup import require_known
 from worthit.warehouse.pairs import read_outputs_to_compare, read_pairs
-from worthit.warehouse.search import read_search
+from worthit.warehouse.search import read_search, read_searched
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store
@@ -175,6 +175,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
     search = read_search(store, run_id) if is_sequential(run) else None
     if search and baseline and baseline != search.baseline:
         raise InputError(f"Run {run_id} tested its finalists only against {search.baseline}. Leave out --baseline.")
+    members = [name for setup in search.begun_finalists for name in sorted(setup.members)] if search else []
     tasks = read_ranked_tasks(store, run_id, judging_id)
     stats = of_judging("from bucket_stats").with_columns(pl.selectors.float().round(_DECIMALS))
     stats = stats.with_columns(pl.col("mean_latency_ms").round(_DECIMALS // 2))  # It has more digits before the point.
@@ -222,6 +223,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         people=read_people(store, run_id, judging_id),
         monitor=read_monitor(store, run_id, judging_id, baseline),
         search=search,
+        searched=read_searched(store, run_id, judging_id, search, members) if search and members else None,
         subject_calls=store.rows(
             _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]
         ),

@@ -31,15 +31,19 @@ _SET_APART = "select task_id from set_apart_tasks where run_id = $run and judgin
 
 
 def read_ranked_tasks(store: Store, run_id: str, judging_id: str) -> pl.DataFrame:
-    """Those of `read_tasks` that this judging ranks.
+    """Those of `read_judged_tasks` that this judging ranks."""
+    apart = store.frame(_SET_APART, run=run_id, judging=judging_id)
+    return read_judged_tasks(store, run_id, judging_id).join(apart, on="task_id", how="anti", maintain_order="left")
+
+
+def read_judged_tasks(store: Store, run_id: str, judging_id: str) -> pl.DataFrame:
+    """Those of `read_tasks`, with how this judging grades them.
 
     `is_agreement` says that a logged answer is the reference. `labels` are the expected ones, or null.
     """
     labels = store.frame(_LABELS, run=run_id, judging=judging_id)
     tasks = read_tasks(store, run_id).join(labels, on="task_id", how="left", maintain_order="left")
     by_agreement = store.frame(_BY_AGREEMENT, run=run_id, judging=judging_id)["task_id"].to_list()
-    apart = store.frame(_SET_APART, run=run_id, judging=judging_id)
-    tasks = tasks.join(apart, on="task_id", how="anti", maintain_order="left")
     in_pairs = read_paired_tasks(store, run_id, judging_id)
     task_id = pl.col("task_id")
     return tasks.with_columns(is_agreement=task_id.is_in(by_agreement), is_pairwise=task_id.is_in(in_pairs))

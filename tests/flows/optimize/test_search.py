@@ -113,6 +113,98 @@ def test_a_candidate_that_fails_a_rare_slice_is_passed_over_for_the_next(cli, pr
     assert setups(report)["flash"]["outcome"] in ("weak-slice", "not-confirmed")
 
 
+@pytest.mark.parametrize("seed", [2, 4])
+def test_a_slice_that_neither_half_of_the_tasks_shows_to_fail_still_rules_a_finalist_out(cli, provider, seed):
+    def script(request):
+        return label(number_in(request), request.model == "flash" and number_in(request) % 25 == 0)
+
+    provider.script = script
+    file = write_search("flash", count=300, category=lambda n: "usual" if n % 25 else "legal", order_seed=seed)
+
+    report = cli.json("optimize", file)
+
+    assert (report["choice"], report["decision"]["weakSlices"]) == ("Keep pro.", ["legal"])
+    assert report["headline"].endswith("but flash scored 0.00 in legal, where pro scored 1.00.")
+
+
+def test_a_failure_on_too_few_tasks_to_tell_is_named(cli, provider):
+    provider.script = lambda request: label(number_in(request), request.model == "flash" and number_in(request) < 3)
+
+    report = cli.json("optimize", write_search("flash", category=lambda n: "legal" if n < 3 else "usual", max_calls=1))
+
+    assert "But it scored 0.00 in legal, where pro scored 1.00, on too few tasks (3)" in report["headline"]
+
+
+def test_a_dropped_connection_does_not_end_the_search(cli, provider):
+    hangups = [wire.Hangup()]
+    provider.script = lambda request: hangups.pop() if hangups and request.model == "pro" else usual_script(request)
+
+    assert cli.json("optimize", write_search("flash", "deep"))["decision"]["subject"] == CASCADE
+
+
+def test_a_cascade_whose_cheap_calls_fail_is_not_estimated_to_escalate(cli, provider):
+    def script(request):
+        if request.model == "deep" and is_hard(number_in(request)):
+            return wire.Refuse(400, "This model's maximum context length is 8 tokens.", "context_length_exceeded")
+        return usual_script(request)
+
+    provider.script = script
+
+    found = setups(cli.json("optimize", write_search("flash", "deep")))
+
+    assert (found[CASCADE]["outcome"], found[CASCADE]["isEstimated"]) == ("too-low", True)
+
+
+def test_a_key_that_holds_a_reason_is_left_out_when_two_replies_are_compared(cli, provider):
+    def script(request):
+        reason = f"As {request.model} sees it, case {len(provider.requests)} is plain"
+        return json.dumps({"label": usual_script(request), "why": reason})
+
+    provider.script = script
+    checks = [[{"json_schema": {"type": "object"}}, {"contains": label(n)}] for n in range(TASKS)]
+    tasks = [{"id": f"t{n}", "prompt": f"Message {n}", "checks": checks[n]} for n in range(TASKS)]
+
+    report = cli.json("optimize", write_search("flash", "deep", tasks=tasks, margin=0.12))
+
+    assert report["decision"]["subject"] == CASCADE
+
+
+def test_nothing_is_confirmed_against_a_baseline_that_scores_nothing(cli, provider):
+    provider.script = lambda request: "No idea."
+
+    report = cli.json("optimize", write_search("flash"))
+
+    assert report["choice"] == "Keep pro."
+    assert "so any set-up would be within the margin" in report["headline"]
+    assert "A cascade finds no answer in many outputs" in check(report, "search")["message"]
+    assert len(provider.to("pro")) == TASKS / 3
+
+
+def test_a_ceiling_does_not_end_a_search_that_has_no_finalist_yet(cli, provider):
+    def script(request):
+        is_wrong = request.model == "flash" and len(provider.to("flash")) in (1, 2, 3)
+        return label(number_in(request), is_wrong)
+
+    provider.script = script
+
+    stopped = cli.json("optimize", write_search("flash", max_calls=1), "--max-cost", 0.03, code=3)
+
+    assert "The run stopped during the search" in stopped["headline"]
+    assert cli.json("resume", "latest", "--max-cost", 5)["choice"] == "Use flash."
+
+
+def test_logged_calls_go_to_no_provider_that_the_file_does_not_name(cli, provider):
+    logs.write_log(logs.sorted_messages(TASKS))
+    keys = {"tasks": {"logs": "traffic.jsonl"}, "margin": MARGIN, "judge_model": None, "models": {}}
+
+    refused = cli("optimize", write_benchmark(**keys, model=None), code=2)
+    allowed = cli.json("optimize", write_benchmark(**keys, model="openai/gpt-5.4"), "--dry-run")
+
+    assert "add `model: openai/gpt-5.4`" in refused.err
+    assert not provider.requests
+    assert (allowed["problems"], [it["provider"] for it in allowed["recipients"]]) == ([], ["openai"])
+
+
 def test_with_nothing_confirmed_the_baseline_is_kept_and_the_nearest_is_named(cli, provider):
     provider.script = lambda request: label(number_in(request), request.model != "pro" and number_in(request) % 9 == 0)
 
@@ -122,7 +214,7 @@ def test_with_nothing_confirmed_the_baseline_is_kept_and_the_nearest_is_named(cl
     assert (report["choice"], report["decision"]["challenger"], search["saving"]) == ("Keep pro.", "flash", None)
     assert search["moreUsd"] == pytest.approx(search["moreTasks"] * 0.0021)
     assert re.search(
-        r"The nearest is flash, .* about [\d,]+ more tasks and \$[\d.]+ would settle it", report["headline"]
+        r"The nearest is flash, .* About [\d,]+ more tasks and \$[\d.]+ would settle whether", report["headline"]
     )
 
 
@@ -130,9 +222,10 @@ def test_a_search_in_which_all_are_plainly_worse_ends_early(cli, provider):
     report = cli.json("optimize", write_search("tiny"))
 
     assert (report["status"], report["choice"]) == ("complete", "Keep pro.")
-    assert report["headline"].endswith("for 99% less, and is shown to be further below than that.")
+    assert report["headline"].endswith("for 99% less, but that is plainly too low.")
     assert len(provider.to("pro")) < TASKS / 6
     assert {row["status"] for row in report["checklist"]["checks"]} == {"pass"}
+    assert "ran only in the search" in cli("show", "latest", "--losses", "tiny", code=2).err
     assert cli("report", "--full").words.startswith("bench")
 
 
@@ -154,6 +247,7 @@ def test_the_search_leaves_half_of_the_ceiling_and_a_resume_finishes_the_confirm
 
     report = cli.json("resume", "latest", "--max-cost", 5)
 
+    assert "The ceiling cut the search short" in stopped["headline"]
     assert stopped["search"]["searchedTasks"] < TASKS / 3
     assert stopped["runSpend"]["costUsd"] <= 0.15 + 0.005
     assert (stopped["choice"], check(stopped, "complete")["status"]) == ("Keep pro.", "warn")

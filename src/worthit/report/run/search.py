@@ -26,6 +26,7 @@ _OUTCOMES = {
     "too-low": "scores too low",
     "too-expensive": "costs too much",
     "too-slow": "too slow",
+    "never-escalates": "never escalates",
     "unknown-cost": "cost unknown",
     "not-confirmed": "not confirmed",
 }
@@ -72,15 +73,17 @@ class Saving(Part):
     usd_per_task: float
 
     def in_words(self, volume: int | None) -> str:
-        ends = [_percent(end) for end in (self.share_low, self.share_high) if end is not None]
+        ends = [saved_percent(end) for end in (self.share_low, self.share_high) if end is not None]
         interval = f" (95% interval {' to '.join(ends)})" if len(set(ends)) > 1 else ""
         if not volume:
-            return f"It costs {_percent(self.share)} less{interval}."
+            return f"It costs {saved_percent(self.share)} less{interval}."
         money = figures.about_usd(self.usd_per_task * volume)
-        return f"It costs {_percent(self.share)} less{interval}, which saves {money} per {counted(volume, 'task')}."
+        return (
+            f"It costs {saved_percent(self.share)} less{interval}, which saves {money} per {counted(volume, 'task')}."
+        )
 
 
-def _percent(share: float) -> str:
+def saved_percent(share: float) -> str:
     """What costs something is never said to cost 100% less."""
     return f"{int(share * 1000) / 10}%" if 0.99 < share < 1 else figures.percent(share)
 

@@ -9,9 +9,10 @@ from worthit.report.run import agreement
 from worthit.report.run.answer import by_people, failure_in_slices
 from worthit.report.run.lost_labels import lost_labels
 from worthit.report.run.pairs import pair_score
-from worthit.report.run.search import ConsideredSetup, Saving, SearchReport
+from worthit.report.run.search import ConsideredSetup, Saving, SearchReport, saved_percent
 from worthit.spec import figures
 from worthit.spec.figures import counted
+from worthit.spec.listing import first_few
 from worthit.spec.logged import LOGGED
 from worthit.spec.search import Search, Setup
 from worthit.spec.task import OVERALL
@@ -19,8 +20,11 @@ from worthit.stages.rank import Ranked
 from worthit.stages.rank.comparison import Comparison
 from worthit.stages.rank.rankings import escalated_shares
 from worthit.stages.rank.search import levelled, p95_latency_ms
+from worthit.stages.rank.searched import POOLED_SLICE
 from worthit.stats.ratios import cost_ratio
 from worthit.warehouse.facts import Facts
+
+_LARGE_GAP, _FEWEST_TASKS = 0.5, 3
 
 
 def search_part(ranked: Ranked, search: Search) -> SearchReport:
@@ -31,8 +35,12 @@ def search_part(ranked: Ranked, search: Search) -> SearchReport:
     is_confirmed = decision.action == "use"
     if is_confirmed:
         finding = _confirmation(ranked, str(decision.subject))
+    elif not nearest:
+        finding = _why_none_was_tested(search) if search.setups else ""
+    elif flaw := _flaw(ranked, search, nearest):
+        finding = f"{_how_near(ranked, search, nearest)}, but {flaw}."
     else:
-        finding = " ".join(_why_not(ranked, search, nearest, more_tasks, more_usd))
+        finding = f"{_how_near(ranked, search, nearest)}. {_to_settle(ranked, nearest, more_tasks, more_usd)}"
     return SearchReport(
         searched_tasks=len(search.begun_tasks),
         max_latency_s=search.max_latency_s,
@@ -42,7 +50,7 @@ def search_part(ranked: Ranked, search: Search) -> SearchReport:
         more_tasks=more_tasks,
         more_usd=more_usd,
         finding=finding,
-        caveat=(lost_labels(ranked) if is_confirmed else None) or by_people(ranked) or agreement.caveat(ranked),
+        caveat=" ".join(filter(None, _caveats(ranked, search))) or None,
         sentence=" ".join(_extent(ranked, search, list(setups.values()))),
     )
 
@@ -101,44 +109,80 @@ def _confirmation(ranked: Ranked, name: str) -> str:
     return f"On {counted(row.tasks, 'task')} that played no part in the search, it is shown to be {_near(ranked)}."
 
 
-def _why_not(
-    ranked: Ranked, search: Search, nearest: ConsideredSetup | None, more_tasks: int | None, more_usd: float | None
-) -> Iterator[str]:
-    decision, is_whole = ranked.decision, ranked.facts.judging["status"] == "complete"
+def _why_none_was_tested(search: Search) -> str:
+    baseline = search.setups[0]
     if search.is_searching:
-        yield "The run stopped during the search, so no cheaper set-up has been tested yet."
-        return
-    if not nearest:
-        is_unknown = all(it.outcome == "unknown-cost" for it in search.setups[1:])
-        yield "No saving can be shown, since the costs are not known." if is_unknown else "No candidate is cheaper."
-        return
-    yield f"No cheaper set-up {'is' if is_whole else 'has yet been'} shown to be {_near(ranked)}."
-    tasks = f"{nearest.tasks:,} {'fresh tasks' if nearest.outcome == 'not-confirmed' else 'tasks of the search'}"
-    less = (
-        f", for {figures.percent(1 - nearest.cost_ratio)} less" if nearest.cost_ratio and nearest.cost_ratio < 1 else ""
-    )
+        return "The run stopped during the search, so no cheaper set-up has been tested yet."
+    if search.ending == "low-baseline":
+        return (
+            f"It scored {figures.score(baseline.score)} on {counted(baseline.tasks, 'task')}, so any set-up would be"
+            " within the margin, and none was tested. Check the expected answers, the checks and the outputs."
+        )
+    suspects = [baseline] if baseline.cost_usd is None else search.setups
+    if unknown := [it.name for it in suspects if it.cost_usd is None and not it.second]:
+        return f"No saving can be shown, since the cost of {first_few(unknown)} is unknown."
+    return "No candidate is shown to be cheaper."
+
+
+def _how_near(ranked: Ranked, search: Search, nearest: ConsideredSetup) -> str:
+    yet = " yet" * (ranked.facts.judging["status"] != "complete")
     scored = f"{'is estimated at' if nearest.is_estimated else 'scored'} {figures.signed(nearest.paired_delta)}"
-    opening = f"The nearest is {_description(ranked.facts, search, nearest)}, which {scored} on {tasks}{less}"
+    tasks = "fresh tasks" if nearest.outcome == "not-confirmed" else "tasks of the search"
+    ratio = nearest.cost_ratio
+    less = f", for {saved_percent(1 - ratio)} less" if ratio is not None and ratio < 1 else ""
+    return (
+        f"No cheaper set-up is confirmed{yet}. The nearest is {_description(ranked.facts, search, nearest)}, which"
+        f" {scored} on {nearest.tasks:,} {tasks}{less}"
+    )
+
+
+def _flaw(ranked: Ranked, search: Search, nearest: ConsideredSetup) -> str | None:
+    """One that further tasks would not mend."""
+    decision = ranked.decision
     if decision.reason == "weak-slice":
-        yield f"{opening}, but {failure_in_slices(decision.weaknesses).partition(': ')[2]}."
-    elif nearest.outcome == "weak-slice":
-        yield f"{opening}, but it is weak in {nearest.weak_slice}."
-    elif decision.reason == "too-slow" or (decision.reason == "no-finalist" and _is_over_the_limit(search, nearest)):
-        yield f"{opening}, but its 95th percentile of latency is {figures.duration(nearest.p95_latency_ms)}."
-    elif decision.reason == "not-cheaper":
-        yield f"{opening}, but that saving may be chance."
-    elif decision.reason == "length":
-        own = pair_score(ranked, nearest.name)
-        yield f"{opening}, but its outputs are {own and own.length_in_words}."
-    elif more_tasks and more_usd is not None:
-        more = counted(int(float(f"{more_tasks:.2g}")), "more task")
-        yield f"{opening}; about {more} and {figures.about_usd(more_usd).removeprefix('about ')} would settle it."
-    elif decision.reason == "no-gain" or search.more_tasks == 0:
-        yield f"{opening}, and is shown to be further below than that."
-    elif not is_whole:
-        yield f"{opening}, and its test has not ended."
-    else:
-        yield f"{opening}; that is so near the margin that a million tasks would not settle it."
+        return failure_in_slices(decision.weaknesses).partition(": ")[2]
+    if nearest.outcome == "weak-slice":
+        return f"it is weak in {nearest.weak_slice}"
+    if decision.reason == "too-slow" or (decision.reason == "no-finalist" and _is_over_the_limit(search, nearest)):
+        return f"its 95th percentile of latency is {figures.duration(nearest.p95_latency_ms)}"
+    if decision.reason == "length":
+        pairs = pair_score(ranked, nearest.name)
+        return f"its outputs are {pairs and pairs.length_in_words}"
+    if decision.reason == "no-gain" or search.more_tasks == 0:
+        return "that is plainly too low"
+    return {"not-cheaper": "that saving may be chance", "unknown-cost": "too many of its costs are unknown"}.get(
+        decision.reason
+    )
+
+
+def _to_settle(ranked: Ranked, nearest: ConsideredSetup, more_tasks: int | None, more_usd: float | None) -> str:
+    if not more_tasks or more_usd is None:
+        is_whole = ranked.facts.judging["status"] == "complete"
+        return "A million more tasks would not settle it." if is_whole else "Its test has not ended."
+    more = counted(int(float(f"{more_tasks:.2g}")), "more task")
+    money = figures.about_usd(more_usd).removeprefix("about ")
+    leaning = ", and it probably is not" * (-(nearest.paired_delta or 0) > ranked.facts.run["margin"])
+    return f"About {more} and {money} would settle whether it is {_near(ranked)}{leaning}."
+
+
+def _caveats(ranked: Ranked, search: Search) -> Iterator[str | None]:
+    if ranked.decision.action == "use":
+        yield _unsettled_slice(ranked) or lost_labels(ranked)
+    elif search.ending == "ceiling":
+        yield "The ceiling cut the search short, so a new one with a higher --max-cost may find more."
+    yield by_people(ranked) or agreement.caveat(ranked)
+
+
+def _unsettled_slice(ranked: Ranked) -> str | None:
+    """One that looks like a failure, and is too small to be shown as one."""
+    own = [row for row in ranked.comparisons if (row.family, row.subject) == (POOLED_SLICE, ranked.decision.subject)]
+    suspect = [row for row in own if (row.paired_delta or 0) <= -_LARGE_GAP and row.tasks >= _FEWEST_TASKS]
+    if not (row := min(suspect, key=lambda row: (row.paired_delta or 0) * row.tasks, default=None)):
+        return None
+    return (
+        f"But it scored {figures.score(row.mean)} in {row.bucket}, where {row.reference} scored"
+        f" {figures.score(row.reference_mean)}, on too few tasks ({row.tasks}) to tell whether that is chance."
+    )
 
 
 def _is_over_the_limit(search: Search, setup: Setup) -> bool:
@@ -173,6 +217,8 @@ def _extent(ranked: Ranked, search: Search, setups: list[ConsideredSetup]) -> It
         only = f", of which {estimated:,} {'was' if estimated == 1 else 'were'} only estimated" * bool(estimated)
         considered = counted(len(setups) - 1, "set-up")
         yield f"The search considered {considered} on up to {counted(len(search.begun_tasks), 'task')}{only}."
+    if search.ending == "ceiling" and ranked.decision.action == "use":
+        yield "It ended early to leave money for the confirmation."
     if _tested(ranked):
         yield "The verdicts rest on other tasks."
     if setups and _is_over_the_limit(search, setups[0]):

@@ -6,6 +6,7 @@ from worthit.report.document import Block, Paragraph, Table
 from worthit.report.judgings import Judging, read_judgings
 from worthit.report.result import Listing
 from worthit.spec import figures
+from worthit.spec.errors import InputError
 from worthit.spec.part import Part
 from worthit.warehouse.facts import Facts
 from worthit.warehouse.store import Store
@@ -74,6 +75,11 @@ def _cells(tally: Tally | None) -> list[str]:
 
 def read_gaps(store: Store, facts: Facts, subject: str) -> Gaps:
     """The biggest losses come first."""
+    if facts.search and subject not in facts.overall:
+        outputs = facts.command("show", f"--subject={subject}")
+        raise InputError(
+            f"{subject} ran only in the search, and no verdict rests on that. `{outputs}` prints its outputs."
+        )
     means = facts.trials.drop_nulls("score").group_by("subject", "task_id").agg(pl.col("score").mean())
     references = means.filter(subject=facts.baseline or "").select("task_id", baseline_score="score")
     gaps = (

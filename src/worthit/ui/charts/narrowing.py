@@ -18,7 +18,9 @@ def narrowing(sequential: Sequential, margin: float) -> Markup | None:
     for number, test in enumerate(test for test in sequential.comparisons if test.checkpoints):
         own = {"row": number, "color": LOOKS[test.verdict or "inconclusive"][1]}
         rows += [own | {"tasks": at.tasks, "low": at.ci_low, "high": at.ci_high} for at in test.checkpoints]
-        rows.append(own | {"name": labels[name_of(test)], "words": f"{test.verdict}, {counted(test.tasks, 'task')}"})
+        rows.append(
+            own | {"name": labels[name_of(test)], "words": f"{test.verdict_word}, {counted(test.tasks, 'task')}"}
+        )
         rows += [own | {"line": line} for line in (-margin, margin)]
     if not rows:
         return None
