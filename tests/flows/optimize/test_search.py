@@ -226,7 +226,7 @@ def test_a_search_in_which_all_are_plainly_worse_ends_early(cli, provider):
     assert len(provider.to("pro")) < TASKS / 6
     assert {row["status"] for row in report["checklist"]["checks"]} == {"pass"}
     assert "ran only in the search" in cli("show", "latest", "--losses", "tiny", code=2).err
-    assert cli("report", "--full").words.startswith("bench")
+    assert "The nearest is tiny" in cli("report", "--format", "html").out
 
 
 def test_a_slow_set_up_is_ruled_out(cli, provider):

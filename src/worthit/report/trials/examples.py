@@ -33,7 +33,8 @@ def read_examples(store: Store, report: Report) -> Examples:
     """The biggest losses to the baseline and the biggest wins; a tie is neither. No task is shown twice."""
     facts = read_facts(store, report.run_id, report.judging_id, report.primary_baseline)
     plain = {report.primary_baseline, *(test.control for test in report.controls)}
-    subjects = [subject for subject in report.subjects if subject not in plain] or report.subjects
+    scored = [subject for subject in report.subjects if subject in facts.overall]
+    subjects = [subject for subject in scored if subject not in plain] or scored
     gaps = [gap for name in subjects for gap in read_gaps(store, facts, name) if gap.category in report.categories]
     gaps.sort(key=lambda gap: (gap.delta or 0, gap.score))
 
