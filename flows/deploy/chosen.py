@@ -8,6 +8,7 @@ from worthit.flows.stored_report import read_report
 from worthit.models.price_list import provider_of
 from worthit.report.run.report import Report
 from worthit.spec.benchmark import Settings
+from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 from worthit.spec.logged import as_named
 from worthit.spec.subject import Subject, stored_subject
@@ -41,10 +42,13 @@ class Chosen:
 
 def read_chosen(store: Store, run_id: str) -> Chosen:
     _, judging_id = find_judging(store, None, run_id)
-    name = _decided(read_report(store, run_id, judging_id))
+    name = _decided(report := read_report(store, run_id, judging_id))
     run = read_stored_run(store, run_id, judging_id, to_generate=True)
     subject = stored_subject(json.loads(next(row["definition"] for row in run.subject_rows if row["subject"] == name)))
     subject, notes = _as_plain_call(subject, run) if subject.is_logged else (subject, [])
+    if report.status != "complete":
+        resume = command_line("resume", run_id, home=store.home)
+        notes.insert(0, f"The run stopped early, so its choice may change if you finish it with `{resume}`.")
     known = trial_costs(store, run_id, [name])["cost"].drop_nulls()
     mean_usd = known.sum() / len(known) if len(known) else None
     return Chosen(

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from worthit.flows.deploy.new_files import NewFile, Written
 from worthit.models.pricing import Pricing
 from worthit.readers.sampling import sample_of
 from worthit.spec.benchmark import DEFAULT_MIN_RUNS, JUDGING_KEYS
+from worthit.spec.digest import digest
 from worthit.spec.figures import about_usd, counted, listed, usd
 from worthit.spec.function import Function
 from worthit.spec.groups import slice_value
@@ -23,6 +25,7 @@ from worthit.spec.plain_values import Plain, typed
 from worthit.spec.secrets import MASK
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
+from worthit.stats.monitor import SPOT_CHECK
 
 BENCHMARK, TASKS = "benchmark.yaml", "tasks.jsonl"
 MOST_TRIALS = 300
@@ -54,11 +57,11 @@ def guard_of(chosen: Chosen) -> Written:
         # An unknown key stops the run, which would otherwise send the placeholder as if it were the credential.
         keys = {"fill_in_and_then_delete_this_key": masked} | _with_placeholders(keys)
     text = _HEADER + yaml.dump(keys, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
-    rows = "".join(json.dumps(_row(task), ensure_ascii=False) + "\n" for task in chosen.tasks)
-    images = {_file_of(image): image.data for task in chosen.tasks for image in task.images}
+    rows = "".join(json.dumps(_row(task), ensure_ascii=False) + "\n" for task in night.tasks)
+    images = {_file_of(image): image.data for task in night.tasks for image in task.images}
     files = [
         NewFile(BENCHMARK, text.encode(), "The benchmark that guards the subject."),
-        NewFile(TASKS, rows.encode(), f"Its {counted(len(chosen.tasks), 'task')}."),
+        NewFile(TASKS, rows.encode(), f"Its {counted(len(night.tasks), 'task')}."),
         *(NewFile(name, data, "Their images.", "images/") for name, data in images.items()),
     ]
     return Written(files, list(_notes(chosen, night, masked)))
@@ -66,7 +69,7 @@ def guard_of(chosen: Chosen) -> Written:
 
 def _night(chosen: Chosen) -> _Night:
     """A further task tells more than a repetition does, so repetitions go first."""
-    tasks = sample_of(chosen.tasks, MOST_TRIALS, seed=0) if len(chosen.tasks) > MOST_TRIALS else chosen.tasks
+    tasks = _sample(chosen) if len(chosen.tasks) > MOST_TRIALS else chosen.tasks
     # A sequential test needs no repetitions, but they are the gate's evidence.
     wanted = max(chosen.settings.runs, DEFAULT_MIN_RUNS) if chosen.settings.until_clear else chosen.settings.runs
     runs = max(1, min(wanted, MOST_TRIALS // len(tasks)))
@@ -90,6 +93,19 @@ def _night(chosen: Chosen) -> _Night:
     return _Night(tasks, runs, models, cost_usd, max(LEAST_CEILING_USD, math.ceil(round(HEADROOM * cost_usd, 6))))
 
 
+def _sample(chosen: Chosen) -> list[Task]:
+    """A plain one would hold too few tasks of a rare slice for the gate to see it fail."""
+    drawn = {task.id for task in sample_of(chosen.tasks, MOST_TRIALS, seed=0)}
+    slices = defaultdict(list)
+    for task in chosen.tasks:
+        values = [(column, slice_value(task.metadata.get(column))) for column in chosen.settings.slices]
+        for key in [task.category, *(pair for pair in values if pair[1] is not None)]:
+            slices[key].append(task.id)
+    for task_ids in slices.values():
+        drawn.update(sorted(task_ids, key=lambda id: (id not in drawn, digest(id)))[:SPOT_CHECK])
+    return [task for task in chosen.tasks if task.id in drawn]
+
+
 def _keys(chosen: Chosen, night: _Night) -> dict[str, Any]:
     settings = chosen.settings.model_dump(mode="json", exclude_defaults=True)
     subject = chosen.subject.model_dump(mode="json", exclude_defaults=True)
@@ -98,24 +114,19 @@ def _keys(chosen: Chosen, night: _Night) -> dict[str, Any]:
     system = settings.get("system")
     if chosen.is_from_logs and system:  # Only a subject can replace a logged system text.
         subject["system"], system = system, None
-    is_sampled = len(night.tasks) < len(chosen.tasks)
     models = settings.get("models", {})  # An agent may call any of them.
     keys = {
         "name": f"{chosen.settings.name}-guard",
         "model": chosen.subject.model,
         "system": system,
         "subjects": [{"name": chosen.subject.label} | subject],
-        "tasks": {"path": TASKS, "sample": MOST_TRIALS} if is_sampled else TASKS,
+        "tasks": TASKS,
         "judge_model": chosen.judges,
         "runs": night.runs,
         "min_runs": min(night.runs, chosen.settings.min_runs),
         "max_cost_usd": night.ceiling_usd,
         "margin": chosen.settings.margin,
-        "slices": [
-            column
-            for column in chosen.settings.slices
-            if any(slice_value(task.metadata.get(column)) for task in night.tasks)
-        ],
+        "slices": chosen.settings.slices,
         "gate": {key: limit for key, limit in settings.get("gate", {}).items() if key != "match"},
         **{key: value for key, value in settings.items() if key in _CARRIED_OVER},
         "baseline": False,
@@ -158,8 +169,6 @@ def _notes(chosen: Chosen, night: _Night, masked: list[str]) -> Iterator[str]:
         )
     else:
         yield f"{running}, for {about_usd(night.cost_usd)}. The ceiling is {usd(night.ceiling_usd)}."
-    if missed := sorted({task.category for task in chosen.tasks} - {task.category for task in night.tasks}):
-        yield f"The sample has no task of {first_few(missed)}. To guard those too, raise `sample` and `max_cost_usd`."
     if chosen.is_from_logs:
         yield (
             f"{TASKS} has logged calls, which may hold your customers' data. Check that before you commit it. Each"

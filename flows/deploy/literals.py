@@ -44,10 +44,12 @@ class Variables:
         self.places: dict[str, str] = {}
         """What each one stands for."""
 
-    def reading(self, *path: str) -> str:
-        """`path` leads to the credential, from the model's name."""
+    def reading(self, *path: str, within: str = MASK) -> str:
+        """`path` leads to the credential, from the model's name. `within` is the stored text that it is a part of."""
         name = re.sub(r"[^A-Z0-9]+", "_", f"{path[0]} {' '.join(path[1:])}".upper()).strip("_")
         self.places[name := f"ANSWER_{name}"] = f"{'.'.join(path[1:])} of {path[0]}"
+        if within != MASK:
+            self.places[name] += f', for the … in "{within.replace(MASK, "…")}"'
         return f'os.environ["{name}"]'
 
     def unmasked(self, value: Any, *path: str) -> Any:
@@ -60,5 +62,6 @@ class Variables:
         first, *rest = value.split(MASK)
         terms = [literal(first)]
         for number, after in enumerate(rest, 1):
-            terms += [self.reading(*path, str(number)) if len(rest) > 1 else self.reading(*path), literal(after)]
+            own_path = (*path, str(number)) if len(rest) > 1 else path
+            terms += [self.reading(*own_path, within=value), literal(after)]
         return Code(" + ".join(term for term in terms if term != '""'))

@@ -30,7 +30,8 @@ def with_prompts_in_files(chosen: Chosen) -> tuple[Chosen, Written]:
         return owner.model_copy(update={"system": system, "template": template})
 
     shared_name = "system" if chosen.subject.system is None else "benchmark-system"
-    shared = filed(chosen.settings.system, shared_name, "The system text that the tasks share.")
+    purpose = "The tasks' system text, which `answer` sends unless you pass one."
+    shared = filed(chosen.settings.system, shared_name, purpose)
     subject = with_files(chosen.subject, "", "the subject")
     roles = {
         name: with_files(role, re.sub(r"[^\w-]", "_", name) + "-", f"the role {name}")

@@ -11,6 +11,7 @@ from support.benchmarks import CALL_USD, PRICE, tasks, write_benchmark
 from support.deployed import MODELS, decided, guard, number_in, right_but_for_the_baseline, sums, written
 from support.judges import by_merit, scripted_pairs
 from support.provider import default_script
+from support.searches import usual_script, write_search
 from worthit.flows.nightly import nightly_benchmark
 from worthit.flows.readiness import require_ready
 from worthit.flows.sweep import plan_sweep
@@ -57,6 +58,25 @@ def test_a_large_sequential_run_gives_a_fixed_sample_under_a_ceiling_from_its_co
     report = guard(cli)
     assert (report["status"], report["totalCostUsd"]) == ("complete", pytest.approx(300 * CALL_USD))
     assert cli.value("select count(*) from acceptances") == 1
+
+
+def test_the_sample_keeps_a_rare_slice_so_that_its_failure_is_caught(cli, provider):
+    provider.script = right_but_for_the_baseline
+    given = [task | {"metadata": {"lang": "en" if n % 100 else "de"}} for n, task in enumerate(sums(1000))]
+    decided(cli, {"model": "openai/small"}, tasks=given, slices=["lang"], until_clear=True)
+    cli("export", "latest", "--deploy", "out")
+    guard(cli)
+
+    provider.script = lambda request: right_but_for_the_baseline(request) if number_in(request) % 100 else "No."
+
+    assert "lang=de" in guard(cli, code=4)["gate"]["headline"]
+
+
+def test_the_choice_of_a_stopped_run_comes_with_the_way_to_finish_it(cli, provider):
+    provider.script = usual_script
+    cli("optimize", write_search("flash", "deep"), "--max-cost", 0.15, code=3)
+
+    assert "The run stopped early, so its choice may change" in cli("export", "latest", "--deploy", "out").words
 
 
 @pytest.mark.parametrize("is_logged", [False, True])

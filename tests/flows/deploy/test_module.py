@@ -132,6 +132,9 @@ def logged_calls():
             ]
         if n == 5:
             said = [{"role": "user", "content": [{"type": "text", "text": "Message 5"}, picture()]}]
+        if n == 7:
+            parts = [{"type": "text", "text": text} for text in ("Context", "Message 7")]
+            said = [{"role": "user", "name": "customer", "content": parts}]
         calls.append(logs.pair(f"c{n}", said, answer, request=request))
     return calls
 
@@ -191,6 +194,7 @@ def test_credentials_that_the_run_masked_come_from_variables(cli, provider, monk
     words = cli("export", "latest", "--deploy", "out").words
 
     assert not [name for name, content in written().items() if secret.encode() in content or b"[masked]" in content]
+    assert 'for the … in "Bearer …"' in words
     values = {"API_BASE_LOGIN": f"me:{secret}1", "API_BASE_API_KEY": f"{secret}2"}
     for name, value in (values | {"EXTRA_HEADERS_X_TEAM": f"{secret}3"}).items():
         assert f"ANSWER_OPENAI_SMALL_{name}" in words
