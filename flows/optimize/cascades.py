@@ -11,7 +11,7 @@ from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.logged import as_named
 from worthit.spec.model_settings import ModelSettings
-from worthit.spec.search import MOST_IN_CASCADES, Cascades, key_of
+from worthit.spec.search import MOST_IN_CASCADES, Cascades, key_of, unused_name
 from worthit.spec.short_answers import AnswerKind
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.spec.task import Task
@@ -94,7 +94,8 @@ def _logged_model(plan: RunPlan, logged: PythonSubject) -> str:
 
 def _resamples(plan: RunPlan, members: Sequence[PythonSubject], baseline_model: str) -> dict[str, str]:
     """For the cheapest candidates, of those whose two samples may cost less than the baseline's one."""
-    estimator, taken, resamples = Estimator(plan.settings), {subject.name for subject in plan.subjects}, {}
+    estimator, taken = Estimator(plan.settings), {subject.name for subject in plan.subjects}
+    resamples: dict[str, str] = {}
 
     def rate(model: str | None) -> float:
         price = estimator.price(str(model))
@@ -102,9 +103,5 @@ def _resamples(plan: RunPlan, members: Sequence[PythonSubject], baseline_model: 
 
     for member in sorted(members, key=lambda member: rate(member.model))[:MOST_IN_CASCADES]:
         if 2 * rate(member.model) < rate(baseline_model):
-            name = f"{member.name}-again"
-            while name in taken:
-                name += "-2"
-            resamples[member.name] = name
-            taken.add(name)
+            resamples[member.name] = unused_name(f"{member.name}-again", {*taken, *resamples.values()})
     return resamples

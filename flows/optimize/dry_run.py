@@ -83,12 +83,10 @@ def _between(least: list[Spender], most: list[Spender]) -> Iterator[Spender]:
 
 def _in_words(planned: SearchPlan) -> Iterator[str]:
     search = planned.search
-    resamples = search.cascades.resamples if search.cascades else {}
-    candidates = [name for name in search.candidates if name not in resamples.values()]
     source = ", which come from the price list" * bool(search.proposed)
-    yield f"The baseline is {search.baseline}. The candidates are {listed(candidates)}{source}."
+    yield f"The baseline is {search.baseline}. The candidates are {listed(search.own_candidates)}{source}."
     if search.cascades:
-        twice = ', and a name that ends in "again" is a second sample for those' * bool(resamples)
+        twice = ', and a name that ends in "again" is a second sample for those' * bool(search.cascades.resamples)
         yield f"Cascades are scored from their outputs{twice}."
     else:
         yield str(planned.without_cascades)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import math
+from dataclasses import replace
 
 import polars as pl
 
@@ -76,10 +77,10 @@ class SearchSteps:
     def _end_the_round(self, search: Search) -> Search:
         context, settings = self._context, self._context.plan.settings
         with context.open_run() as store:
-            stored = read_searched(store, context.run_id, context.judging_id, search, search.candidates)
+            stored = read_searched(store, context.run_id, context.judging_id, search, self._subjects)
         if search.cascades and search.rounds_begun == 1:
             search = search.model_copy(update={"cascades": self._without_free_keys(search.cascades, stored.trials)})
-        found = searched(search, stored, settings.slices)
+        found = searched(search, replace(stored, subjects=[search.baseline, *search.candidates]), settings.slices)
         later = after_a_round(search, found, settings.margin, is_last=search.rounds_begun == len(search.rounds))
         if later.is_searching and not self._has_money_for(later, stored.trials):
             # With nothing to confirm yet, the money is best spent on searching on.
@@ -89,9 +90,7 @@ class SearchSteps:
         limited = dict(stored.trials.group_by("subject").agg(is_limited.mean()).sort("subject").iter_rows())
         members = search.cascades.members if search.cascades else ()
         unreadable = {name: float((own == "").mean()) for name, own in found.answers.items() if name in members}
-        return later.model_copy(
-            update={"limited": search.limited | limited, "unreadable": search.unreadable | unreadable}
-        )
+        return later.model_copy(update={"limited": limited, "unreadable": search.unreadable | unreadable})
 
     def _without_free_keys(self, cascades: Cascades, trials: pl.DataFrame) -> Cascades:
         """No two replies word a reason alike, so a key that holds one would escalate every task."""
@@ -133,8 +132,7 @@ class SearchSteps:
 
 def _in_words(search: Search) -> str:
     if search.is_searching:
-        resamples = search.cascades.resamples.values() if search.cascades else ()
-        candidates = counted(sum(name not in resamples for name in search.candidates), "candidate")
+        candidates = counted(len(search.own_candidates), "candidate")
         return f"Searching with {candidates}, up to task {len(search.begun_tasks):,}."
     if not search.finalists:
         return "The search found no set-up that is worth testing."

@@ -6,7 +6,7 @@ from typing import get_args
 from worthit.spec.search import Search
 from worthit.stages.rank.comparison import Comparison
 from worthit.stages.rank.decision import Decision, NotToSwitch, decide, withheld
-from worthit.stages.rank.search import is_too_slow
+from worthit.stages.rank.search import p95_latency_ms
 from worthit.stats.levels import EQUAL_WITHIN
 from worthit.stats.monitor import Monitor
 from worthit.stats.ratios import cost_ratio
@@ -70,7 +70,7 @@ def _reason_to_keep(search: Search, row: Comparison, usual: Decision, *, is_weak
         return "no-gain"
     if is_weak:
         return "weak-slice"
-    if is_too_slow(search, row.sample.mine):
+    if search.is_too_slow(p95_latency_ms(row.sample.mine)):
         return "too-slow"
     if row.verdict != "non-inferior":
         return "may-be-good-enough"

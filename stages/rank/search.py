@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from worthit.spec.search import MOST_FINALISTS, MOST_IN_CASCADES, Cascades, Search, SearchOutcome, Setup
+from worthit.spec.search import MOST_FINALISTS, MOST_IN_CASCADES, Cascades, Search, SearchOutcome, Setup, unused_name
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
 from worthit.stages.rank.searched import Searched
@@ -62,10 +62,6 @@ def p95_latency_ms(side: Side) -> float | None:
     return round(float(np.quantile(known, 0.95, method="inverted_cdf")), 3) if len(known) else None
 
 
-def is_too_slow(search: Search, side: Side) -> bool:
-    return search.max_latency_s is not None and (p95_latency_ms(side) or 0) > 1000 * search.max_latency_s
-
-
 def _estimates(search: Search, found: Searched, margin: float) -> list[_Estimate]:
     def estimate(name: str, first: str, second: str | None = None) -> Iterator[_Estimate]:
         pair = Pair("search", OVERALL, name, search.baseline, found.sample(first, second))
@@ -84,8 +80,7 @@ def _estimates(search: Search, found: Searched, margin: float) -> list[_Estimate
             )
             yield _Estimate(setup, row)
 
-    resamples = search.cascades.resamples.values() if search.cascades else ()
-    estimates = [it for name in search.candidates if name not in resamples for it in estimate(name, name)]
+    estimates = [it for name in search.own_candidates for it in estimate(name, name)]
     names = {setup.members: setup.name for setup in search.setups}
     for first, second in _pairs(search, search.cascades, estimates) if search.cascades else ():
         if (members := frozenset([first, second])) not in names:
@@ -106,10 +101,7 @@ def _pairs(search: Search, cascades: Cascades, singles: list[_Estimate]) -> list
 
 def _new_name(search: Search, first: str, second: str, taken: set[str]) -> str:
     is_twice = search.cascades and search.cascades.resamples.get(first) == second
-    name = f"cascade-{first}-twice" if is_twice else f"cascade-{first}+{second}"
-    while name in taken:
-        name += "-2"
-    return name
+    return unused_name(f"cascade-{first}-twice" if is_twice else f"cascade-{first}+{second}", taken)
 
 
 def _weak_slice(row: Comparison, slices: Sequence[Slice], margin: float) -> str | None:
@@ -131,7 +123,7 @@ def _most_needed(search: Search, estimates: list[_Estimate], margin: float) -> f
         it.row.cost_ratio_high or it.row.cost_ratio
         for it in estimates
         if it.row.cost_ratio is not None and (it.row.ci_low or 0) >= -margin
-        if not (it.setup.weak_slice or it.setup.escalated_share == 0 or is_too_slow(search, it.row.sample.mine))
+        if not (it.setup.weak_slice or it.setup.escalated_share == 0 or search.is_too_slow(it.setup.p95_latency_ms))
     ]
     return min([1.0, *sorted(sure)[MOST_FINALISTS - 1 :]])
 
@@ -161,7 +153,7 @@ def _outcome(search: Search, estimate: _Estimate, margin: float) -> SearchOutcom
         return "too-expensive"
     if row.paired_delta is None or row.paired_delta <= -margin + EQUAL_WITHIN:
         return "too-low"
-    return "too-slow" if is_too_slow(search, row.sample.mine) else "runner-up"
+    return "too-slow" if search.is_too_slow(estimate.setup.p95_latency_ms) else "runner-up"
 
 
 def _shortlist(estimates: list[_Estimate], margin: float) -> list[str]:
@@ -179,7 +171,7 @@ def _nearest(search: Search, estimates: list[_Estimate], margin: float) -> dict[
         return {}
     nearest = max(cheaper, key=lambda it: it.row.paired_delta or 0)
     row = nearest.row
-    if nearest.setup.weak_slice or is_too_slow(search, row.sample.mine):  # More tasks would not mend that.
+    if nearest.setup.weak_slice or search.is_too_slow(nearest.setup.p95_latency_ms):  # Tasks won't mend that.
         return {"nearest": row.subject}
     units = 0 if (row.ci_high or 0) < -margin else units_to_confirm(row.sample, margin, MOST_FINALISTS)
     return {"nearest": row.subject, "more_tasks": units and round(units * row.tasks / row.groups)}

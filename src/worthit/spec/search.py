@@ -1,6 +1,6 @@
 """A search for a cheaper set-up: its plan, and how far it has come. Each step stores the whole of it."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -75,6 +75,12 @@ def _role_of(subject: Subject) -> Role:
     return Role(model=subject.model, params=subject.params, system=subject.system, template=subject.template)
 
 
+def unused_name(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "-2"
+    return name
+
+
 def key_of(field: str) -> str:
     """The last key of a field's name, such as `note` of `items[].note`."""
     return field.rpartition(".")[2].removesuffix("[]")
@@ -120,6 +126,15 @@ class Search(Part):
     @cached_property
     def begun_tasks(self) -> dict[str, None]:
         return dict.fromkeys(task_id for task_ids in self.rounds[: self.rounds_begun] for task_id in task_ids)
+
+    @property
+    def own_candidates(self) -> list[str]:
+        """Without those that only give another's second sample."""
+        resamples = self.cascades.resamples.values() if self.cascades else ()
+        return [name for name in self.candidates if name not in resamples]
+
+    def is_too_slow(self, p95_latency_ms: float | None) -> bool:
+        return self.max_latency_s is not None and (p95_latency_ms or 0) > 1000 * self.max_latency_s
 
     @property
     def begun_finalists(self) -> list[Setup]:

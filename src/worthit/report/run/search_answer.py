@@ -143,7 +143,7 @@ def _flaw(ranked: Ranked, search: Search, nearest: ConsideredSetup) -> str | Non
         return failure_in_slices(decision.weaknesses).partition(": ")[2]
     if nearest.outcome == "weak-slice":
         return f"it is weak in {nearest.weak_slice}"
-    if decision.reason == "too-slow" or (decision.reason == "no-finalist" and _is_over_the_limit(search, nearest)):
+    if search.is_too_slow(nearest.p95_latency_ms):
         return f"its 95th percentile of latency is {figures.duration(nearest.p95_latency_ms)}"
     if decision.reason == "length":
         pairs = pair_score(ranked, nearest.name)
@@ -185,10 +185,6 @@ def _unsettled_slice(ranked: Ranked) -> str | None:
     )
 
 
-def _is_over_the_limit(search: Search, setup: Setup) -> bool:
-    return search.max_latency_s is not None and (setup.p95_latency_ms or 0) > 1000 * search.max_latency_s
-
-
 def _near(ranked: Ranked) -> str:
     baseline = str(ranked.facts.baseline)
     reference = "the logged answers" if ranked.facts.kinds[baseline] == LOGGED else baseline
@@ -221,7 +217,7 @@ def _extent(ranked: Ranked, search: Search, setups: list[ConsideredSetup]) -> It
         yield "It ended early to leave money for the confirmation."
     if _tested(ranked):
         yield "The verdicts rest on other tasks."
-    if setups and _is_over_the_limit(search, setups[0]):
+    if setups and search.is_too_slow(setups[0].p95_latency_ms):
         slow = figures.duration(setups[0].p95_latency_ms)
         yield f"With a 95th percentile of {slow}, {search.baseline} itself is over --max-latency."
     if ranked.facts.is_rejudging:
