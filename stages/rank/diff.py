@@ -15,7 +15,7 @@ from worthit.stages.rank.costs import Costs, Unit, costs_of
 from worthit.stages.rank.families import Design, monitored
 from worthit.stages.rank.gate import GateTest, Held, gate_tests
 from worthit.stages.rank.reference import Reference
-from worthit.stages.rank.slices import Slice, category_slices, column_slices, label_slices
+from worthit.stages.rank.slices import Slice, all_slices
 from worthit.stages.rank.table import ScoreTable, group_numbers, score_table
 from worthit.stats.fixed import fixed_test
 from worthit.stats.monitor import Monitor
@@ -80,11 +80,7 @@ def against_reference(facts: Facts, reference: Reference, limits: GateSettings) 
     gated = Gated(facts, reference, limits, costs.unit, samples, changes, [], reference.obstacle_for(facts))
     if not reference.fits(facts):
         return gated
-    slices = [
-        *category_slices(facts.tasks),
-        *column_slices(facts.tasks, facts.settings.get("slices", [])),
-        *label_slices(facts.tasks),
-    ]
+    slices = all_slices(facts.tasks, facts.settings.get("slices", []))
     tests = gate_tests(_held(unread | samples, changes), slices, limits, is_pooled=bool(reference.pooled_run_ids))
     return replace(
         gated,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
-from worthit.stages.rank.slices import LABEL, Slice
+from worthit.stages.rank.slices import LABEL, Slice, partial_slices
 from worthit.stages.rank.table import ScoreTable, as_far_as_read
 from worthit.stats.betting import sequential_test
 from worthit.stats.fixed import fixed_test
@@ -39,7 +39,7 @@ class Design:
     @property
     def parts(self) -> list[Slice]:
         """The slices that count in the decision. A run's only category is the whole run."""
-        return _partial([*self.categories, *self.slices, *self.labels])
+        return partial_slices([*self.categories, *self.slices, *self.labels])
 
     @property
     def test(self) -> Test:
@@ -66,8 +66,8 @@ def _in_parts(design: Design, against_baseline: list[Comparison], against_best: 
     ]
     return [
         *in_parts,
-        *in_slices(design, BEST_IN_SLICE, against_best, _partial([*design.categories, *design.slices])),
-        *_in_labels(replace(design, labels=_partial(design.labels)), BEST_IN_SLICE, against_best),
+        *in_slices(design, BEST_IN_SLICE, against_best, partial_slices([*design.categories, *design.slices])),
+        *_in_labels(replace(design, labels=partial_slices(design.labels)), BEST_IN_SLICE, against_best),
         *_in_fields(design, [*against_baseline, *against_best]),
         *_worst_cases(design, in_parts),
     ]
@@ -104,10 +104,6 @@ def _in_fields(design: Design, overall: Sequence[Comparison]) -> list[Comparison
         pairs.append(Pair(FIELD, f"{FIELD}={name}", row.subject, row.reference, sample.on(whole.counted)))
     test = sequential_test if design.monitor else functools.partial(fixed_test, is_sparse=True)
     return compare(with_tasks(pairs), test, design.margin)
-
-
-def _partial(slices: Sequence[Slice]) -> list[Slice]:
-    return [part for part in slices if not part.rows.all()]
 
 
 def _sliced(design: Design, family: str, overall: Sequence[Comparison], slices: Sequence[Slice]) -> list[Pair]:

@@ -100,7 +100,7 @@ def _pairs(search: Search, cascades: Cascades, singles: list[_Estimate]) -> list
 
 
 def _new_name(search: Search, first: str, second: str, taken: set[str]) -> str:
-    is_twice = search.cascades and search.cascades.resamples.get(first) == second
+    is_twice = search.is_sampled_twice(first, second)
     return unused_name(f"cascade-{first}-twice" if is_twice else f"cascade-{first}+{second}", taken)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from worthit.spec.search import Search, Setup
 from worthit.spec.short_answers import short_answer
 from worthit.stages.rank.comparison import Comparison, Pair, compare, with_tasks
-from worthit.stages.rank.slices import Slice, deciding_slices
+from worthit.stages.rank.slices import Slice, all_slices, partial_slices
 from worthit.stages.rank.table import ScoreTable, group_numbers, side_of_trials
 from worthit.stats.fixed import fixed_test
 from worthit.stats.sample import Mask, Sample, Side
@@ -35,7 +35,7 @@ class Searched:
 
     @functools.cached_property
     def slices(self) -> list[Slice]:
-        return deciding_slices(self.tasks, self.columns)
+        return partial_slices(all_slices(self.tasks, self.columns))
 
     def agree(self, first: str, second: str) -> Mask:
         return np.asarray((self.answers[first] == self.answers[second]) & (self.answers[first] != ""))
@@ -92,7 +92,7 @@ def in_pooled_slices(
     Either half of a rare slice may be too small to show a failure. These can only rule a finalist out, so they need
     no fresh tasks, and no allowance for stopping early.
     """
-    slices = deciding_slices(pl.concat([fresh_tasks, found.tasks]), found.columns)
+    slices = partial_slices(all_slices(pl.concat([fresh_tasks, found.tasks]), found.columns))
     groups = np.concatenate([fresh.groups, found.table.groups + len(fresh.groups)])
 
     def of(setup: Setup) -> list[Comparison]:

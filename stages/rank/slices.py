@@ -29,9 +29,13 @@ class Slice:
         return self.value if self.column is None else f"{self.column}={self.value}"
 
 
-def deciding_slices(tasks: pl.DataFrame, columns: Iterable[str]) -> list[Slice]:
-    """By category, by these columns and by expected label. One that has all the tasks is none."""
-    slices = [*category_slices(tasks), *column_slices(tasks, columns), *label_slices(tasks)]
+def all_slices(tasks: pl.DataFrame, columns: Iterable[str]) -> list[Slice]:
+    """By category, by these columns and by expected label."""
+    return [*category_slices(tasks), *column_slices(tasks, columns), *label_slices(tasks)]
+
+
+def partial_slices(slices: Iterable[Slice]) -> list[Slice]:
+    """Without those that have all the tasks."""
     return [part for part in slices if not part.rows.all()]
 
 

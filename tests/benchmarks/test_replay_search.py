@@ -1,8 +1,5 @@
 """A quick, seeded version of benchmarks/replay_search.py, on answers that are made up to be like the recorded ones."""
 
-import importlib
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -13,9 +10,8 @@ SKILLS = {"pro": 1.3, "flash": 0.8, "deep": 0.8, "large": 0.0, "medium": 0.0, "s
 
 
 @pytest.fixture
-def replay(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    return importlib.import_module("replay_search")
+def replay(script):
+    return script("replay_search")
 
 
 def test_a_cascade_is_confirmed_where_no_single_model_is_good_enough(replay):

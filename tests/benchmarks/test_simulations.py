@@ -1,16 +1,7 @@
 """A quick part of the simulations in benchmarks/."""
 
-import importlib
-from pathlib import Path
-
 import numpy as np
 import pytest
-
-
-@pytest.fixture
-def script(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    return importlib.import_module
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Moving runs into and out of a home."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,22 +37,19 @@ def export_run(
     """
     if file is None and deploy is None:
         raise InputError("Say what to write: the run with --output FILE, or its chosen subject with --deploy DIR.")
-    with reading(home) as store:
-        run_id = find_whole_run(store, run)
+    with reading(home) as store, contextlib.ExitStack() as unless_it_fails:
+        run_id, deployment = find_whole_run(store, run), None
         if has_running_judging(store, run_id):
             raise InputError(f"Run {run_id} is still running. Export it when it has ended.")
-        if deploy is None:
-            with writing(Path(str(file))) as draft:
-                write_export(store, run_id, draft)
-            return None
-        from worthit.flows.deploy import deploying  # A plain export is spared litellm's import.
+        if deploy is not None:
+            from worthit.flows.deploy import deploying  # A plain export is spared litellm's import.
 
-        with deploying(store, run_id, Path(deploy)) as deployment:
-            if file is not None:
-                if Path(file).resolve() in [path.resolve() for path in deployment.files]:
-                    raise InputError(f"{file} is one of the files that --deploy writes. Name another --output.")
-                with writing(Path(file)) as draft:
-                    write_export(store, run_id, draft)
+            deployment = unless_it_fails.enter_context(deploying(store, run_id, Path(deploy)))
+        if file is not None:
+            if deployment and Path(file).resolve() in [path.resolve() for path in deployment.files]:
+                raise InputError(f"{file} is one of the files that --deploy writes. Name another --output.")
+            with writing(Path(file)) as draft:
+                write_export(store, run_id, draft)
         return deployment
 
 

@@ -57,9 +57,13 @@ def rounded_up(value: float) -> str:
     return score(math.ceil(round(100 * value, 6)) / 100)
 
 
-def about_usd(amount: float) -> str:
+def roughly(estimate: float) -> float:
     """Two significant digits, which is all that an estimate has."""
-    rounded = float(f"{amount:.2g}")
+    return float(f"{estimate:.2g}")
+
+
+def about_usd(amount: float) -> str:
+    rounded = roughly(amount)
     return f"about {f'${rounded:,.0f}' if rounded >= 10 else usd(rounded)}" if amount else "nothing"
 
 

@@ -133,6 +133,10 @@ class Search(Part):
         resamples = self.cascades.resamples.values() if self.cascades else ()
         return [name for name in self.candidates if name not in resamples]
 
+    def is_sampled_twice(self, first: str, second: str | None) -> bool:
+        """Whether the two of a cascade are one candidate."""
+        return self.cascades is not None and self.cascades.resamples.get(first) == second
+
     def is_too_slow(self, p95_latency_ms: float | None) -> bool:
         return self.max_latency_s is not None and (p95_latency_ms or 0) > 1000 * self.max_latency_s
 

@@ -206,6 +206,11 @@ class Facts:
         return [name for name, kind in self.kinds.items() if kind != LOGGED]
 
     @property
+    def shared_usd(self) -> float:
+        """What the judge and the simulated users cost, which is no subject's own cost."""
+        return float(self.spend.filter(pl.col("kind").is_in(["judge", "user"]))["cost_usd"].sum())
+
+    @property
     def can_judge_again(self) -> bool:
         """Whether resuming may fill a missing score."""
         is_hopeless = self.judging["kind"] == "import" or self.judging["stop_reason"] == "judge"

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from worthit.spec.errors import InputError
+from worthit.spec.subject import CASCADE
 from worthit.warehouse.agent_trials import read_agent_trials
 from worthit.warehouse.agreement import read_agreement
 from worthit.warehouse.answers import read_answers
@@ -257,7 +258,7 @@ def _partial_blocks(
 
 
 def _with_escalations(store: Store, run_id: str, subjects: pl.DataFrame, trials: pl.DataFrame) -> pl.DataFrame:
-    cascades = subjects.filter(pl.col("definition").str.json_path_match("$.pattern") == "cascade")["subject"].to_list()
+    cascades = subjects.filter(pl.col("definition").str.json_path_match("$.pattern") == CASCADE)["subject"].to_list()
     if not cascades:
         return trials.with_columns(is_escalated=pl.lit(None, pl.Boolean))
     escalated = store.frame(_ESCALATED, run=run_id, subjects=cascades)

@@ -132,7 +132,8 @@ def _finding(ranked: Ranked, row: Comparison, controls: list[ControlTest]) -> It
         case "better-in-a-slice":
             yield f"Better in {_slices(decision.better_slices)}, and as good overall: {scored}."
         case "weak-slice":
-            yield f"{failure_in_slices(_weaknesses_of(decision, row.subject))}."
+            weak = _weaknesses_of(decision, row.subject)
+            yield f"Not {'shown to be ' if weak[0].is_worst_case else ''}good enough: {failure_in_slices(weak)}."
             yield f"Overall, {scored}."
         case "higher-on-these-tasks":
             yield f"{_on_these_tasks(row)}."
@@ -241,9 +242,9 @@ def _weaknesses_of(decision: Decision, subject: str | None) -> list[Weakness]:
 
 def failure_in_slices(weaknesses: list[Weakness]) -> str:
     worst = weaknesses[0]
-    words = f"Not good enough: {worst.subject} scored {figures.score(worst.mean)} in {worst.slice}"
+    words = f"{worst.subject} scored {figures.score(worst.mean)} in {worst.slice}"
     if worst.is_worst_case:
-        words = f"Not shown to be good enough: {worst.subject} lacks scores in {worst.slice}"
+        words = f"{worst.subject} lacks scores in {worst.slice}"
     words += f", where {worst.reference} scored {figures.score(worst.reference_mean)}"
     others = [name for name in dict.fromkeys(weak.slice for weak in weaknesses) if name != worst.slice]
     return f"{words}, and it is also weak in {_slices(others)}" if others else words

@@ -37,7 +37,7 @@ def resume_command(facts: Facts) -> str:
     if facts.judging["stop_reason"] != "budget":
         return facts.command("resume")
     ceiling_usd = max(_expected_usd(facts), facts.judging["max_cost_usd"] or 0) * _ROOM
-    return facts.command("resume", "--max-cost", f"{float(f'{ceiling_usd:.2g}'):g}")
+    return facts.command("resume", "--max-cost", f"{figures.roughly(ceiling_usd):g}")
 
 
 def explainer_of(facts: Facts) -> str | None:
@@ -53,10 +53,10 @@ def _expected_usd(facts: Facts) -> float:
     spend = facts.spend.filter(pl.col("kind") != "imported")
     if not facts.judging["is_default"]:  # The ceiling of a further judging covers only its own calls.
         spend = spend.filter(kind="judge")
-    trials = facts.planned_blocks * facts.subjects.height
+    spent_usd = float(spend["cost_usd"].sum())
     if facts.search:  # It stops when its answer is clear, and most of its subjects do few tasks.
-        return 2 * float(spend["cost_usd"].sum())
-    return float(spend["cost_usd"].sum()) * trials / max(facts.subjects.height, facts.trials.height)
+        return 2 * spent_usd
+    return spent_usd * (facts.planned_blocks * facts.subjects.height) / max(facts.subjects.height, facts.trials.height)
 
 
 def _finishing(facts: Facts) -> Iterator[tuple[str, str]]:

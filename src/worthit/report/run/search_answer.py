@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
 from worthit.report.run import agreement
 from worthit.report.run.answer import by_people, failure_in_slices
@@ -28,8 +27,9 @@ _LARGE_GAP, _FEWEST_TASKS = 0.5, 3
 
 
 def search_part(ranked: Ranked, search: Search) -> SearchReport:
-    decision, setups = ranked.decision, {setup.name: _considered(ranked, search, setup) for setup in search.setups}
-    nearest, row = setups.get(decision.challenger or ""), _tested(ranked).get(decision.challenger or "")
+    decision, tested = ranked.decision, {name: row for name, row in ranked.overall().items() if row.tasks}
+    setups = {setup.name: _considered(ranked, search, setup, tested.get(setup.name)) for setup in search.setups}
+    nearest, row = setups.get(decision.challenger or ""), tested.get(decision.challenger or "")
     more_tasks = _more_tasks(ranked, search) if decision.action == "keep" else None
     more_usd = more_tasks * _usd_per_task(ranked.facts, search, nearest) if more_tasks and nearest else None
     is_confirmed = decision.action == "use"
@@ -63,12 +63,9 @@ def search_choice(ranked: Ranked, search: Search, part: SearchReport) -> str:
     return f"Use {_members(search, chosen)}, and ask {_fallback(ranked.facts, search)} when they disagree{share}."
 
 
-def _tested(ranked: Ranked) -> dict[str, Comparison]:
-    return {name: row for name, row in ranked.overall().items() if row.tasks}
-
-
-def _considered(ranked: Ranked, search: Search, setup: Setup) -> ConsideredSetup:
-    if not (row := _tested(ranked).get(setup.name)):
+def _considered(ranked: Ranked, search: Search, setup: Setup, row: Comparison | None) -> ConsideredSetup:
+    """`row` is its test on fresh tasks."""
+    if not row:
         return ConsideredSetup(**dict(setup), is_estimated=bool(setup.second))
     measured = {key: getattr(row, key) for key in ("tasks", "paired_delta", "cost_ratio")}
     measured["p95_latency_ms"] = p95_latency_ms(row.sample.mine)
@@ -100,7 +97,7 @@ def _usd_per_task(facts: Facts, search: Search, setup: Setup) -> float:
     """Of testing it against the baseline, with judging."""
     baseline = search.setups[0]
     trials = facts.trials.height + sum(it.tasks for it in search.setups if not it.second)
-    judging_usd = float(facts.spend.filter(pl.col("kind").is_in(["judge", "user"]))["cost_usd"].sum()) / trials
+    judging_usd = facts.shared_usd / trials
     return sum((it.cost_usd or 0) * (facts.kinds.get(it.name) != LOGGED) + judging_usd for it in (setup, baseline))
 
 
@@ -140,7 +137,7 @@ def _flaw(ranked: Ranked, search: Search, nearest: ConsideredSetup) -> str | Non
     """One that further tasks would not mend."""
     decision = ranked.decision
     if decision.reason == "weak-slice":
-        return failure_in_slices(decision.weaknesses).partition(": ")[2]
+        return failure_in_slices(decision.weaknesses)
     if nearest.outcome == "weak-slice":
         return f"it is weak in {nearest.weak_slice}"
     if search.is_too_slow(nearest.p95_latency_ms):
@@ -159,7 +156,7 @@ def _to_settle(ranked: Ranked, nearest: ConsideredSetup, more_tasks: int | None,
     if not more_tasks or more_usd is None:
         is_whole = ranked.facts.judging["status"] == "complete"
         return "A million more tasks would not settle it." if is_whole else "Its test has not ended."
-    more = counted(int(float(f"{more_tasks:.2g}")), "more task")
+    more = counted(int(figures.roughly(more_tasks)), "more task")
     money = figures.about_usd(more_usd).removeprefix("about ")
     leaning = ", and it probably is not" * (-(nearest.paired_delta or 0) > ranked.facts.run["margin"])
     return f"About {more} and {money} would settle whether it is {_near(ranked)}{leaning}."
@@ -192,7 +189,7 @@ def _near(ranked: Ranked) -> str:
 
 
 def _members(search: Search, cascade: Setup) -> str:
-    is_twice = search.cascades and search.cascades.resamples.get(cascade.first) == cascade.second
+    is_twice = search.is_sampled_twice(cascade.first, cascade.second)
     return f"two samples of {cascade.first}" if is_twice else f"{cascade.first} and {cascade.second}"
 
 
@@ -215,7 +212,7 @@ def _extent(ranked: Ranked, search: Search, setups: list[ConsideredSetup]) -> It
         yield f"The search considered {considered} on up to {counted(len(search.begun_tasks), 'task')}{only}."
     if search.ending == "ceiling" and ranked.decision.action == "use":
         yield "It ended early to leave money for the confirmation."
-    if _tested(ranked):
+    if any(setup.outcome in ("confirmed", "not-confirmed") for setup in setups):
         yield "The verdicts rest on other tasks."
     if setups and search.is_too_slow(setups[0].p95_latency_ms):
         slow = figures.duration(setups[0].p95_latency_ms)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
 from worthit.report.gate.data import Gate
 from worthit.report.run.data import Checkpoint, Sequential, SequentialComparison
@@ -71,15 +70,14 @@ def _cost_of(trials: dict[str, int], facts: Facts) -> float | None:
     rows = [facts.overall[subject] for subject in trials if subject in facts.paid_subjects]
     if any(row["cost_usd"] is None or row["is_cost_partial"] for row in rows):
         return None
-    shared_usd = float(facts.spend.filter(pl.col("kind").is_in(["judge", "user"]))["cost_usd"].sum())
-    each_usd = shared_usd / max(1, facts.trials.height)
+    each_usd = facts.shared_usd / max(1, facts.trials.height)
     return round(float(sum(trials[row["subject"]] * (row["cost_usd"] / row["trials"] + each_usd) for row in rows)), 9)
 
 
 def _estimate(rows: list[SequentialComparison]) -> str:
     """For several, the one that needs most."""
     most = max(row.more_tasks or math.inf for row in rows)
-    more = "over a million tasks" if math.isinf(most) else f"about {counted(int(float(f'{most:.2g}')), 'more task')}"
+    more = "over a million tasks" if math.isinf(most) else f"about {counted(int(figures.roughly(most)), 'more task')}"
     what = name_of(rows[0]) if len(rows) == 1 else f"all {len(rows)} open comparisons"
     return f"Settling {what} would take {more}, if the results stay similar."
 
