@@ -19,4 +19,7 @@ class Overrides:
     def applied_to(self, settings: Settings) -> Settings:
         models = settings.models | (self.benchmark.models if self.benchmark else {})
         keys = {key: value for key, value in self.keys.items() if value is not None}
-        return validate(Settings, dict(settings) | {"models": models} | keys, "The settings").with_models(self.models)
+        changed = validate(Settings, dict(settings) | {"models": models} | keys, "The settings").with_models(
+            self.models
+        )
+        return changed.without_batches() if keys.get("batch") is False else changed

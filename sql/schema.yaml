@@ -18,7 +18,7 @@ shared columns:
   is_default: Whether this is the run's default judging.
   started_at: When it started.
   recorded_at: When it was recorded.
-  stop_reason: Why it stopped early (budget, provider, judge, interrupt, storage or error). Otherwise NULL.
+  stop_reason: Why it stopped early (budget, provider, judge, waiting for batches, interrupt, storage or error). Otherwise NULL.
   max_cost_usd: The ceiling that it last ran under.
   is_cost_partial: Whether some cost is unknown, so that cost_usd is only a lower bound.
   limiter: "What cut the trial short: cut_off, filtered, empty, timeout, calls, budget or turns, or rejected if a provider kept rejecting it. Otherwise NULL."
@@ -29,7 +29,8 @@ shared columns:
   repetitions: How many repetitions have a score.
   delta_vs_baseline: The mean minus the primary baseline's. NULL without a baseline.
   credible: A quick, rough test. True if both sides have 2 repetitions or more, and the delta exceeds two standard errors.
-  cost_usd: What the trials cost, without judging. NULL when unknown.
+  cost_usd: What the trials cost at ordinary prices, without judging. NULL when unknown.
+  saved_usd: What batches saved against ordinary prices. NULL without batches.
   input_tokens: Input tokens, cached ones included. NULL when unknown.
   output_tokens: Output tokens, reasoning included. NULL when unknown.
   ci_low: The lower end of the 95% interval.
@@ -97,11 +98,24 @@ relations:
     cached_tokens: Input tokens read from the provider's cache.
     cache_write_tokens: Input tokens written to the provider's cache.
     reasoning_tokens: Output tokens spent on reasoning.
-    cost_usd: Its cost. 0 for tools, local models and refused requests. NULL when unknown.
+    cost_usd: Its cost, at the batch price if it went in a batch. 0 for tools, local models and refused requests. NULL when unknown.
     estimated_cost_usd: The estimate that was counted against the ceiling, if the cost is unknown.
     finish_reason: Why the reply ended, such as stop, length, content_filter or tool_calls.
     error: Why the call failed.
-    duration_ms: How long the request took.
+    duration_ms: How long the request took. NULL if it went in a batch.
+    batch_id: The batch that it went in. Otherwise NULL.
+    replay: What worthit needs to replay the call in a later round of batches. Its content may change between releases.
+  batches:
+    about: One row for each batch of requests at a provider.
+    batch_id: The batch.
+    model: The model that it asks.
+    status: open until its results are stored. Then completed, expired, cancelled, failed, queue_full, unsupported (the model has no batch API), unsent (it never reached the provider) or lost (the provider no longer has it).
+    provider_batch_id: The provider's own id for it.
+    requests: How many requests it has.
+    reserved_usd: What was reserved for it before it was submitted. 0 if the model has no price.
+    cost_usd: What its calls cost.
+    error: Why the provider refused it.
+    ended_at: When its results were stored. NULL while it is open.
   spend:
     about: One row for each run, judging and kind of call.
     judging_id: The judging. NULL for generation.

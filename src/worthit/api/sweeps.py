@@ -95,7 +95,8 @@ def defined_benchmark(benchmark: Benchmark | str | Path | None, keys: dict[str, 
     if benchmark is not None:
         given = benchmark if isinstance(benchmark, Benchmark) else load_benchmark(benchmark)
         models = keys.pop("models", None) or {}
-        return given.changed("The options", task_loader(Path()), **keys).with_models(models)
+        changed = given.changed("The options", task_loader(Path()), **keys).with_models(models)
+        return changed.without_batches() if keys.get("batch") is False else changed
     defined = define_benchmark(**keys)
     if not defined.subjects or keys.keys() & {"patterns", "grid"}:
         return defined

@@ -39,6 +39,16 @@ MaxCost = Annotated[float | None, Option(metavar="USD", help="The cost ceiling i
 CommandCeiling = Annotated[float | None, Option(metavar="USD", help="The most that this command may spend, in USD.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The encoding of a text file that isn't UTF-8.")]
 Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="The most requests to send to each model at once.")]
+Batch = Annotated[
+    bool | None,
+    Option(
+        "--batch/--no-batch", help="Use the providers' batch APIs, which cost half and may take a day for each round."
+    ),
+]
+Wait = Annotated[
+    bool | None,
+    Option("--wait/--no-wait", help="Wait for the batches, or submit them and exit with code 3, to resume later."),
+]
 Workers = Annotated[int, Option(min=1, metavar="N", help="Distribute the work across this many processes.")]
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Distribute the work across this Dask scheduler's workers.")

@@ -62,6 +62,8 @@ def run(
         int | None, Option(min=1, metavar="N", help="The checklist warns below this many repetitions. By default 3.")
     ] = None,
     concurrency: options.Concurrency = None,
+    batch: options.Batch = None,
+    wait: options.Wait = None,
     workers: options.Workers = 1,
     dask: options.Dask = None,
     allow_unsandboxed: options.AllowUnsandboxed = False,
@@ -108,6 +110,8 @@ def run(
         "gate": benchmark.gate.changed(**limits),
         "min_runs": min_runs,
         "concurrency": concurrency,
+        "batch": batch,
+        "wait": wait,
         "max_cost_usd": max_cost,
         "models": options.priced_models(price),
         "equal_cost": equal_cost,

@@ -14,6 +14,7 @@ from worthit.spec.model_settings import ModelSettings, Price
 _FREE_PROVIDERS = ("local/", "ollama/", "ollama_chat/")
 _REPORTING_PROVIDERS = ("openrouter/",)
 _OWN_ITERATIONS = ("message", "compaction")
+_USUAL_BATCH_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Cost:
     usd: float | None
     is_partial: bool = False
     """The reply reports something more, which has no known price."""
+    saved_usd: float | None = None
 
 
 class Pricing:
@@ -52,6 +54,15 @@ class Pricing:
             if self._given
             else listed_cost(self.model, usage_object=counted, service_tier=tier)
         )
+
+    def batch_share(self, tokens_in: float, tokens_out: float) -> float:
+        """What such a call costs in a batch, as a share of its ordinary cost. A few listed models get less off."""
+        ordinary = batched = 0.0
+        for tokens, name in ((tokens_in, "input_cost_per_token"), (tokens_out, "output_cost_per_token")):
+            rate = 0 if self._given else self.entry.get(name) or 0
+            ordinary += tokens * rate
+            batched += tokens * (self.entry.get(f"{name}_batches") or rate * _USUAL_BATCH_SHARE)
+        return batched / ordinary if ordinary else _USUAL_BATCH_SHARE
 
     def of_usage(self, usage: Usage) -> float | None:
         """For a call that was made elsewhere."""
@@ -107,19 +118,33 @@ class Prices:
             self._pricings[model] = Pricing(model, self._settings.get(model, ModelSettings()).price)
         return self._pricings[model]
 
-    def cost(self, model: str, request: Any, response: Any, usage: Usage | None, body: Mapping[str, Any]) -> Cost:
+    def cost(
+        self,
+        model: str,
+        request: Any,
+        response: Any,
+        usage: Usage | None,
+        body: Mapping[str, Any],
+        *,
+        is_batched: bool = False,
+    ) -> Cost:
         """`body` is the reply as the provider sent it, and `response` what litellm made of that."""
         pricing, counted = self[model], getattr(response, "usage", None)
+        share = (
+            pricing.batch_share(*((usage.input_tokens, usage.output_tokens) if usage else (0, 0))) if is_batched else 1
+        )
         reported = reported_cost(body.get("usage"))
         reported = reported_cost(dict(counted or {})) if reported is None else reported
         if reported or (reported == 0 and usage):  # Beside no tokens, a cost of zero is as made up as they are.
-            return Cost(reported)
+            return Cost(reported, saved_usd=reported / share - reported if is_batched else None)
         tier = getattr(response, "service_tier", None) or getattr(counted, "service_tier", None)
-        own, *extras = self._of_each_model(pricing, counted, usage, tier, body.get("usage"))
-        extras += tool_fees(model, pricing.entry, counted, body, request)
+        own, *others = self._of_each_model(pricing, counted, usage, None if is_batched else tier, body.get("usage"))
+        fees = list(tool_fees(model, pricing.entry, counted, body, request))
         if own is None:
             return Cost(None)
-        return Cost(own + sum(filter(None, extras)), is_partial=None in extras)
+        tokens_usd = own + sum(filter(None, others))
+        saved_usd = tokens_usd * (1 - share) if is_batched else None  # Fees for tools get no discount.
+        return Cost(tokens_usd - (saved_usd or 0) + sum(filter(None, fees)), None in others + fees, saved_usd)
 
     def _of_each_model(
         self, pricing: Pricing, counted: Any, usage: Usage | None, tier: str | None, sent: Any

@@ -63,6 +63,15 @@ class RunPlan:
         return self.flow not in ("rejudge", "side-job")
 
     @property
+    def may_batch(self) -> bool:
+        """Someone waits for a side job or for coding agents, so those never use batches."""
+        return self.flow in ("sweep", "rejudge")
+
+    @property
+    def wants_batches(self) -> bool:
+        return self.may_batch and any(map(self.settings.wants_batches_for, self.models))
+
+    @property
     def has_solvers(self) -> bool:
         return any(subject.solver for subject in self.subjects)
 

@@ -58,6 +58,8 @@ class Settings(Definition):
     min_runs: PositiveInt = DEFAULT_MIN_RUNS
     concurrency: PositiveInt = 8
     max_cost_usd: PositiveFloat | None = None
+    batch: bool = False
+    wait: bool = True
     trial_timeout_s: PositiveFloat = 600
     max_calls: PositiveInt = 50
     margin: Annotated[float, Field(ge=0, le=1)] = DEFAULT_MARGIN
@@ -83,6 +85,15 @@ class Settings(Definition):
     @property
     def judges(self) -> list[str]:
         return self.judge_model or [self.model]
+
+    def wants_batches_for(self, model: str) -> bool:
+        own = self.models.get(model, ModelSettings()).batch
+        return self.batch if own is None else own
+
+    def without_batches(self) -> Self:
+        """Also for the models whose own settings ask for them."""
+        asking = {id: {"batch": None} for id, own in self.models.items() if own.batch}
+        return self.model_copy(update={"batch": False}).with_models(asking)
 
     def with_models(self, changes: Mapping[str, Any]) -> Self:
         """A copy in which only the given keys of these models' settings differ."""

@@ -77,6 +77,7 @@ class ModelSettings(Definition):
     requests_per_minute: PositiveFloat | None = None
     timeout_s: PositiveFloat = 300
     takes_images: bool | None = None
+    batch: bool | None = None
 
     @property
     def secret_params(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from worthit.spec.errors import InputError
-from worthit.warehouse.records import RECORDS, CallRecord, ImageRecord, Record
+from worthit.warehouse.records import RECORDS, BatchRequestRecord, CallRecord, ImageRecord, Record
 
 LINE_VERSION = 1
 
@@ -77,9 +77,9 @@ def insert(connection: duckdb.DuckDBPyConnection, records: Iterable[Record]) -> 
 
 def run_lines(connection: duckdb.DuckDBPyConnection, run_id: str, *, with_transcripts: bool = True) -> Iterator[str]:
     for table in RECORDS:  # The run's own record comes first.
-        if table == ImageRecord.TABLE and not with_transcripts:
+        if table in (ImageRecord.TABLE, BatchRequestRecord.TABLE) and not with_transcripts:
             continue
-        skipped = "" if with_transcripts or table != CallRecord.TABLE else "exclude (request, response)"
+        skipped = "" if with_transcripts or table != CallRecord.TABLE else "exclude (request, response, replay)"
         relation = connection.sql(f"select * {skipped} from {table} where run_id = ?", params=[run_id])
         for batch in relation.to_arrow_reader(1 if table == ImageRecord.TABLE else _BATCH_ROWS):
             yield from (encode(table, row) for row in batch.to_pylist())

@@ -25,8 +25,9 @@ Tokens = Annotated[int, Field(gt=-(2**63), lt=2**63)] | None
 
 TrialStatus = Literal["ok", "failed", "incomplete"]
 Status = Literal["running", "complete", "stopped", "crashed"]
-StopReason = Literal["budget", "provider", "judge", "interrupt", "storage", "error"]
+StopReason = Literal["budget", "provider", "judge", "waiting", "interrupt", "storage", "error"]
 CallKind = Literal["subject", "tool", "user", "judge", "audit", "explain", "writer"]
+BatchEnding = Literal["completed", "expired", "cancelled", "failed", "queue_full", "unsupported", "unsent", "lost"]
 
 
 def now() -> datetime:
@@ -170,7 +171,7 @@ class ReferenceOutputRecord(Record):
 @dataclass(kw_only=True)
 class CallRecord(Record):
     TABLE = "calls"
-    TEXTS, JSON_TEXTS = ("response", "error"), ("request", "tool_calls")
+    TEXTS, JSON_TEXTS = ("response", "error"), ("request", "tool_calls", "replay")
     call_id: str = field(default_factory=new_id)
     trial_id: str | None = None
     attempt_id: str | None = None
@@ -192,7 +193,48 @@ class CallRecord(Record):
     finish_reason: str | None = None
     error: str | None = None
     started_at: AwareDatetime
-    duration_ms: float
+    duration_ms: float | None
+    batch_id: str | None = None
+    saved_usd: float | None = None
+    replay: Json | None = None
+
+
+@dataclass(kw_only=True)
+class BatchRecord(Record):
+    """One is written for each step, and the last one stands."""
+
+    TABLE = "raw.batches"
+    TEXTS = ("error",)
+    judging_id: str
+    batch_id: str = field(default_factory=new_id)
+    model: str
+    step: Literal["submitting", "submitted", "collected", "deleted"] = "submitting"
+    ending: BatchEnding | None = None
+    provider_batch_id: str | None = None
+    requests: Integer
+    estimated_tokens: float
+    reserved_usd: float
+    newest_before: Json | None = None
+    """The account's newest batch before this one. If a crash loses this one's id, it is among those that follow."""
+    error: str | None = None
+    started_at: AwareDatetime = field(default_factory=now)
+    recorded_at: AwareDatetime = field(default_factory=now)
+
+
+@dataclass(kw_only=True)
+class BatchRequestRecord(Record):
+    TABLE = "raw.batch_requests"
+    JSON_TEXTS = ("request",)
+    batch_id: str
+    call_id: str
+    trial_id: str
+    attempt_id: str
+    judging_id: str | None
+    kind: CallKind
+    role: str
+    request: Json
+    key: str
+    variant: str
 
 
 @dataclass(frozen=True)
@@ -219,6 +261,8 @@ class JudgingRecord(Record):
     changed_tasks: Json = "[]"
     judge_instructions: str | None = None
     is_pairwise: bool = False
+    is_to_be_promoted: bool = False
+    """It was started with --promote, and waits for batches, so a resume may be what finishes it."""
     started_at: AwareDatetime = field(default_factory=now)
 
 

@@ -1,0 +1,1 @@
+"""OpenAI's Batch API and Anthropic's Message Batches, behind one interface."""
