@@ -3,53 +3,12 @@
 import contextlib
 import json
 import threading
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support import wire
-
-
-@dataclass
-class Request:
-    body: dict
-    headers: dict
-    path: str
-    arrived: float = field(default_factory=time.monotonic)
-
-    @property
-    def model(self):
-        return self.body.get("model")
-
-    @property
-    def is_anthropic(self):
-        return self.path.endswith("/messages")
-
-    @property
-    def text(self):
-        """Everything that the model was given to read."""
-        parts = [self.body.get("system"), *(message.get("content") for message in self.body["messages"])]
-        return "\n".join(_flatten(part) for part in parts if part)
-
-    @property
-    def schema(self):
-        if not self.is_anthropic:
-            return self.body.get("response_format", {}).get("json_schema", {}).get("schema")
-        native = self.body.get("output_format") or self.body.get("output_config", {}).get("format")
-        return native["schema"] if native else self.verdict_tool
-
-    @property
-    def verdict_tool(self):
-        """For a model with no structured output of its own, litellm sends the schema as a tool."""
-        tools = self.body.get("tools", [])
-        return next((tool["input_schema"] for tool in tools if tool.get("name") == "json_tool_call"), None)
-
-
-def _flatten(content):
-    if isinstance(content, str):
-        return content
-    return "\n".join(_flatten(block.get("text") or block.get("content") or "") for block in content)
+from support.batches import Batches, is_batch_path
+from support.request import Request
 
 
 def verdict(*met):
@@ -71,6 +30,7 @@ class Provider:
     def __init__(self):
         self.script = default_script
         self.requests = []
+        self.batches = Batches(self)
         self.peak_in_flight = 0
         self._in_flight = 0
         self._lock = threading.Lock()
@@ -94,13 +54,24 @@ class Provider:
             self._in_flight += 1
             self.peak_in_flight = max(self.peak_in_flight, self._in_flight)
         try:
-            reply = self.script(request)
-            reply = wire.Say(reply) if isinstance(reply, str) else reply
-            self._closed.wait(min(reply.delay, threading.TIMEOUT_MAX))
-            return reply.render(request)
+            return self.render(self._ask_script(request), request)
         finally:
             with self._lock:
                 self._in_flight -= 1
+
+    def reply_in_batch(self, request):
+        """A request in a batch holds no connection, so it is never in flight and its delay is ignored."""
+        with self._lock:
+            self.requests.append(request)
+        return self._ask_script(request)
+
+    def render(self, reply, request):
+        self._closed.wait(min(reply.delay, threading.TIMEOUT_MAX))
+        return reply.render(request)
+
+    def _ask_script(self, request):
+        reply = self.script(request)
+        return wire.Say(reply) if isinstance(reply, str) else reply
 
 
 def in_turn(*replies):
@@ -123,9 +94,31 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        provider, content = self.server.provider, self._read_body()
         headers = {name.lower(): value for name, value in self.headers.items()}
-        response = self.server.provider.answer(Request(body, headers, self.path))
+        if self.command == "POST" and not is_batch_path(self.path):
+            self._send(provider.answer(Request(json.loads(content), headers, self.path)))
+        else:
+            self._send(provider.batches.serve(self.command, self.path, headers, content))
+
+    do_GET = do_DELETE = do_POST
+
+    def _read_body(self):
+        if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
+            return self._read(int(self.headers.get("Content-Length", 0)))
+        chunks = []
+        while size := int(self.rfile.readline().partition(b";")[0].strip() or b"0", 16):
+            chunks.append(self._read(size + 2)[:-2])
+        self._read(2)
+        return b"".join(chunks)
+
+    def _read(self, size):
+        content = self.rfile.read(size)
+        if len(content) < size:
+            raise ConnectionError("The client left in the middle of its request.")
+        return content
+
+    def _send(self, response):
         if response is None:
             self.close_connection = True
             return

@@ -10,6 +10,7 @@ ANTHROPIC_STOP_REASONS = {
     "content_filter": "refusal",
     "tool_calls": "tool_use",
 }
+RESPONSES_INCOMPLETE_REASONS = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
 @dataclass
@@ -35,6 +36,16 @@ class Usage:
             **self.more,
         }
 
+    def responses(self):
+        return {
+            "input_tokens": self.input,
+            "output_tokens": self.output,
+            "total_tokens": self.input + self.output,
+            "input_tokens_details": {"cached_tokens": self.cache_read, "cache_write_tokens": self.cache_write},
+            "output_tokens_details": {"reasoning_tokens": self.reasoning},
+            **self.more,
+        }
+
     def anthropic(self):
         return {
             "input_tokens": self.input - self.cache_read - self.cache_write,
@@ -57,6 +68,8 @@ class Say:
     delay: float = 0
 
     def render(self, request):
+        if request.is_responses:
+            return 200, {}, self._responses(request)
         return 200, {}, self._anthropic(request) if request.is_anthropic else self._openai(request)
 
     def _openai(self, request):
@@ -68,13 +81,27 @@ class Say:
                 {
                     "id": f"call_{n}",
                     "type": "function",
-                    "function": {"name": name, "arguments": args if isinstance(args, str) else json.dumps(args)},
+                    "function": {"name": name, "arguments": _as_json(args)},
                 }
                 for n, (name, args) in enumerate(self.tool_calls)
             ]
         choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if self.tool_calls else self.finish}
         body = {"id": "reply", "object": "chat.completion", "created": 1, "model": request.model, "choices": [choice]}
         return body | ({"usage": self.usage.openai()} if self.usage else {})
+
+    def _responses(self, request):
+        parts = [{"type": "output_text", "text": self.text, "annotations": []}] if self.text else []
+        if self.refusal:
+            parts.append({"type": "refusal", "refusal": self.refusal})
+        message = {"id": "message", "type": "message", "role": "assistant", "status": "completed", "content": parts}
+        output = [message] if parts else []
+        for n, (name, args) in enumerate(self.tool_calls):
+            output.append({"type": "function_call", "call_id": f"call_{n}", "name": name, "arguments": _as_json(args)})
+        body = {"id": "reply", "object": "response", "created_at": 1, "model": request.model, "output": output}
+        body |= {"status": "completed", "parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
+        if reason := RESPONSES_INCOMPLETE_REASONS.get(self.finish):
+            body |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
+        return body | ({"usage": self.usage.responses()} if self.usage else {})
 
     def _anthropic(self, request):
         blocks = [{"type": "thinking", "thinking": self.reasoning, "signature": "s"}] if self.reasoning else []
@@ -89,6 +116,10 @@ class Say:
         body = {"id": "reply", "type": "message", "role": "assistant", "model": request.model, "content": blocks}
         body["stop_reason"] = ANTHROPIC_STOP_REASONS.get(finish, finish)
         return body | ({"usage": self.usage.anthropic()} if self.usage else {})
+
+
+def _as_json(arguments):
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
 def _is_object(text):
@@ -147,6 +178,15 @@ class Torn:
 
     def render(self, request):
         return 200, {"Content-Length": 5000, "Connection": "close"}, '{"id": "reply", "cho'
+
+
+class Expire:
+    """The batch's day runs out before this request is answered."""
+
+    delay = 0
+
+    def render(self, request):
+        return Refuse(400, "Only a request in a batch can expire.", "invalid_request_error").render(request)
 
 
 def try_again(status=429, message="refused", code="api_error"):
