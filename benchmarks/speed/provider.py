@@ -1,6 +1,6 @@
 """A provider on loopback that costs as little CPU as it can, and counts and times the calls that it gets.
 
-Run: python provider.py WORK, where WORK is the fields of `Work` as JSON. It prints its port. A GET returns `Traffic`.
+Run: python provider.py WORK, where WORK is the fields of `Work` as JSON. It prints its port. GET / returns `Traffic`.
 """
 
 import asyncio
@@ -9,6 +9,8 @@ import random
 import sys
 import time
 from dataclasses import dataclass
+
+from batch_service import BatchService
 
 SUBJECT_MODEL, JUDGE_MODEL = "worker", "judge"
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
@@ -45,6 +47,8 @@ class Work:
 @dataclass(frozen=True)
 class Traffic:
     calls: dict[str, int]
+    batched_calls: int
+    """How many of the calls came in a batch."""
     refusals: int
     peak_in_flight: int
     peak_by_model: dict[str, int]
@@ -75,12 +79,14 @@ class Provider:
         self.work = work
         medians_s = {SUBJECT_MODEL: work.subject_median_s, JUDGE_MODEL: work.judge_median_s}
         self.models = {name: Model(name, median_s, work) for name, median_s in medians_s.items()}
-        self.peak_in_flight = self.refusals = 0
+        self.batch_service = BatchService(self.complete_in_batch)
+        self.peak_in_flight = self.refusals = self.batched_calls = 0
         self.first_request_at = self.last_reply_at = 0.0
 
     def traffic(self) -> Traffic:
         return Traffic(
             calls={name: model.calls for name, model in self.models.items()},
+            batched_calls=self.batched_calls,
             refusals=self.refusals,
             peak_in_flight=self.peak_in_flight,
             peak_by_model={name: model.peak_in_flight for name, model in self.models.items()},
@@ -91,20 +97,24 @@ class Provider:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while True:
-                head = (await reader.readuntil(b"\r\n\r\n")).lower()
-                length = int(head.partition(b"content-length:")[2].partition(b"\r\n")[0] or 0)
-                body, tool = await reader.readexactly(length), head.split(b"/")[1].decode()
-                answer = await self.complete(tool, body) if head.startswith(b"post") else vars(self.traffic())
-                status, reply = (
-                    b"429 Too Many Requests" if "error" in answer else b"200 OK",
-                    json.dumps(answer).encode(),
-                )
+                head = await reader.readuntil(b"\r\n\r\n")
+                method, target, _ = head.decode().split(" ", 2)
+                status, answer = await self.route(method, target, await read_body(reader, head.lower()))
+                reply = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
                 writer.write(
                     b"HTTP/1.1 %b\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%b"
                     % (status, len(reply), reply)
                 )
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
+
+    async def route(self, method: str, target: str, body: bytes) -> tuple[bytes, dict[str, object] | bytes]:
+        tool, _, rest = target[1:].partition("/")
+        if rest.startswith(("files", "batches")):
+            answer = self.batch_service.serve(tool, method, rest, body)
+            return (b"404 Not Found", {"error": {"message": "Not found"}}) if answer is None else (b"200 OK", answer)
+        answer = await self.complete(tool, body) if method == "POST" else vars(self.traffic())
+        return b"429 Too Many Requests" if "error" in answer else b"200 OK", answer
 
     async def complete(self, tool: str, body: bytes) -> dict[str, object]:
         name = json.loads(body)["model"]
@@ -119,6 +129,16 @@ class Provider:
         await model.work_on_request()
         model.in_flight -= 1
         self.last_reply_at = time.perf_counter()
+        return self.completion(tool, name)
+
+    def complete_in_batch(self, tool: str, name: str) -> dict[str, object]:
+        self.models[name].calls += 1
+        self.batched_calls += 1
+        self.last_reply_at = time.perf_counter()
+        self.first_request_at = self.first_request_at or self.last_reply_at
+        return self.completion(tool, name)
+
+    def completion(self, tool: str, name: str) -> dict[str, object]:
         text = VERDICTS[tool] if name == JUDGE_MODEL else random.randbytes(self.work.answer_bytes * 3 // 7).hex(" ", 3)
         return {
             "id": "reply",
@@ -132,6 +152,16 @@ class Provider:
                 "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
             },
         }
+
+
+async def read_body(reader: asyncio.StreamReader, head: bytes) -> bytes:
+    if b"transfer-encoding: chunked" not in head:
+        return await reader.readexactly(int(head.partition(b"content-length:")[2].partition(b"\r\n")[0] or 0))
+    chunks = []
+    while size := int(await reader.readuntil(b"\r\n"), 16):
+        chunks.append((await reader.readexactly(size + 2))[:-2])
+    await reader.readexactly(2)
+    return b"".join(chunks)
 
 
 async def main() -> None:

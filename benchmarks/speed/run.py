@@ -22,6 +22,7 @@ SIDE_BY_SIDE = {
 }
 LONG_TAIL = Work(2_000, subject_median_s=2, judge_median_s=1, sigma=1, runs=2, in_flight=32, slots=16)
 THROTTLED = Work(600, subject_median_s=0.5, judge_median_s=0.5, sigma=0.5, in_flight=128, slots=4, refuses=True)
+LEAST_BATCHED_SHARE = 0.95  # Not all, since the pilot goes the ordinary way.
 PEERS = {"Inspect AI": tools.inspect_ai, "promptfoo": tools.promptfoo}
 
 
@@ -111,6 +112,17 @@ def growth(options: argparse.Namespace) -> Iterator[list[object]]:
         yield [f"{size:,} bytes", *peaks[:2], f"{large.peak_mb / small.peak_mb:.2f}×", peaks[2]]
 
 
+def batches(options: argparse.Namespace) -> Iterator[list[object]]:
+    """The same run the ordinary way and in batches that end at once. One sample each, since a run takes minutes."""
+    work = Work(options.batch_calls)
+    yield ["Calls", "Ordinary", "`--batch`", "Ratio of the peaks"]
+    ways = {"worthit": tools.worthit(), "worthit, `--batch`": tools.worthit("--batch")}
+    [(ordinary, _)], [(batched, traffic)] = in_turns(ways, work, samples=1).values()
+    if traffic.batched_calls < LEAST_BATCHED_SHARE * work.calls:
+        raise SystemExit(f"Only {traffic.batched_calls:,} of {work.calls:,} calls were batched.")
+    yield [f"{work.calls:,}", ordinary, batched, f"{batched.peak_mb / ordinary.peak_mb:.2f}×"]
+
+
 def history(options: argparse.Namespace) -> Iterator[list[object]]:
     from year_of_history import fill
 
@@ -154,13 +166,15 @@ def trials(options: argparse.Namespace) -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (peers, tail, throttled, proxy, growth, history, team, logs, trials)}
+    in_order = (peers, tail, throttled, proxy, growth, batches, history, team, logs, trials)
+    tables = {table.__name__: table for table in in_order}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--samples", type=int, default=3)
     cases = [work.calls for work in SIDE_BY_SIDE.values()]
     parser.add_argument("--case", type=int, choices=cases, help="only the row of `peers` with so many calls")
     parser.add_argument("--tail-tasks", type=int, default=LONG_TAIL.tasks, help="the size of `tail`")
+    parser.add_argument("--batch-calls", type=int, default=50_000, help="the size of `batches`")
     options = parser.parse_args()
     for table in options.tables:
         for number, row in enumerate(tables[table](options)):
