@@ -63,14 +63,15 @@ def rejudge(
     max_cost_usd: float | None = None,
     promote: bool = False,
     allow_unsandboxed: bool = False,
+    batch: bool | None = None,
 ) -> Any:
     """Scores a run's stored outputs again, as `worthit rejudge` does."""
-    keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd}
+    keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "batch": batch, "wait": True}
     try:
         workers = Workers(allow_unsandboxed=allow_unsandboxed)
         overrides = Overrides(load_benchmark(benchmark) if benchmark else None, {}, keys, workers)
         with pushing(_absolute(home), None, overrides.benchmark):
-            report, _ = Rejudging(_absolute(home), run, overrides).run(promote=promote)
+            report = Rejudging(_absolute(home), run, overrides).run(promote=promote)
     except InputError as error:
         return _ending(str(error), has_failed=True)
     _publish(report, "rejudged", report.name)
@@ -80,7 +81,8 @@ def rejudge(
 
 def nightly_benchmark(file: Path, max_cost_usd: float | None) -> Benchmark:
     loaded = load_benchmark(file)
-    benchmark = loaded.changed("The options", max_cost_usd=max_cost_usd, tags=[*loaded.tags, NIGHTLY])
+    # Nothing would come back to collect its batches, so it waits for them.
+    benchmark = loaded.changed("The options", max_cost_usd=max_cost_usd, tags=[*loaded.tags, NIGHTLY], wait=True)
     if benchmark.max_cost_usd is None:
         raise InputError(f"{file.name}: a nightly run is unattended, so it needs a cost ceiling. Set `max_cost_usd`.")
     return benchmark

@@ -15,6 +15,7 @@ class Overrides:
     models: Mapping[str, Any] = field(default_factory=dict)
     keys: Mapping[str, Any] = field(default_factory=dict)
     workers: Workers = field(default_factory=Workers)
+    cancel: bool = False
 
     def applied_to(self, settings: Settings) -> Settings:
         models = settings.models | (self.benchmark.models if self.benchmark else {})

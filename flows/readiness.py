@@ -7,6 +7,7 @@ from worthit.flows.log_preview import log_doubts
 from worthit.models import access
 from worthit.models.local import is_local
 from worthit.processes import sandbox
+from worthit.runtime.batches.selection import Selection
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.progress import current_progress
 from worthit.spec.errors import InputError
@@ -41,12 +42,25 @@ def problems(plan: RunPlan) -> list[str]:
 def doubts(plan: RunPlan) -> list[str]:
     """What doesn't keep a sweep from running, but may not be what its author meant."""
     found = list(log_doubts(plan))
+    if not (plan.settings.wait or plan.wants_batches):
+        found.append("--no-wait has no effect without --batch, so the run goes the ordinary way, at the full price.")
     if unchecked := [task.id for task in plan.tasks.values() if task.is_pairwise and task.checks]:
         found.append(
             f"These tasks are judged in pairs, so their checks are not run: {first_few(unchecked)}. To grade a task by"
             " its checks, give it `pairwise: false`."
         )
     return found
+
+
+def latency_problems(plan: RunPlan, limit: str) -> list[str]:
+    """For a command with a `limit` on latency, which batches would leave undecided."""
+    selection = Selection(plan)
+    if not (batched := [subject.name for subject in plan.subjects if selection.has_subject(subject)]):
+        return []
+    return [
+        f"{limit} needs each subject's latency, and that is unknown in batches: {first_few(batched)}. Leave out the"
+        " limit, or give --no-batch, or set `batch: true` for the judge's model alone."
+    ]
 
 
 def _sandbox_problems(plan: RunPlan) -> list[str]:

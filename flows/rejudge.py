@@ -1,7 +1,7 @@
 """Scores a run's stored outputs again, into a new judging."""
 
 import dataclasses
-from collections.abc import Iterator
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,14 @@ from worthit.flows.readiness import require_ready
 from worthit.flows.stored_report import read_report
 from worthit.flows.workers import open_workers
 from worthit.report.run.next_steps import PROMOTING
-from worthit.report.run.rejudged import Rejudged, with_changes
-from worthit.runtime.context import open_context
+from worthit.report.run.rejudged import Rejudged, RejudgedRuns, with_changes
+from worthit.report.run.report import Report
+from worthit.runtime.context import RunContext, open_context
 from worthit.runtime.definition import judging_records
 from worthit.runtime.plan import ID_LENGTH, RunPlan, judges_for, plan_of
 from worthit.runtime.progress import current_progress
-from worthit.spec.benchmark import JUDGING_KEYS, Benchmark
-from worthit.spec.errors import InputError
+from worthit.spec.benchmark import JUDGING_KEYS, Benchmark, Settings
+from worthit.spec.errors import InputError, Interrupted
 from worthit.spec.listing import first_few
 from worthit.spec.suite import may_shuffle, require_gradable
 from worthit.spec.task import GRADING_FIELDS, NO_PROMPT, Task
@@ -43,6 +44,9 @@ class Rejudging:
 
     def __init__(self, home: Path, run: str, overrides: Overrides, pairwise: bool | str | None = None) -> None:
         self._home, self._workers = home, overrides.workers
+        self.report: Rejudged | None = None
+        self.committed_usd = 0.0
+        """What it has spent, and reserved for its open batches."""
         with open_history(home) as store:
             run_id, default_id = find_judging(store, None, find_whole_run(store, run))
             _require_rejudgeable(store, run_id)
@@ -85,8 +89,10 @@ class Rejudging:
             raise InputError(
                 f"Run {run_id} has trials whose tool calls were not stored, so their tool use can't be graded."
             )
+        # How long the run could wait says nothing about this command.
+        timing = {key: getattr(overrides.benchmark or Settings(), key) for key in ("batch", "wait")}
         settings = overrides.applied_to(
-            stored.settings.model_copy(update={"judge_model": inherited, "max_cost_usd": None, **judging})
+            stored.settings.model_copy(update={"judge_model": inherited, "max_cost_usd": None, **judging, **timing})
         )
         judges = judges_for(tasks.values(), settings.judge_model)
         if not judges and any(task.needs_judge for task in tasks.values()):
@@ -103,39 +109,76 @@ class Rejudging:
             self._plan = dataclasses.replace(self._plan, rechecked_tasks=_rechecked(stored, self._plan, fingerprints))
         require_ready(self._plan)
 
-    def run(self, *, promote: bool, spent_usd: float = 0) -> tuple[Rejudged, float]:
-        """`spent_usd` of the ceiling has gone to other runs. Returns the report and what this one spent."""
-        plan = self._plan
+    @property
+    def plan(self) -> RunPlan:
+        return self._plan
+
+    def run(self, *, promote: bool, others_usd: float = 0, leaves_batches: bool = False) -> Rejudged:
+        """`others_usd` of the ceiling has gone to other runs. If it has run before, it goes on."""
+        plan = dataclasses.replace(self._plan, leaves_batches=leaves_batches)
         if ceiling_usd := plan.settings.max_cost_usd:
-            left = {"max_cost_usd": max(ceiling_usd - spent_usd, _NOTHING_USD)}
+            left = {"max_cost_usd": max(ceiling_usd - others_usd, _NOTHING_USD)}
             plan = dataclasses.replace(plan, settings=plan.settings.model_copy(update=left))
+        definition = () if self.report else judging_records(plan, self._changed_tasks, promote=promote)
         with (
             claim(self._home, plan.judging_id),
             open_context(plan, self._home) as context,
             open_workers(context, self._workers) as pool,
         ):
-            report = run_pipeline(context, judging_records(plan, self._changed_tasks), pool)
-            if promote and report.status == "complete":
-                context.write(PromotionRecord(run_id=plan.run_id, judging_id=plan.judging_id))
-                steps = [step for step in report.next_steps if not step.purpose.startswith(PROMOTING)]
-                report = report.model_copy(update={"next_steps": steps})
-            elif promote:
-                current_progress().note(f"Judging {plan.judging_id} stopped early, so it was not promoted.")
+            report = run_pipeline(context, definition, pool)
+            if promote:
+                report = promoted_if_complete(context, report)
             with context.open_run() as store:
-                rejudged = with_changes(store, self._old_report, report)
-            return context.unless_interrupted(rejudged), context.tally.spent_usd
+                self.report = with_changes(store, self._old_report, report)
+            self.committed_usd = context.tally.spent_usd + context.reserved_for_batches_usd
+            return context.unless_interrupted(self.report)
 
 
-def rejudge_in_turn(rejudgings: list[Rejudging], promote: bool) -> Iterator[Rejudged]:
-    """Under one ceiling for all."""
-    spent_usd = 0.0
-    for number, rejudging in enumerate(rejudgings, 1):
-        report, cost_usd = rejudging.run(promote=promote, spent_usd=spent_usd)
-        spent_usd += cost_usd
-        yield report
-        if report.status == "stopped":
-            current_progress().note(f"Stopped at run {number} of {len(rejudgings)}; the older ones were not re-judged.")
-            return
+def promoted_if_complete(context: RunContext, report: Report) -> Report:
+    judging_id = context.judging_id
+    if report.status == "complete":
+        context.write(PromotionRecord(run_id=context.run_id, judging_id=judging_id))
+        steps = [step for step in report.next_steps if not step.purpose.startswith(PROMOTING)]
+        return report.model_copy(update={"next_steps": steps})
+    if context.plan.has_rounds:
+        context.progress.note(f"Judging {judging_id} will be promoted once it is finished.")
+    else:
+        context.progress.note(f"Judging {judging_id} stopped early, so it was not promoted.")
+    return report
+
+
+def rejudge_in_turn(rejudgings: list[Rejudging], promote: bool) -> RejudgedRuns:
+    """Under one ceiling for all. With batches, all are submitted before any is waited for."""
+
+    def reports() -> RejudgedRuns:
+        return RejudgedRuns(rejudging.report for rejudging in rejudgings if rejudging.report)
+
+    def run(rejudging: Rejudging, *, leaves_batches: bool = False) -> bool:
+        """Whether the next may go on."""
+        others_usd = sum(other.committed_usd for other in rejudgings if other is not rejudging)
+        report = rejudging.run(promote=promote, others_usd=others_usd, leaves_batches=leaves_batches)
+        return report.stop_reason in (None, "waiting")
+
+    plan = rejudgings[0].plan
+    try:
+        for rejudging in rejudgings if plan.wants_batches and plan.waits and len(rejudgings) > 1 else ():
+            if not run(rejudging, leaves_batches=True):
+                break
+            # What is reserved is more than will be spent, so the runs that don't fit now may still fit afterwards.
+            committed_usd = sum(other.committed_usd for other in rejudgings)
+            if committed_usd + rejudging.committed_usd > (plan.settings.max_cost_usd or math.inf):
+                break
+        for rejudging in rejudgings:
+            earlier = rejudging.report
+            if earlier and earlier.status == "complete":
+                continue
+            if (earlier and earlier.stop_reason not in ("waiting", "budget")) or not run(rejudging):
+                break
+    except Interrupted:
+        raise Interrupted(reports()) from None
+    if (done := len(reports())) < len(rejudgings):
+        current_progress().note(f"Stopped at run {done} of {len(rejudgings)}; the older ones were not re-judged.")
+    return reports()
 
 
 def _require_rejudgeable(store: Store, run_id: str) -> None:

@@ -12,6 +12,7 @@ from worthit.flows.bench.run import StoredBench, resume_bench
 from worthit.flows.overrides import Overrides
 from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
+from worthit.flows.rejudge import promoted_if_complete
 from worthit.flows.stored_report import read_report
 from worthit.flows.workers import open_workers
 from worthit.patterns import default_registry
@@ -50,6 +51,9 @@ class _Unfinished:
     has_a_search: bool
     is_replaced: bool
     """Its judge failed, and another judging was made the default. That judge must not keep the run from ending."""
+    has_had_batches: bool
+    is_at_provider: bool
+    is_to_be_promoted: bool
 
 
 def resume_run(home: Path, run: str, overrides: Overrides, only_judging: str | None = None) -> Report:
@@ -59,44 +63,53 @@ def resume_run(home: Path, run: str, overrides: Overrides, only_judging: str | N
             run_id, judging_id = find_judging(store, only_judging, find_whole_run(store, run))
             claims.enter_context(claim(home, run_id))
             judgings = judgings_to_resume(store, run_id, None if only_judging is None else judging_id)
-            unfinished = [found for judging in judgings if (found := _unfinished(store, run_id, judging))]
+            had_batches = any(judging["has_had_batches"] for judging in judgings)
+            unfinished = [found for judging in judgings if (found := _unfinished(store, run_id, judging, had_batches))]
+            if overrides.cancel and not (unfinished := [judging for judging in unfinished if judging.is_at_provider]):
+                current_progress().note(f"Run {run_id} has no open batch. There is nothing to cancel.")
+                return read_report(store, run_id, judging_id)
             has_default = any(judging["is_default"] for judging in judgings)
-            bench = StoredBench.if_unfinished(store, run_id, judging_id) if has_default else None
+            bench = (
+                StoredBench.if_unfinished(store, run_id, judging_id) if has_default and not overrides.cancel else None
+            )
             if not unfinished and not bench:
                 done = f"Run {run_id}" if has_default else f"Judging {judging_id}"
                 current_progress().note(f"{done} is complete. There is nothing to resume.")
                 return read_report(store, run_id, judging_id)
         if bench:
             return resume_bench(bench, home, overrides)
-        plans = [_plan(judging, overrides) for judging in unfinished if not judging.is_replaced]
+        plans = [(judging, _plan(judging, overrides)) for judging in unfinished if not judging.is_replaced]
         for judging in unfinished:
             claims.enter_context(claim(home, judging.stored.judging_id, "Judging"))
         finishing = itertools.chain(
-            (_finish(plan, home, overrides) for plan in plans),
+            (_finish(judging, plan, home, overrides) for judging, plan in plans),
             (_try_to_finish(judging, home, overrides) for judging in unfinished if judging.is_replaced),
         )
-        first = None
+        reports = []
         for report in filter(None, finishing):
-            if report.status == "stopped":
+            # Each judging has batches of its own, to collect or to cancel.
+            if report.status == "stopped" and report.stop_reason != "waiting" and not overrides.cancel:
                 return report
-            first = first or report
-    if first:
-        return first
+            reports.append(report)
+    if reports:
+        return min(reports, key=lambda report: report.status != "stopped")
     with open_history(home) as store:
         return read_report(store, run_id, judging_id)
 
 
-def _finish(plan: RunPlan, home: Path, overrides: Overrides) -> Report:
+def _finish(judging: _Unfinished, plan: RunPlan, home: Path, overrides: Overrides) -> Report:
     with open_context(plan, home) as context, open_workers(context, overrides.workers) as pool:
         report = run_pipeline(context, workers=pool)
         accept_first(context)
+        if judging.is_to_be_promoted:
+            report = promoted_if_complete(context, report)
         return context.unless_interrupted(report)
 
 
 def _try_to_finish(judging: _Unfinished, home: Path, overrides: Overrides) -> Report | None:
     """None if its judge still fails."""
     try:
-        report = _finish(_plan(judging, overrides), home, overrides)
+        report = _finish(judging, _plan(judging, overrides), home, overrides)
         if report.stop_reason not in _JUDGE_FAILED:
             return report
         cause = f"`{command_line('report', report.run_id, '--judging', report.judging_id, home=home)}` says why."
@@ -109,7 +122,7 @@ def _try_to_finish(judging: _Unfinished, home: Path, overrides: Overrides) -> Re
     return None
 
 
-def _unfinished(store: Store, run_id: str, judging: dict[str, Any]) -> _Unfinished | None:
+def _unfinished(store: Store, run_id: str, judging: dict[str, Any], had_batches: bool) -> _Unfinished | None:
     if judging["kind"] == "import" and judging["status"] != "complete":
         raise InputError(f"Run {run_id} is an import that didn't finish. Import its file again.")
     if judging["kind"] in ("verify", "import"):
@@ -121,7 +134,7 @@ def _unfinished(store: Store, run_id: str, judging: dict[str, Any]) -> _Unfinish
     blocks, subjects = plan_of(stored).blocks(), [row["subject"] for row in stored.subject_rows]
     backlog = read_backlog(store, run_id, stored.judging_id, blocks, len(subjects), generates=generates)
     has_work = any(backlog.subjects_for(block, subjects) for block in backlog.blocks)
-    has_work = has_work or (judging["is_default"] and not is_validated(store, run_id))
+    has_work = has_work or judging["is_at_provider"] or (judging["is_default"] and not is_validated(store, run_id))
     if backlog.search and not has_work:  # By new scores, a finalist that was confirmed may have failed.
         has_work = bool(next_turn(backlog.search, rank(read_facts(store, run_id, stored.judging_id)).decision))
     if not has_work and judging["status"] == "complete" and not (generates and is_run_open):
@@ -130,7 +143,17 @@ def _unfinished(store: Store, run_id: str, judging: dict[str, Any]) -> _Unfinish
     begun = {trial.subject for trial in backlog.finished}
     models = {model for row in stored.subject_rows if row["subject"] in begun for model in models_of(row)}
     is_replaced = judging["is_first"] and not judging["is_default"] and judging["stop_reason"] in _JUDGE_FAILED
-    return _Unfinished(stored, generates, has_trials_left, models, backlog.search is not None, is_replaced)
+    return _Unfinished(
+        stored,
+        generates,
+        has_trials_left,
+        models,
+        backlog.search is not None,
+        is_replaced,
+        has_had_batches=judging["has_had_batches"] or (generates and had_batches),
+        is_at_provider=judging["is_at_provider"],
+        is_to_be_promoted=judging["is_to_be_promoted"] and judging["status"] != "complete",
+    )
 
 
 def _lacks_controls(stored: StoredRun) -> bool:
@@ -158,7 +181,12 @@ def _plan(judging: _Unfinished, overrides: Overrides) -> RunPlan:
             control_patterns=registry if _lacks_controls(stored) else None,
             search_patterns=registry if judging.has_a_search else None,
         )
-    plan = dataclasses.replace(plan, allow_unsandboxed=overrides.workers.allow_unsandboxed)
+    plan = dataclasses.replace(
+        plan,
+        allow_unsandboxed=overrides.workers.allow_unsandboxed,
+        has_had_batches=judging.has_had_batches,
+        cancels_batches=overrides.cancel,
+    )
     require_ready(plan)
     return plan
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from worthit.flows.against import Against, accept_first
 from worthit.flows.pipeline import run_pipeline
-from worthit.flows.readiness import doubts, require_ready
+from worthit.flows.readiness import doubts, latency_problems, require_ready
 from worthit.flows.reference_outputs import reference_outputs
 from worthit.flows.reuse import with_reuse
 from worthit.flows.sharing import Remote, push_after
@@ -25,6 +25,7 @@ from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
+from worthit.spec.gate import highest_ratio
 from worthit.spec.groups import slice_columns
 from worthit.spec.registry import declared_calls
 from worthit.spec.suite import ranked_tasks, require_gradable
@@ -94,6 +95,9 @@ def run_sweep(
     plan, reference = _plan_against(benchmark, workers, against)
     if plan.settings.until_clear and len(plan.subjects) < 2 and not reference:
         raise InputError("--until-clear needs something to compare. Add a second subject, or give --against RUN.")
+    has_latency_limit = against and highest_ratio(plan.settings.gate.max_latency_rise) is not None
+    for problem in latency_problems(plan, "The gate's `max_latency_rise`") if has_latency_limit else ():
+        raise InputError(problem)
     require_ready(plan)
     for doubt in doubts(plan):
         current_progress().warn(doubt)

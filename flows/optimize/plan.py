@@ -49,7 +49,8 @@ def plan_search(benchmark: Benchmark, max_latency_s: float | None, *, allow_unsa
     baseline = next(subject for subject in plan.python_subjects if subject.name == plan.baseline)
     order = seeded_order(groups_of(list(plan.tasks.values())), plan.settings.order_seed)
     rounds, doubt = split(order, plan.settings.margin)
-    if problems := list(_cost_problems(plan, baseline)):
+    untimed = readiness.latency_problems(plan, "--max-latency") if max_latency_s else []
+    if problems := [*_cost_problems(plan, baseline), *untimed]:
         raise InputError("\n".join(problems))
     try:
         cascades, without_cascades = cascades_of(plan, baseline), None

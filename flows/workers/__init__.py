@@ -16,6 +16,8 @@ def open_workers(context: RunContext, workers: Workers) -> Iterator[WorkerPool |
     if not workers.are_many:
         yield None
         return
+    if context.plan.has_rounds:
+        raise InputError("A run with batches works in one process, which mostly waits. Leave out --workers and --dask.")
     for model, settings in context.plan.settings.models.items():
         if model in context.plan.models and settings.masked() != settings:
             raise InputError(

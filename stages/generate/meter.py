@@ -3,9 +3,9 @@
 import asyncio
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from worthit.models.faults import SERVICE, ContextOverflow, Rejected
+from worthit.models.faults import SERVICE, ContextOverflow, Deferred, Rejected
 from worthit.models.reply import MALFORMED_TOOL_CALL, Reply
 from worthit.models.request import Request, Try
 from worthit.runtime.context import RunContext
@@ -16,8 +16,12 @@ from worthit.stages.generate.clock import Clock
 from worthit.stages.generate.tool_log import ToolLog
 from worthit.warehouse.records import CallRecord, new_id, now
 
+if TYPE_CHECKING:
+    from worthit.runtime.batches.replay import Replay
+
 _LIMITERS = {"length": "cut_off", "content_filter": "filtered"}
 _UNWIND_S = 0.5
+_CALM_S, _CALM_CHECKS, _CALM_CHECKS_IF_STRAYED = 0.01, 3, 200
 
 
 class CallLimit(Exception):
@@ -29,8 +33,13 @@ class BudgetLimit(CallLimit):
 
 
 class Meter:
-    def __init__(self, context: RunContext, subject: str, task: Task, trial_id: str | None) -> None:
-        self.ids: dict[str, Any] = {"run_id": context.run_id, "trial_id": trial_id, "attempt_id": trial_id and new_id()}
+    def __init__(
+        self, context: RunContext, subject: str, task: Task, trial_id: str | None, replay: "Replay | None" = None
+    ) -> None:
+        attempt_id = replay.attempt_id if replay else trial_id and new_id()
+        self.ids: dict[str, Any] = {"run_id": context.run_id, "trial_id": trial_id, "attempt_id": attempt_id}
+        self.replay = replay
+        self.running_tools = 0
         self.started_at = now()
         self.clock = Clock()
         self.fault: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
@@ -56,6 +65,7 @@ class Meter:
         self._requests = 0
         self._open: set[asyncio.Task[Reply]] = set()
         self._in_flight: set[asyncio.Task[Any] | None] = set()
+        self._deferred: set[asyncio.Task[Any] | None] = set()
         self._is_closed = False
 
     @property
@@ -69,10 +79,14 @@ class Meter:
 
     def record(self, call: CallRecord) -> None:
         self._context.record_call(call, f"{SERVICE}{self._subject}" if call.role == "url" else None)
+        self.count(call)
+
+    def count(self, call: CallRecord) -> None:
+        """At the ordinary price, so that batching a subject can't make it look cheaper than another."""
         self.calls += 1
         if call.kind == "tool":
             self.tools.add_run(call)
-        self._cost_usd += call.cost_usd or 0
+        self._cost_usd += (call.cost_usd or 0) + (call.saved_usd or 0)
         self._is_cost_partial |= call.cost_usd is None or call.is_cost_partial
         for name, total in self._tokens.items():
             tokens = getattr(call, name)
@@ -152,6 +166,7 @@ class Meter:
 
     async def _send(self, request: Request, role: str, is_relayed: bool) -> Reply:
         call, task = self.clock.open_call(), asyncio.current_task()
+        place = {"kind": "subject", "role": role, **self.ids}
 
         def on_send() -> None:
             if self._is_closed or self.fault.done() or (request.transport and request.transport.is_abandoned):
@@ -163,14 +178,22 @@ class Meter:
             self._in_flight.discard(task)
             if not outcome.reply:
                 call.failed()
-            record = call_record(outcome, self.task, kind="subject", role=role, **self.ids)
-            # A free request doesn't show that the agent's model calls are metered.
-            (self._context.record_call if request.is_free else self.record)(record)
+            record = call_record(outcome, self.task, **place)
+            if outcome.is_replayed:
+                self.count(record)
+            elif request.is_free:  # It doesn't show that the agent's model calls are metered.
+                self._context.record_call(record)
+            else:
+                self.record(record)
             if is_relayed and outcome.reply:
                 self.tools.add_asked(record.call_id, outcome.reply.tool_calls)
 
         try:
-            reply = await self._context.gateway.complete(request, on_try, on_send, self.task.id)
+            reply = await self._context.send(request, place, on_try, on_send, self.task.id)
+        except Deferred as deferred:
+            self._deferred.add(task)
+            await self._until_all_are_deferred()
+            raise self.fail(deferred) from None
         except (Incomplete, ContextOverflow) as error:
             if is_relayed and isinstance(error, Rejected) and error.is_bad_request:
                 self.refuse(error, is_minor=request.is_free)
@@ -187,6 +210,15 @@ class Meter:
         self.params_left_out.update(reply.left_out)
         self.limiter = self.limiter or _LIMITERS.get(reply.finish_reason or "")
         return reply
+
+    async def _until_all_are_deferred(self) -> None:
+        """The trial's other calls of this step belong in the same batch. One that seems to stray may just be slow."""
+        calm = 0
+        while calm < (_CALM_CHECKS_IF_STRAYED if self.replay and self.replay.has_strayed else _CALM_CHECKS):
+            requests = self._requests
+            await asyncio.sleep(_CALM_S)
+            is_calm = self._open <= self._deferred and not self.running_tools and requests == self._requests
+            calm = calm + 1 if is_calm else 0
 
 
 async def cancel(tasks: list[asyncio.Task[Any]]) -> None:

@@ -6,6 +6,7 @@ import itertools
 import time
 from collections import deque
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from worthit.runtime.assignments import Assignment, Assignments, Rivals, Scores
 from worthit.runtime.context import RunContext
@@ -16,8 +17,10 @@ from worthit.stages.generate.search import SearchSteps
 from worthit.stages.generate.stop_rules import (
     Workload,
     are_too_many,
+    pilot_blocks,
     require_countable_costs,
     require_working_judges,
+    rules_after_the_pilot,
     stop_for_rejections,
     stop_rules,
 )
@@ -31,16 +34,21 @@ from worthit.warehouse.backlog import (
 )
 from worthit.warehouse.records import Block, trial_id_of
 
+if TYPE_CHECKING:
+    from worthit.stages.generate.batches.rounds import Rounds
+
 _STANDINGS_EVERY_S = 0.5
 
 
 class Scheduler(Assignments):
-    def __init__(self, context: RunContext, blocks: list[Block], subjects: list[str]) -> None:
+    def __init__(
+        self, context: RunContext, blocks: list[Block], subjects: list[str], rounds: "Rounds | None" = None
+    ) -> None:
         super().__init__()
         self._context = context
         self._blocks, self._subjects = blocks, subjects
-        self._rules = stop_rules(context.plan)
-        self._controls = Controls(context) if context.plan.control_patterns else None
+        self._rules, self._rounds = stop_rules(context.plan), rounds
+        self._controls = Controls(context) if context.plan.control_patterns and not self._is_batching else None
         self._search = SearchSteps(context, patterns) if (patterns := context.plan.search_patterns) else None
         self._work = Workload(len(subjects))
         self._open: dict[Block, int] = {}
@@ -56,23 +64,36 @@ class Scheduler(Assignments):
 
     @property
     def is_over(self) -> bool:
-        return bool(self._context.stop.reason) or not (self._waiting or self._controls or self._search)
+        return bool(self._context.stop.reason) or not (self._waiting or self._controls or self._search or self._rounds)
+
+    @property
+    def _is_batching(self) -> bool:
+        return bool(self._rounds and self._rounds.replays.is_piloted)
 
     async def next(self) -> Assignment | None:
         context, work = self._context, self._work
+        if self._rounds and not self._rounds.has_caught_up:
+            await self._rounds.catch_up()
+            work.paid_usd = context.tally.spent_usd
+            return None
         if self._controls and (not self._waiting or self._controls.has_enough(self._done, work.in_progress)):
             if not work.in_progress:
                 await self._add_controls(self._controls)
             return None
+        if self._rounds and not self._controls and work.finished >= pilot_blocks(context, work):
+            self._rounds.replays.is_piloted = True
         if not (subjects := self._next_subjects()):
-            if self._search and not work.in_progress:
-                await self._go_on_searching(self._search)
+            if not work.in_progress:
+                await self._go_on()
             return None
         block, _ = self._waiting[0]
         work.next_task = block.task_id
         new = [subject for subject in subjects if TrialKey(subject, block) not in self._backlog.finished]
         work.is_next_free = not new and not context.plan.tasks[block.task_id].needs_judge
-        if not all(rule(context, work) for rule in self._rules):
+        work.waiting, work.is_next_begun = len(self._waiting), self._has_begun(block)
+        if not all(rule(context, work) for rule in (rules_after_the_pilot() if self._is_batching else self._rules)):
+            if self._is_batching and not (work.in_progress or context.stop.reason):
+                await self._go_on()
             return None
         for ahead, ids_of in ((self._stored, self._stored_ids), (self._references, self._reference_ids)):
             if not ahead.has(needed := ids_of(block, subjects)):
@@ -82,6 +103,7 @@ class Scheduler(Assignments):
         self._take_next(subjects)
         self._open[block] = work.finished
         work.in_progress += 1
+        work.has_new_blocks |= not work.is_next_begun
         stored, rivals = self._stored.take(self._stored_ids(block, subjects)), None
         if baseline := self._rival_in(block):
             references = self._references.take(self._reference_ids(block, subjects))
@@ -93,9 +115,17 @@ class Scheduler(Assignments):
         context, work = self._context, self._work
         finished_before = self._open.pop(block, None)
         work.in_progress -= 1
-        work.paid_usd = work.paid_usd + cost_usd if work.in_progress else context.tally.spent_usd
+        # What a batch cost is spent when it is collected, which is before its blocks go on.
+        is_counted = self._is_batching or not work.in_progress
+        work.paid_usd = context.tally.spent_usd if is_counted else work.paid_usd + cost_usd
+        if self._rounds and block in self._rounds.replays.deferred:
+            work.deferred += 1
+            self.wake()
+            return
         self._record(block, scores or {})
-        if rejection and self._done and block in self._backlog.retried_blocks:
+        if rejection and self._is_batching:
+            work.rejections[block.task_id] = rejection  # They settle while the others wait, so they show no outage.
+        elif rejection and self._done and block in self._backlog.retried_blocks:
             pass  # It comes before the new blocks, and only they can show an outage.
         elif rejection:
             work.rejections[block.task_id] = rejection
@@ -109,9 +139,10 @@ class Scheduler(Assignments):
             work.finished += 1
             work.paid += 1
             work.recent_usd.append(cost_usd)
-            work.rejections.clear()
+            if not self._is_batching:
+                work.rejections.clear()
             self._unexplained.clear()
-        if block not in self._backlog.unscored_blocks:
+        if block not in self._backlog.unscored_blocks and not self._is_batching:
             require_working_judges(context, work)
         if self._waiting:
             require_countable_costs(context, work)
@@ -134,16 +165,31 @@ class Scheduler(Assignments):
         context, subjects = self._context, len(self._subjects)
         self._backlog, self._done = backlog, backlog.done_blocks
         self._waiting = deque(self._in_passes() if context.plan.is_serial else self._in_blocks())
+        if self._is_batching:
+            self._waiting = deque(sorted(self._waiting, key=lambda waiting: not self._has_begun(waiting[0])))
         self._open.clear()
         paid, paid_usd = backlog.paid_blocks, context.tally.spent_usd
         self._work = dataclasses.replace(
-            self._work, subjects=subjects, in_progress=0, paid=paid, paid_usd=paid_usd, monitor=backlog.monitor
+            self._work,
+            subjects=subjects,
+            in_progress=0,
+            deferred=0,
+            has_new_blocks=False,
+            paid=paid,
+            paid_usd=paid_usd,
+            monitor=backlog.monitor,
         )
         context.total_trials = (len(backlog.blocks) + backlog.done_blocks) * subjects
         if backlog.is_ragged:
             context.total_trials = len(backlog.finished) + sum(self._unfinished(*each) for each in self._waiting)
         context.tally.generated = len(backlog.finished)
         context.tally.judged = sum(backlog.finished.values())
+
+    def _has_begun(self, block: Block) -> bool:
+        if not self._rounds:
+            return False
+        trial_ids = (self._trial_id(name, block) for name in self._subjects)
+        return block in self._backlog.begun_blocks or any(map(self._rounds.replays.has_begun, trial_ids))
 
     def _next_subjects(self) -> list[str]:
         """Of the first waiting block that anyone still needs."""
@@ -231,6 +277,22 @@ class Scheduler(Assignments):
             await asyncio.to_thread(self.take_stock)
         self._controls = None
 
+    async def _go_on(self) -> None:
+        """When nothing runs, and no block can start."""
+        context, work, rounds = self._context, self._work, self._rounds
+        if rounds and (rounds.is_due or (context.plan.cancels_batches and (self._waiting or self._search))):
+            await rounds.go_round()
+            left = rounds.replays.deferred | {block for block, _ in self._waiting}
+            rounds.replays.deferred.clear()
+            if not context.stop.reason:
+                await asyncio.to_thread(self.take_stock, left)
+        elif self._search:
+            await self._go_on_searching(self._search)
+        elif self._is_batching and len(work.rejections) > self._done and are_too_many(context, work.rejections):
+            stop_for_rejections(context, work)
+        else:
+            self._rounds = None
+
     async def _go_on_searching(self, steps: SearchSteps) -> None:
         if self._backlog.search and await steps.take(self._backlog.search):
             self._subjects = list(self._context.subjects)
@@ -241,7 +303,12 @@ class Scheduler(Assignments):
 
 def scheduler_for(context: RunContext) -> Scheduler:
     plan = context.plan
-    scheduler = Scheduler(context, plan.blocks(), list(context.subjects))
+    rounds = None
+    if plan.has_rounds:
+        from worthit.stages.generate.batches.rounds import Rounds  # It imports litellm.
+
+        rounds = Rounds(context)
+    scheduler = Scheduler(context, plan.blocks(), list(context.subjects), rounds)
     if plan.is_stored or plan.reuse or plan.settings.until_clear:
         scheduler.take_stock()
     return scheduler

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from worthit.models.faults import Rejected
+from worthit.models.faults import Deferred, Rejected
 from worthit.runtime import event_loop
 from worthit.runtime.assignments import Assignment, Assignments, Handover, Scored
 from worthit.runtime.context import RunContext
@@ -27,6 +27,9 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
     failures: list[str] = []
     scores: dict[str, Scored] = {}
 
+    def is_deferred(block: Block) -> bool:
+        return bool(context.replays and block in context.replays.deferred)
+
     async def score(block: Block, trial: StoredTrial | None) -> bool:
         if not trial:
             return False
@@ -34,7 +37,10 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
             await check_before_masking(block, trial)
             return False
         try:
-            context.write(grading := await _grading(context, graders, block, trial))
+            context.write(grading := await _replayed_grading(context, graders, block, trial))
+        except Deferred:
+            await check_before_masking(block, trial)
+            return False
         except Incomplete as error:
             # The stop waits for the trials under way. Cut off, their calls would have to be paid for again.
             failures.append(str(error))
@@ -57,6 +63,8 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
         found = trial if isinstance(trial, StoredTrial) else await _generated(trial)
         if found and (rivals := assignment.rivals):
             baseline = await _generated(new[rivals.baseline]) if rivals.baseline in new else rivals.stored_baseline
+            if not baseline and is_deferred(assignment.block):
+                return False
             found = dataclasses.replace(found, baseline=baseline, reference=rivals.references.get(found.trial_id))
         return await score(assignment.block, found)
 
@@ -67,7 +75,7 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
         rejection = context.open_blocks.pop(block)
         if is_whole and assignment.subjects:
             context.write(WaveRecord(run_id=context.run_id, blocks=[block], subjects=assignment.subjects))
-        if is_whole or rejection:
+        if is_whole or rejection or is_deferred(block):
             trial_ids = [
                 trial_id_of(context.run_id, name, block.task_id, block.repetition) for name in assignment.subjects
             ]
@@ -88,6 +96,24 @@ async def judge(context: RunContext, assignments: Assignments, handover: Handove
 async def _generated(trial: _Generating) -> StoredTrial | None:
     await asyncio.wait([trial])  # Unlike `await trial`, this leaves its errors and its cancelling to generate.
     return None if trial.cancelled() or trial.exception() else trial.result()
+
+
+async def _replayed_grading(
+    context: RunContext, graders: Mapping[str, Grader], block: Block, trial: StoredTrial
+) -> GradingRecord:
+    """In a run with batches, it raises Deferred until every judge's verdict is in."""
+    if not (replays := context.replays):
+        return await _grading(context, graders, block, trial)
+    scope = trial.trial_id, context.judging_id
+    with replays.replaying(context.plan.tasks[trial.task_id], scope) as replay:
+        try:
+            grading = await _grading(context, graders, block, trial)
+        except Deferred:
+            replays.defer(block, replay)
+            raise
+    if grading.score is not None:
+        replays.forget(scope)
+    return grading
 
 
 async def _grading(

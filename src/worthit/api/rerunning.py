@@ -1,9 +1,10 @@
 """Further work on stored runs."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from worthit.flows.overrides import Overrides
 from worthit.flows.prefect import server
@@ -17,7 +18,7 @@ from worthit.report.run.report import Report
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.command_line import command_line
 from worthit.spec.environment import Home, home_folder
-from worthit.spec.errors import InputError, Interrupted
+from worthit.spec.errors import InputError
 from worthit.spec.validation import validate
 from worthit.spec.workers import Workers
 from worthit.warehouse.finished import runs_with_finished_trials
@@ -31,10 +32,13 @@ def resume(
     run: str = "latest",
     *,
     judging: str | None = None,
+    cancel: bool = False,
     max_cost_usd: float | None = None,
     benchmark: Benchmark | str | Path | None = None,
     models: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
+    batch: bool | None = None,
+    wait: bool | None = None,
     workers: int = 1,
     dask: str | None = None,
     allow_unsandboxed: bool = False,
@@ -44,10 +48,12 @@ def resume(
     """Starts a run's unfinished trials again, and fills its missing scores. Earlier spend counts against the ceiling.
 
     `judging` limits the work to one judging. `benchmark` and `models` supply the models' settings, if those need
-    fixing or contained credentials.
+    fixing or contained credentials. `batch` and `wait` are as the run had them, unless given. `cancel` cancels its open
+    batches, stores what they had finished, and sends nothing new.
     """
-    overrides = _overrides(
-        benchmark, models, workers, dask, allow_unsandboxed, max_cost_usd=max_cost_usd, concurrency=concurrency
+    keys = {"max_cost_usd": max_cost_usd, "concurrency": concurrency, "batch": batch, "wait": wait}
+    overrides = dataclasses.replace(
+        _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys), cancel=cancel
     )
     from worthit.flows.resume import resume_run
 
@@ -65,6 +71,8 @@ def rejudge(
     benchmark: Benchmark | str | Path | None = None,
     models: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
+    batch: bool | None = None,
+    wait: bool | None = None,
     workers: int = 1,
     dask: str | None = None,
     allow_unsandboxed: bool = False,
@@ -76,13 +84,13 @@ def rejudge(
 
     `pairwise` compares each output with the baseline's. It is True, or what "better" means.
     """
-    keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
-    keys["judge_instructions"] = judge_instructions
+    keys: dict[str, Any] = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
+    keys |= {"judge_instructions": judge_instructions, "batch": batch, "wait": wait}
     overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
     from worthit.flows.rejudge import Rejudging
 
     with pushing(home_folder(home), remote, overrides.benchmark):
-        return Rejudging(home_folder(home), run, overrides, pairwise).run(promote=promote)[0]
+        return Rejudging(home_folder(home), run, overrides, pairwise).run(promote=promote)
 
 
 def rejudge_runs(
@@ -96,6 +104,8 @@ def rejudge_runs(
     benchmark: Benchmark | str | Path | None = None,
     models: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
+    batch: bool | None = None,
+    wait: bool | None = None,
     workers: int = 1,
     dask: str | None = None,
     allow_unsandboxed: bool = False,
@@ -104,8 +114,8 @@ def rejudge_runs(
     home: Home = None,
 ) -> RejudgedRuns:
     """Re-judges the sweeps of this name, or since this day, newest first and under one ceiling for all."""
-    keys = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
-    keys["judge_instructions"] = judge_instructions
+    keys: dict[str, Any] = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
+    keys |= {"judge_instructions": judge_instructions, "batch": batch, "wait": wait}
     overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
     from worthit.flows.rejudge import Rejudging, rejudge_in_turn
 
@@ -117,16 +127,8 @@ def rejudge_runs(
     if not chosen:
         listing = command_line("runs", home=home_folder(home))
         raise InputError(f"No finished run has that name and date. `{listing}` lists the runs.")
-    reports = RejudgedRuns()
-    try:
-        with pushing(home_folder(home), remote, overrides.benchmark):
-            rejudgings = [Rejudging(home_folder(home), run, overrides, pairwise) for run in chosen]
-            for report in rejudge_in_turn(rejudgings, promote):
-                reports.append(report)
-    except Interrupted as interruption:
-        reports.append(cast(Rejudged, interruption.result))
-        raise Interrupted(reports) from None
-    return reports
+    with pushing(home_folder(home), remote, overrides.benchmark):
+        return rejudge_in_turn([Rejudging(home_folder(home), run, overrides, pairwise) for run in chosen], promote)
 
 
 def promote(judging: str, *, remote: str | Path | None = None, home: Home = None) -> Report:

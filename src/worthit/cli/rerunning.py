@@ -16,6 +16,9 @@ from worthit.spec.errors import InputError
 def resume(
     run: options.Run,
     judging: Annotated[str | None, Option(metavar="ID", help="Finish only this judging.")] = None,
+    cancel: Annotated[
+        bool, Option("--cancel", help="Cancel the run's open batches, keep what they finished, and send nothing new.")
+    ] = False,
     max_cost: Annotated[
         float | None,
         Option(metavar="USD", help="A new cost ceiling. What the run has already spent counts against it."),
@@ -23,6 +26,8 @@ def resume(
     benchmark: options.ModelSettingsFile = None,
     price: options.Prices = None,
     concurrency: options.Concurrency = None,
+    batch: options.Batch = None,
+    wait: options.Wait = None,
     workers: options.Workers = 1,
     dask: options.Dask = None,
     volume: options.Volume = None,
@@ -36,9 +41,12 @@ def resume(
 ) -> None:
     """Finish a run by running its unfinished trials and filling in missing scores."""
     keys: dict[str, Any] = {"benchmark": benchmark, "models": options.priced_models(price), "concurrency": concurrency}
+    keys |= {"batch": batch, "wait": wait}
     keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}
     report = spend_and_emit(
-        lambda: worthit.resume(run, judging=judging, max_cost_usd=max_cost, remote=remote, home=home, **keys),
+        lambda: worthit.resume(
+            run, judging=judging, cancel=cancel, max_cost_usd=max_cost, remote=remote, home=home, **keys
+        ),
         format,
         output,
         volume,
@@ -68,6 +76,8 @@ def rejudge(
     promote: Annotated[bool, Option("--promote", help="Make the new judging the default, if it finishes.")] = False,
     price: options.Prices = None,
     concurrency: options.Concurrency = None,
+    batch: options.Batch = None,
+    wait: options.Wait = None,
     workers: options.Workers = 1,
     dask: options.Dask = None,
     volume: options.Volume = None,
@@ -87,6 +97,7 @@ def rejudge(
     keys: dict[str, Any] = {"judge_model": judge_model, "benchmark": benchmark, "max_cost_usd": max_cost, "home": home}
     keys |= {"promote": promote, "pairwise": pairwise, "judge_instructions": judge_instructions}
     keys |= {"models": options.priced_models(price), "concurrency": concurrency}
+    keys |= {"batch": batch, "wait": wait}
     keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed, "remote": remote}
     if run:
         exit_by(spend_and_emit(lambda: worthit.rejudge(run, **keys), format, output, volume, full), strict=strict)

@@ -3,7 +3,7 @@
 import uuid
 from datetime import datetime
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from worthit.models.library import Logging, litellm
 from worthit.models.reply import json_object
@@ -31,11 +31,39 @@ class _Log(Logging):
     response_cost_calculator = handle_sync_success_callbacks_for_async_calls = _skip
 
 
+class Written(NamedTuple):
+    url: str
+    headers: dict[str, str]
+    body: dict[str, Any]
+
+
+class _Stopped(BaseException):
+    """litellm would turn any ordinary exception into one of its own."""
+
+
+class _StoppingLog(_Log):
+    def pre_call(self, *_: Any, additional_args: dict[str, Any], **__: Any) -> None:  # type: ignore[override]
+        told = additional_args
+        raise _Stopped(Written(str(told["api_base"]), told["headers"], told["complete_input_dict"]))
+
+
+async def unsent(arguments: dict[str, Any]) -> Written | None:
+    """What litellm would send, taken just before it does. None if it refuses the request."""
+    try:
+        await Exchange(arguments, _StoppingLog).send()
+    except _Stopped as stopped:
+        written: Written = stopped.args[0]
+        return written
+    except Exception:  # Sending it the ordinary way fails alike, and says why.
+        return None
+    raise RuntimeError("litellm sent a request that was meant for a batch")
+
+
 class Exchange:
-    def __init__(self, arguments: dict[str, Any]) -> None:
+    def __init__(self, arguments: dict[str, Any], log: type[_Log] = _Log) -> None:
         self._arguments = arguments
         now = datetime.now()  # noqa: DTZ005 (litellm subtracts it from naive times)
-        self._log = _Log(arguments["model"], arguments["messages"], False, "acompletion", now, uuid.uuid4().hex, "")
+        self._log = log(arguments["model"], arguments["messages"], False, "acompletion", now, uuid.uuid4().hex, "")
 
     @property
     def body(self) -> dict[str, Any]:

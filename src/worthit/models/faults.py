@@ -35,6 +35,10 @@ class Rejected(ProviderFailure):
         return type(self), (self.cause, self._hint)
 
 
+class Deferred(Incomplete):
+    """A request waits for a batch. Its trial is left, and replayed in the next round."""
+
+
 class ContextOverflow(Exception):
     """The request is too long for the model."""
 
@@ -105,6 +109,7 @@ class Fault(Exception):
     has_arrived: bool = True
     """False if the request never reached the provider."""
     status: int | None = None
+    is_from_batch: bool = False
 
     @property
     def may_be_about_schema(self) -> bool:

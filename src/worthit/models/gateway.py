@@ -9,6 +9,7 @@ import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from aiolimiter import AsyncLimiter
 
@@ -21,7 +22,7 @@ from worthit.models.library import warm_up
 from worthit.models.optional_params import OptionalParams
 from worthit.models.pricing import Prices, reported_cost
 from worthit.models.reply import MALFORMED_TOOL_CALL, Reply, Usage, read_reply, read_usage
-from worthit.models.request import Request, Try
+from worthit.models.request import Request, Try, Turn
 from worthit.models.slots import Slots
 from worthit.models.tokens import likely_tokens
 from worthit.spec.errors import STOPPED, Incomplete
@@ -61,6 +62,12 @@ class _Line:
         # A user's own code may have set litellm's cache or retries for the whole process.
         self.arguments = {"timeout": settings.timeout_s, "max_retries": 0, "num_retries": 0, "caching": False}
         self.arguments |= call_arguments(model, settings)
+
+    def as_stored(self, request: Request) -> dict[str, Any]:
+        return dict(request.arguments()) | merged_params(self.stored_params, request.params)
+
+    def as_sent(self, request: Request) -> dict[str, Any]:
+        return merged_params(self.arguments, request.params) | dict(request.arguments())
 
 
 class Gateway:
@@ -106,19 +113,31 @@ class Gateway:
         on_try: Callable[[Try], None],
         on_send: Callable[[], None] = lambda: None,
         task_id: str = "",
+        turn: Turn | None = None,
     ) -> Reply:
         """Raises ContextOverflow, or else Incomplete."""
         line = self._line(request.model)
         plain = dataclasses.replace(request, schema=None)
         tries, failed_at = 0, math.inf
 
+        def on_new_try(outcome: Try) -> None:
+            if turn:
+                turn.keep(outcome)
+            on_try(outcome)
+
         async def send(request: Request) -> Reply:
             nonlocal tries, failed_at
+            if turn and (earlier := await turn.take(request, line.as_stored(request), line.as_sent(request))):
+                tries += 1
+                on_try(earlier)
+                if not earlier.reply:
+                    raise earlier.fault or AssertionError
+                return earlier.reply
             async with self._admitted(line, request):
                 tries += 1
                 on_send()
                 try:
-                    reply = await self._send(line, request, on_try)
+                    reply = await self._send(line, request, on_new_try)
                 except Fault as fault:
                     failed_at = min(failed_at, time.monotonic())
                     line.failing_tasks.add(task_id)
@@ -174,6 +193,13 @@ class Gateway:
         finally:
             line.places.release()
 
+    async def receive(self, request: Request) -> Try:
+        """Reads, diagnoses and prices a batch's result like any other reply. It sends nothing."""
+        tries: list[Try] = []
+        with contextlib.suppress(Fault):
+            await self._send(self._line(request.model), request, tries.append)
+        return tries[0]
+
     def _tell_of_rejection(self, model: str, name: str, fault: Fault) -> None:
         if (model, name) not in self._told:
             self._told.add((model, name))
@@ -207,18 +233,20 @@ class Gateway:
                 await asyncio.sleep(0)
 
     async def _send(self, line: _Line, request: Request, on_try: Callable[[Try], None]) -> Reply:
-        arguments, transport = request.arguments(), request.transport
-        stored = arguments if transport else arguments | merged_params(line.stored_params, request.params)
+        transport = request.transport
+        stored = transport.sent if transport else line.as_stored(request)
         outcome, started = Try(request.model, stored, datetime.now(UTC)), time.perf_counter()
-        exchange = transport or Exchange(merged_params(line.arguments, request.params) | arguments)
+        exchange = transport or Exchange(line.as_sent(request))
         try:
             async with asyncio.timeout(line.settings.timeout_s):
                 response = await (exchange.send() if isinstance(exchange, Exchange) else exchange.send(line.arguments))
             outcome.model = model = (transport and transport.answered_by) or request.model
             outcome.usage = Usage(0, 0) if request.is_free else read_usage(response, exchange.body)
             if not request.is_free:
-                cost = self.prices.cost(model, stored, response, outcome.usage, exchange.body)
-                outcome.cost_usd, outcome.is_cost_partial = cost.usd, cost.is_partial
+                cost = self.prices.cost(
+                    model, stored, response, outcome.usage, exchange.body, is_batched=request.is_batched
+                )
+                outcome.cost_usd, outcome.is_cost_partial, outcome.saved_usd = cost.usd, cost.is_partial, cost.saved_usd
             outcome.reply = read_reply(response, exchange.body)
             line.fastest_s = min(line.fastest_s, time.perf_counter() - started)
         except asyncio.CancelledError:
@@ -235,6 +263,7 @@ class Gateway:
             if outcome.cost_usd is None:
                 outcome.cost_usd = 0.0 if fault.is_free else reported_cost(body.get("usage"))
             if fault.kind not in _FINISH_REASONS:
+                outcome.fault, fault.is_from_batch = fault, request.is_batched
                 raise fault from None
             outcome.reply = Reply("", _FINISH_REASONS[fault.kind])
         finally:
@@ -270,7 +299,7 @@ class Gateway:
                     line.is_struggling = True
                     self._notify(f"{model} keeps failing, and is being retried: {fault.message}")
                 async with self._unless_halted():
-                    await asyncio.sleep(_backoff_s(attempt, fault.retry_after_s))
+                    await asyncio.sleep(0 if fault.is_from_batch else _backoff_s(attempt, fault.retry_after_s))
         return await send()
 
     @contextlib.asynccontextmanager

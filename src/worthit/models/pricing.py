@@ -15,6 +15,8 @@ _FREE_PROVIDERS = ("local/", "ollama/", "ollama_chat/")
 _REPORTING_PROVIDERS = ("openrouter/",)
 _OWN_ITERATIONS = ("message", "compaction")
 _USUAL_BATCH_SHARE = 0.5
+ASSUMED_REPLY_TOKENS = 2000
+_TELLING_REPLIES, _FORETOLD_PER_REPLY = 20, 4
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Pricing:
         self.price = self._given or listed_price(model)
         self.is_known = self.price is not None or reports_cost(model)
         self._paid_usd = 0.0
-        self._paid_calls = 0
+        self._paid_calls = self._earlier_replies = 0
         self._largest_output = 0
         self._highest_cost_usd = 0.0
         self._unforeseen_usd = 0.0
@@ -85,6 +87,21 @@ class Pricing:
             self._unforeseen_usd = max(
                 self._unforeseen_usd, cost_usd - self._by_length(self.price, tokens_in, tokens_out)
             )
+
+    def recall(self, replies: int, longest_tokens: int) -> None:
+        """Those of an earlier command."""
+        self._earlier_replies, self._largest_output = replies, max(self._largest_output, longest_tokens)
+
+    def likely_most_in_a_batch(self, tokens_in: float, reply_limit: int | None, place: int) -> float:
+        """Nothing can stop a batch that turns out expensive, so only many replies vouch for the length of others.
+
+        `place` is how many requests of this model come before it in the round.
+        """
+        replies = self._paid_calls + self._earlier_replies
+        longest = reply_limit or max(self._largest_output, ASSUMED_REPLY_TOKENS)
+        if replies >= _TELLING_REPLIES and place < _FORETOLD_PER_REPLY * replies:
+            longest = min(longest, self._largest_output or longest)
+        return self.likely_most(tokens_in, longest) * self.batch_share(tokens_in, longest)
 
     def likely_most(self, tokens_in: float, reply_limit: int | None) -> float:
         """Of a call: its prompt, and the longest reply allowed or else seen. If unpriced, the highest cost so far."""

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Protocol
 
+from worthit.models.faults import Fault
 from worthit.models.reply import Reply, Usage
 from worthit.models.tokens import TOKENS_PER_IMAGE, likely_tokens
 
@@ -13,7 +14,7 @@ _IMAGE_DATA = re.compile(r"(?:;base64,|'data': ')[A-Za-z0-9+/=]++")
 
 
 class Transport(Protocol):
-    """Sends a request that worthit didn't write: an agent's own, or one to a user's service."""
+    """Stands in for litellm: for an agent's own request, for one to a user's service, or for a batch's result."""
 
     sent: Any
     body: dict[str, Any]
@@ -37,6 +38,16 @@ class Transport(Protocol):
         """Adds what only the transport knows, such as a cost that a service declares."""
 
 
+class Turn(Protocol):
+    """One request of a trial that is replayed round by round, until batches have answered all of its requests."""
+
+    async def take(self, request: "Request", stored: dict[str, Any], arguments: dict[str, Any]) -> "Try | None":
+        """The next try that was made before. Raises Deferred if it waits for a batch. None sends it now."""
+
+    def keep(self, outcome: "Try") -> None:
+        """A try that was sent now, so that the next round need not send it again."""
+
+
 @dataclass(frozen=True)
 class Request:
     model: str
@@ -54,6 +65,8 @@ class Request:
     """An agent made it, and may make any number more."""
     is_free: bool = False
     """It asks for something beside a model's work, such as a count of tokens."""
+    is_batched: bool = False
+    """Its transport has the result from a batch."""
 
     @cached_property
     def tokens(self) -> float:
@@ -76,10 +89,15 @@ class Try:
     model: str | None
     request: dict[str, Any]
     started_at: datetime
-    duration_ms: float = 0
+    duration_ms: float | None = 0
     reply: Reply | None = None
     error: str | None = None
     usage: Usage | None = None
     cost_usd: float | None = None
     is_cost_partial: bool = False
     estimated_cost_usd: float | None = None
+    saved_usd: float | None = None
+    fault: Fault | None = None
+    replay: str | None = None
+    is_replayed: bool = False
+    """It was made, and recorded, in an earlier round."""

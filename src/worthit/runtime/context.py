@@ -5,7 +5,7 @@ import contextlib
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -42,6 +42,7 @@ from worthit.warehouse.transfer import keep_earlier_rows
 if TYPE_CHECKING:
     from worthit.models.gateway import Gateway
     from worthit.models.proxy.server import Proxy
+    from worthit.runtime.batches.replays import Replays
 
 _SYNC_EVERY_S = 5
 
@@ -70,6 +71,8 @@ class RunContext:
         )
         self.open_blocks: dict[Block, str | None] = {}
         """Those in progress in this process, each with a provider's rejection if it has met one."""
+        self.replays: Replays | None = None
+        """Given in a run with batches."""
         self.user_loops = UserLoops(plan)
         self.cleanup = contextlib.ExitStack()
         """For servers and child processes that last as long as the run."""
@@ -122,6 +125,14 @@ class RunContext:
         with self.stopping_if_unwritable():
             self._journal.write(*records)
 
+    def sync(self) -> bool:
+        """Whether all that was written is now on the disk."""
+        with self.stopping_if_unwritable():
+            self._journal.write()
+            self._journal.sync()
+            return True
+        return False
+
     async def complete(
         self,
         request: Request,
@@ -134,22 +145,41 @@ class RunContext:
     ) -> Reply:
         """Sends a request that is no subject's, and records each try. `ids` say which trial or judging it is for."""
 
+        place = {"kind": kind, "role": role, "run_id": self.run_id, **ids}
+
         def record(outcome: Try) -> None:
-            self.record_call(call_record(outcome, task, kind=kind, role=role, run_id=self.run_id, **ids))
+            if not outcome.is_replayed:
+                self.record_call(call_record(outcome, task, **place))
             if outcome.error:
                 on_failure()
 
-        return await self.gateway.complete(request, record, task_id=task.id if task else "")
+        return await self.send(request, place, record, task_id=task.id if task else "")
+
+    async def send(
+        self,
+        request: Request,
+        place: Mapping[str, Any],
+        on_try: Callable[[Try], None],
+        on_send: Callable[[], None] = lambda: None,
+        task_id: str = "",
+    ) -> Reply:
+        """`place` has the fields of its call. In a run with batches, it may be replayed, or raise Deferred."""
+        request, turn = self.replays.turn_for(request, place) if self.replays else (request, None)
+        return await self.gateway.complete(request, on_try, on_send, task_id, turn)
 
     def record_call(self, call: CallRecord, service: str | None = None) -> None:
         if self.ceiling_usd is None:
             call.estimated_cost_usd = None
         counted = call.estimated_cost_usd if call.cost_usd is None else call.cost_usd
         self.tally.spent_usd += counted or 0
+        self.tally.saved_usd += call.saved_usd or 0
         self._trial_usd[call.trial_id] += counted or 0
         if (source := call.model or service) and not call.error:
             (self.tally.uncounted_replies if counted is None else self.tally.counted_replies)[source] += 1
         self.write(call)
+        if call.replay and self.replays:
+            with self.stopping_if_unwritable():
+                self.replays.remember_call(vars(call))
 
     def close_account(self, trial_id: str) -> float:
         """What this process has spent on the trial, judging included. It is then forgotten."""
@@ -188,9 +218,15 @@ class RunContext:
     def left_usd(self) -> float:
         return (self.ceiling_usd or math.inf) * (1 + 1e-9) - self.tally.spent_usd
 
+    @property
+    def reserved_for_batches_usd(self) -> float:
+        return sum(batch.reserved_usd for batch in self.replays.open_batches.values()) if self.replays else 0
+
     def position(self, reserved_usd: float, requests: int) -> Position:
         """The whole run's, given what this process has reserved."""
-        return Position(self.tally.spent_usd, len(self.open_blocks), reserved_usd, requests)
+        return Position(
+            self.tally.spent_usd, len(self.open_blocks), reserved_usd + self.reserved_for_batches_usd, requests
+        )
 
     def stop_at_ceiling(self, spent_usd: float | None = None) -> None:
         spent = f"${spent_usd or self.tally.spent_usd:.4g} of ${self.ceiling_usd:g}"
@@ -203,11 +239,12 @@ class RunContext:
         if self.progress.cancelled():
             self.stop.request("interrupt", "The run was cancelled.")
         self.progress.compare(self.standings)
+        if self.replays:
+            self.progress.show_batches(list(self.replays.open_batches.values()), self.tally.saved_usd)
         self.progress.update((self.tally.generated + self.tally.judged) / 2, self.total_trials, self.tally.spent_usd)
         if time.monotonic() - self._synced_at > _SYNC_EVERY_S:
             self._synced_at = time.monotonic()
-            with self.stopping_if_unwritable():
-                self._journal.sync()
+            self.sync()
 
     @contextlib.contextmanager
     def timed(self, stage: str) -> Iterator[None]:

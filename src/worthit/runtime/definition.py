@@ -1,5 +1,6 @@
 """A plan as records, so that reading, resuming or re-judging its run needs no outside file."""
 
+import dataclasses
 import importlib.metadata
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -87,7 +88,7 @@ def subject_records(
         )
 
 
-def judging_records(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> Iterator[Record]:
+def judging_records(plan: RunPlan, changed_tasks: Sequence[Task] = (), *, promote: bool = False) -> Iterator[Record]:
     """The judging's own record comes last: with it, the definition counts as whole."""
     ids: dict[str, Any] = {"run_id": plan.run_id, "judging_id": plan.judging_id}
     for task in plan.tasks.values():
@@ -106,7 +107,7 @@ def judging_records(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> Iterat
         if task.is_pairwise and plan.has_reference_outputs:
             for key, text in REFERENCE.criteria(task.pairwise).items():
                 yield CriterionRecord(**ids, task_id=task.id, criterion=key, kind=REFERENCE_PAIR, text=text, weight=0)
-    yield judging_record(plan, changed_tasks)
+    yield dataclasses.replace(judging_record(plan, changed_tasks), is_to_be_promoted=promote and plan.wants_batches)
 
 
 def judging_record(plan: RunPlan, changed_tasks: Sequence[Task] = ()) -> JudgingRecord:

@@ -34,6 +34,8 @@ def call_record(outcome: Try, task: Task | None, **place: Any) -> CallRecord:
         cost_usd=outcome.cost_usd,
         is_cost_partial=outcome.is_cost_partial,
         estimated_cost_usd=outcome.estimated_cost_usd,
+        saved_usd=outcome.saved_usd,
+        replay=outcome.replay,
         error=outcome.error,
         started_at=outcome.started_at,
         duration_ms=outcome.duration_ms,

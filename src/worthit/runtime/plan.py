@@ -56,6 +56,11 @@ class RunPlan:
     """Given if the run's search for a cheaper set-up is to go on."""
     reuse: Callable[[Sequence[PythonSubject]], Iterable[Record]] | None = None
     """Another run's trials for these subjects, as records of this one."""
+    has_had_batches: bool = False
+    cancels_batches: bool = False
+    """It stores what they had finished, and sends no new request."""
+    leaves_batches: bool = False
+    """The command has other runs to submit before it waits for this one."""
 
     @property
     def generates(self) -> bool:
@@ -70,6 +75,14 @@ class RunPlan:
     @property
     def wants_batches(self) -> bool:
         return self.may_batch and any(map(self.settings.wants_batches_for, self.models))
+
+    @property
+    def has_rounds(self) -> bool:
+        return self.wants_batches or self.has_had_batches
+
+    @property
+    def waits(self) -> bool:
+        return self.settings.wait and not self.leaves_batches
 
     @property
     def has_solvers(self) -> bool:
@@ -95,7 +108,12 @@ class RunPlan:
 
     @property
     def needs_gateway(self) -> bool:
-        return bool(self.models) or self.is_metered or any(subject.solver == "url" for subject in self.subjects)
+        return (
+            bool(self.models)
+            or self.has_rounds
+            or self.is_metered
+            or any(subject.solver == "url" for subject in self.subjects)
+        )
 
     @cached_property
     def is_pairwise(self) -> bool:

@@ -4,6 +4,10 @@ import contextlib
 import warnings
 from collections.abc import Iterator
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from worthit.warehouse.records import BatchRecord
 
 
 class Progress:
@@ -24,6 +28,9 @@ class Progress:
 
     def compare(self, standings: list[str]) -> None:
         """In a run that stops when the answer is clear: a line for each comparison. The total is then a limit."""
+
+    def show_batches(self, open_batches: "list[BatchRecord]", saved_usd: float) -> None:
+        """In a run with batches, before each update."""
 
     def cancelled(self) -> bool:
         """True stops the run, as Ctrl-C does."""

@@ -9,6 +9,7 @@ class Tally:
     """A worker's tally is added to the main process's."""
 
     spent_usd: float = 0
+    saved_usd: float = 0
     generated: int = 0
     judged: int = 0
     uncounted_replies: Counter[str] = field(default_factory=Counter)

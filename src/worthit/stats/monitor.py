@@ -176,10 +176,10 @@ class Monitor:
         """The tasks of its spot checks, once all are finished. The quick ones alone would be no fair sample."""
         return [] if self.has_spot_checks_left(contest) else sorted(self._spot_checks_for(contest))
 
-    def is_near(self, task_id: str) -> bool:
+    def is_near(self, task_id: str, least: int = LEAST_LEAD, share: float = LEAD_SHARE) -> bool:
         """Work far ahead of the scores is wasted if they settle the matter, so its lead is a share of them."""
         reach = min((contest.reach for contest in self.unfinished), default=len(self.order))
-        return self._places.get(task_id, 0) < reach + max(LEAST_LEAD, LEAD_SHARE * reach)
+        return self._places.get(task_id, 0) < reach + max(least, share * reach)
 
     def means_of(self, subject: str) -> dict[str, float]:
         """By task, up to the first that it has not finished."""

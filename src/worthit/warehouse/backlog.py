@@ -95,6 +95,8 @@ class Backlog:
     done_blocks: int = 0
     paid_blocks: int = 0
     """How many blocks the earlier spend bought."""
+    begun_blocks: frozenset[Block] = frozenset()
+    """Those with work left, in which this run has paid for a trial."""
     unscored_blocks: frozenset[Block] = frozenset()
     """Those that only lack a score which this judge, though it has given others, could not give."""
     retried_blocks: frozenset[Block] = frozenset()
@@ -143,6 +145,7 @@ def read_backlog(
         finished={TrialKey(subject, Block(*block)): is_scored for subject, is_scored, *block in trials},
         done_blocks=len(judged - unscored),
         paid_blocks=sum(state[block]["paid"] or not generates for block in judged),
+        begun_blocks=frozenset(block for block in left if generates and block in state and state[block]["paid"]),
         unscored_blocks=frozenset(unscored if finished["is_scored"].any() else ()),
         is_ragged=is_ragged,
     )

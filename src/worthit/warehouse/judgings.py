@@ -12,11 +12,17 @@ _JUDGINGS = """
 """
 _JUDGINGS_TO_RESUME = """
     select judging_id, is_default, judgings.status, runs.status as run_status,
-        judgings.started_at = min(judgings.started_at) over () as is_first, judgings.kind, judgings.stop_reason
+        judgings.started_at = min(judgings.started_at) over () as is_first, judgings.kind, judgings.stop_reason,
+        judging_id in (select judging_id from raw.judgings where is_to_be_promoted) as is_to_be_promoted,
+        judging_id in (select judging_id from raw.batches where run_id = $run) as has_had_batches,
+        judging_id in (
+            select judging_id from raw.batches where run_id = $run
+            group by judging_id, batch_id having not bool_or(step = 'deleted')
+        ) as is_at_provider
     from judgings
     inner join runs using (run_id)
     where run_id = $run
-    qualify coalesce(judging_id = $judging, is_default or judgings.status in ('crashed', 'stopped'))
+    qualify coalesce(judging_id = $judging, is_default or judgings.status in ('crashed', 'stopped') or is_at_provider)
     order by is_default desc, judgings.started_at
 """
 # By their text, since a changed rubric may give a criterion another key. The baseline's own ties say nothing.
@@ -53,7 +59,7 @@ def judging_ids(store: Store, run_id: str) -> list[str]:
 
 
 def judgings_to_resume(store: Store, run_id: str, only: str | None) -> list[dict[str, Any]]:
-    """The default and then those that crashed or stopped, or else the `only` one."""
+    """The default and then those that crashed, stopped or left something at a provider, or else the `only` one."""
     return store.rows(_JUDGINGS_TO_RESUME, run=run_id, judging=only)
 
 

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from worthit.spec.errors import Incomplete, suggest
+from worthit.spec.secrets import MASK
 from worthit.spec.solver import Tool
 from worthit.spec.validation import well_formed
 from worthit.stages.generate.meter import Meter
@@ -33,20 +34,33 @@ async def use_tool(tools: Sequence[Tool], request: dict[str, Any], meter: Meter)
     name, arguments = request["function"].get("name") or "", request["function"].get("arguments") or "{}"
     stored = to_json(arguments if (parsed := _parsed(request)) is None else parsed)
     call = CallRecord(kind="tool", role=name, request=stored, cost_usd=0, started_at=now(), duration_ms=0, **meter.ids)
+    key, earlier = meter.replay.tool_run(name, arguments) if meter.replay else (None, None)
+    if earlier and MASK not in to_json(earlier):  # A tool may cost money or change things, so it runs only once.
+        call.response, call.error = earlier["result"], earlier["error"]
+        meter.count(call)
+        return _told(call)
     call.error = "cancelled"
-    started = time.perf_counter()
+    started, has_ended = time.perf_counter(), False
+    meter.running_tools += 1
     try:
         call.response = await _result({tool.name: tool for tool in tools}, name, arguments, meter)
-        call.error = None
-        return call.response
+        call.error, has_ended = None, True
     except (Exception, SystemExit) as error:
         call.error = well_formed(str(error) if type(error) is _Refused else f"{type(error).__name__}: {error}")
         if isinstance(error, Incomplete):
             raise meter.fail(error) from None
-        return f"Error: {call.error}"
+        has_ended = True
     finally:
+        meter.running_tools -= 1
         call.duration_ms = (time.perf_counter() - started) * 1000
+        if key and has_ended:
+            call.replay = to_json({"key": key, "result": call.response})
         meter.record(call)
+    return _told(call)
+
+
+def _told(call: CallRecord) -> str:
+    return str(call.response) if call.error is None else f"Error: {call.error}"
 
 
 class _Refused(Exception):

@@ -72,7 +72,10 @@ def endpoint_of(model: str, settings: ModelSettings, format: Format) -> Endpoint
     url = urlsplit(base)
     path = re.sub(r"/(chat/completions|messages)$", "", url.path.rstrip("/"))
     if provider == "anthropic":
-        path, headers = path.removesuffix("/v1") + "/v1", {"x-api-key": key, "anthropic-version": "2023-06-01"}
+        path, headers = path.removesuffix("/v1") + "/v1", {"anthropic-version": "2023-06-01"}
+        token = os.environ.get("ANTHROPIC_AUTH_TOKEN", "").strip()
+        has_only_a_token = token and key == PLACEHOLDER_KEY and not key_for(model, settings)
+        headers |= {"Authorization": f"Bearer {token}"} if has_only_a_token else {"x-api-key": key}
     else:
         is_users_account = provider == "openai" and not is_key_withheld(model, settings)
         headers = {"Authorization": f"Bearer {key}"} | (_openai_account() if is_users_account else {})

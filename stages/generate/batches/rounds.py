@@ -1,0 +1,144 @@
+"""Ends each round of a run with batches: submits what its trials have put off, and waits for the results."""
+
+import asyncio
+import math
+from typing import Any
+
+from worthit.runtime import event_loop
+from worthit.runtime.batches.replays import Replays
+from worthit.runtime.context import RunContext
+from worthit.spec.figures import counted, usd
+from worthit.stages.generate.batches.packing import Packed, pack
+from worthit.stages.generate.batches.refusals import REFUSED
+from worthit.stages.generate.batches.steps import Batches
+from worthit.warehouse.records import BatchRecord, now
+from worthit.warehouse.replays import read_batches, read_replayed_calls, read_replies_by_model, read_unanswered
+from worthit.warehouse.store import open_history
+
+# Polls come a tenth of the wait so far apart, within these bounds.
+_SHORTEST_POLL_S, _LONGEST_POLL_S, _POLL_SHARE = 0.2, 60, 0.1
+_SHORT_DELAY_S = 10
+"""Also a command that doesn't wait sits out this much, to get a refused batch submitted."""
+
+
+class Rounds:
+    def __init__(self, context: RunContext) -> None:
+        self._context = context
+        self.replays = context.replays = Replays(context.plan, context.execution.home, context.secrets)
+        self.has_caught_up = False
+        self._batches = Batches(context, self.replays)
+        self._replies: list[dict[str, Any]] = []
+        context.cleanup.callback(self.replays.spool.close)
+        context.cleanup.callback(lambda: event_loop.run(self._batches.close()))
+        for model, reason in self.replays.selection.left_out.items():
+            context.progress.note(f"{model} is asked the ordinary way, at the full price: {reason}.")
+        if context.plan.is_stored:
+            self._read_earlier_rounds()
+
+    @property
+    def is_due(self) -> bool:
+        return bool(self.replays.deferred or self.replays.open_batches)
+
+    async def catch_up(self) -> None:
+        """Collects what has ended since an earlier command, before any trial is replayed."""
+        for row in self._replies:
+            self._context.gateway.prices[row["model"]].recall(row["replies"], row["longest"])
+        await self._advance()
+        while self._context.plan.cancels_batches and any(batch.provider_batch_id for batch in self._batches.open):
+            if not await self._pause():
+                break
+            await self._advance()
+        self.has_caught_up = True
+
+    async def go_round(self) -> None:
+        """Returns when the deferred trials can go on, or else stops the run."""
+        context, batches = self._context, self._batches
+        if context.plan.cancels_batches:
+            context.stop.request("interrupt", _UNIDENTIFIED if batches.open else _CANCELLED)
+            return
+        ended = {id for id, batch in batches.all.items() if batch.ending}
+        packed = self._pack()
+        if packed.unaffordable and not (packed.packs or packed.crowded or batches.open):
+            context.stop_at_ceiling()
+        await self._submit(packed)
+        while not context.stop.reason:
+            newly_ended = (batch for id, batch in batches.all.items() if batch.ending and id not in ended)
+            unsent = packed.crowded | {it.model for it in newly_ended if it.ending in (*REFUSED, "unsupported")}
+            # What a model's queue had no room for need not wait for the batches of other models.
+            idle = unsent - {batch.model for batch in batches.open}
+            delay_s = min((batches.refusals(model).delay_s(now()) for model in idle), default=math.inf)
+            if not delay_s or not (batches.open or idle):
+                return
+            if not context.plan.waits and delay_s > _SHORT_DELAY_S:
+                context.stop.request("waiting", _WAITING if batches.open else _CROWDED)
+            elif await self._pause(delay_s) and context.plan.waits:
+                await self._advance()
+
+    def _pack(self) -> Packed:
+        context, batches, queue = self._context, self._batches, self.replays.queue
+        self.replays.queue, room = [], {}
+        for model in {request.model for request in queue}:
+            refusals = batches.refusals(model)
+            enqueued = sum(batch.estimated_tokens for batch in batches.open if batch.model == model)
+            room[model] = 0 if refusals.delay_s(now()) else max(0, refusals.room_tokens - enqueued)
+        left_usd = context.left_usd() - context.reserved_for_batches_usd
+        return pack(queue, context.gateway.prices, room, left_usd, (batch.model for batch in batches.open))
+
+    async def _submit(self, packed: Packed) -> None:
+        context, batches = self._context, self._batches
+        for own in packed.packs:
+            if context.stop.reason:
+                return
+            known = set(batches.all)
+            await batches.submit(own)
+            for id in batches.all.keys() - known:
+                if batches.all[id].step != "submitted":
+                    await batches.advance(batches.all[id])
+                if (batch := batches.all[id]).step == "submitted":
+                    context.progress.note(_submitted(batch, has_ceiling=bool(context.ceiling_usd)))
+        if packed.unaffordable and packed.packs:
+            context.progress.note(
+                f"Under the ceiling, money can't be reserved yet for {counted(packed.unaffordable, 'more request')}."
+                " A higher ceiling or a lower `max_tokens` would take fewer rounds."
+            )
+
+    async def _advance(self) -> None:
+        for batch in list(self._batches.all.values()):
+            if batch.step != "deleted" and not (self.has_caught_up and batch.ending):
+                with self._context.stopping_if_unwritable():
+                    await self._batches.advance(batch)
+
+    async def _pause(self, most_s: float = math.inf) -> bool:
+        """False if the run has stopped."""
+        waits_s = [(now() - batch.started_at).total_seconds() for batch in self._batches.open]
+        poll_s = min(_POLL_SHARE * min(waits_s, default=math.inf), _LONGEST_POLL_S, most_s)
+        await asyncio.sleep(_SHORTEST_POLL_S if self._context.plan.cancels_batches else max(poll_s, _SHORTEST_POLL_S))
+        return not self._context.stop.reason
+
+    def _read_earlier_rounds(self) -> None:
+        """From the warehouse itself. The rows that stand in for it while it is held have no replies."""
+        context, generates = self._context, self._context.plan.generates
+        ids = context.run_id, context.judging_id
+        with open_history(context.execution.home) as store:
+            for batch in read_batches(store, *ids, generates=generates):
+                self._batches.take_on(batch)
+            for call in read_replayed_calls(store, *ids, generates=generates):
+                self.replays.remember_call(call)
+            for request in read_unanswered(store, context.run_id, list(self.replays.open_batches)):
+                self._batches.take_on_request(request)
+            self._replies = read_replies_by_model(store, *ids, generates=generates)
+        context.tally.saved_usd = sum(row["saved_usd"] for row in self._replies)
+        self.replays.is_piloted = bool(self._batches.all)
+
+
+def _submitted(batch: BatchRecord, *, has_ceiling: bool) -> str:
+    reserved = f", and reserved {usd(batch.reserved_usd)} for it" if has_ceiling else ""
+    return f"Submitted a batch of {counted(batch.requests, 'request')} to {batch.model}{reserved}."
+
+
+_WAITING = "The run is waiting for its batches."
+_CROWDED = "The provider takes no batch now, so the run is waiting to submit one."
+_CANCELLED = "The batches were cancelled. What they had finished is stored."
+_UNIDENTIFIED = (
+    "A batch was not cancelled: a crash lost its id, and it can't be told from others of the account until it ends."
+)
