@@ -64,5 +64,10 @@ class FakeModel:
         return " ".join(call.role for call in self.calls)
 
     @property
+    def steps(self):
+        """A call that finds none in flight begins a step."""
+        return self.in_flight.count(1)
+
+    @property
     def in_flight(self):
         return [call.in_flight for call in self.calls]

@@ -6,7 +6,7 @@ from patterns.fake_model import BRIEF, FakeModel
 from worthit.patterns import default_registry
 from worthit.runtime.subjects import shown_defaults
 from worthit.spec.errors import InputError
-from worthit.spec.registry import checked_options, declared_calls
+from worthit.spec.registry import checked_options, declared_calls, declared_steps
 
 PATTERNS = default_registry()
 LONG_PLAN = "\n".join(f"{number}. Do part {number}" for number in range(1, 501))
@@ -40,6 +40,8 @@ def test_any_replies_end_within_the_declared_bounds(name):
         assert isinstance(model.run(name, **options), str), seed
         fewest, most = declared_calls(PATTERNS[name], options)
         assert fewest <= len(model.calls) <= most, seed
+        fewest, most = declared_steps(PATTERNS[name], options)
+        assert fewest <= model.steps <= most, seed
 
 
 @pytest.mark.parametrize("name", PATTERNS)
@@ -47,6 +49,18 @@ def test_the_most_calls_can_be_reached_and_leave_room_for_tools(name):
     model = FakeModel(**{role: [LONG_PLAN] for role in ("delegate", "plan", "split")})
     model.run(name)
     assert len(model.calls) == declared_calls(PATTERNS[name], {})[1] <= 12
+    assert model.steps == declared_steps(PATTERNS[name], {})[1]
+
+
+@pytest.mark.parametrize("name", PATTERNS)
+def test_the_fewest_steps_can_be_reached(name):
+    approving, done = (
+        dict.fromkeys(["critic", "review"], ("APPROVED",)),
+        {"route": ["writer: go", "DONE"], "replan": ["DONE"]},
+    )
+    model = FakeModel(sample=["Answer: 18"], **approving, **done)
+    model.run(name)
+    assert model.steps == declared_steps(PATTERNS[name], {})[0]
 
 
 @pytest.mark.parametrize("name", PATTERNS)

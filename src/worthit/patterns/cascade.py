@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from worthit.patterns._final_answers import final_answers
 from worthit.patterns._sampling import sample
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.short_answers import AnswerKind, short_answer
 from worthit.spec.solver import Brief, Model
 from worthit.spec.validation import Name, as_list
@@ -14,6 +14,7 @@ from worthit.spec.validation import Name, as_list
 
 @has_roles("sample", "escalate", first="sample", second="sample")
 @call_bounds(lambda n, pair=False, **_: (2, 3) if pair else (n, n + 1))
+@step_bounds(lambda **_: (1, 2))
 async def cascade(
     brief: Brief,
     model: Model,

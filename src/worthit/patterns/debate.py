@@ -1,12 +1,13 @@
 from pydantic import PositiveInt
 
 from worthit.patterns._prompts import FINAL_FORM, sections
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.solver import Brief, Model
 
 
 @has_roles("proposer", "challenger", "arbiter")
 @call_bounds(lambda rounds: (2 * rounds + 1, 2 * rounds + 1))
+@step_bounds(lambda rounds: (2 * rounds + 1, 2 * rounds + 1))
 async def debate(brief: Brief, model: Model, *, rounds: PositiveInt = 2) -> str:
     """Two stances argue over rounds, then an arbiter decides."""
     turns: list[tuple[str, str]] = []

@@ -4,12 +4,13 @@ from pydantic import PositiveInt
 
 from worthit.patterns._prompts import FINAL_FORM, WHOLE_TASK, describe, sections
 from worthit.patterns._replies import steps
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.solver import Brief, Model
 
 
 @has_roles("split", "worker", "merge")
 @call_bounds(lambda max_subtasks: (3, max_subtasks + 2))
+@step_bounds(lambda **_: (3, 3))
 async def parallel_tasks(brief: Brief, model: Model, *, max_subtasks: PositiveInt = 3) -> str:
     """Split the task, work on all parts at once, then merge."""
     plan = await model.ask(SPLIT.format(task=describe(brief), limit=max_subtasks), role="split")

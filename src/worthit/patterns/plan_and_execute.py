@@ -2,12 +2,13 @@ from pydantic import PositiveInt
 
 from worthit.patterns._prompts import FINAL_FORM, WHOLE_TASK, describe, sections
 from worthit.patterns._replies import finished, steps
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.solver import Brief, Model
 
 
 @has_roles("plan", "execute", "answer", replan="plan")
 @call_bounds(lambda max_steps: (3 if max_steps == 1 else 4, 2 * max_steps + 1))
+@step_bounds(lambda max_steps: (3 if max_steps == 1 else 4, 2 * max_steps + 1))
 async def plan_and_execute(brief: Brief, model: Model, *, max_steps: PositiveInt = 4) -> str:
     """Plan, do one step, then revise the rest of the plan."""
     task = describe(brief)

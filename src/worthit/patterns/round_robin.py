@@ -1,12 +1,13 @@
 from pydantic import PositiveInt
 
 from worthit.patterns._prompts import FINAL_FORM
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.solver import Brief, Model
 
 
 @has_roles("author", "checker", "editor")
 @call_bounds(lambda rounds: (len(ROLES) * rounds, len(ROLES) * rounds))
+@step_bounds(lambda rounds: (len(ROLES) * rounds, len(ROLES) * rounds))
 async def round_robin(brief: Brief, model: Model, *, rounds: PositiveInt = 2) -> str:
     """An author, a checker and an editor take turns on a shared draft."""
     draft = ""

@@ -2,12 +2,13 @@ from pydantic import PositiveInt
 
 from worthit.patterns._prompts import FINAL_FORM, describe, sections
 from worthit.patterns._replies import addressed, finished
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.solver import Brief, Model
 
 
 @has_roles("route", "researcher", "analyst", "writer", "checker", "answer")
 @call_bounds(lambda max_turns: (3 if max_turns == 1 else 4, 2 * max_turns + 1))
+@step_bounds(lambda max_turns: (3 if max_turns == 1 else 4, 2 * max_turns + 1))
 async def routed_specialists(brief: Brief, model: Model, *, max_turns: PositiveInt = 4) -> str:
     """A controller picks the next specialist until the work is done."""
     task = describe(brief)

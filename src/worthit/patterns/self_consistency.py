@@ -4,12 +4,13 @@ from pydantic import PositiveInt
 
 from worthit.patterns._final_answers import final_answers
 from worthit.patterns._sampling import sample, select
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.solver import Brief, Model
 
 
 @has_roles("sample", "select")
 @call_bounds(lambda n: (1, 1) if n == 1 else (n, n + 1))
+@step_bounds(lambda n: (1, 1) if n == 1 else (1, 2))
 async def self_consistency(brief: Brief, model: Model, *, n: PositiveInt = 5) -> str:
     """Sample n answers, then take the one that most agree on."""
     samples = await sample(brief, model, n)

@@ -2,12 +2,13 @@ from pydantic import PositiveInt
 
 from worthit.patterns._prompts import FINAL_FORM, describe
 from worthit.patterns._replies import asks_for_changes
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.solver import Brief, Model
 
 
 @has_roles("draft", "critic", revise="draft")
 @call_bounds(lambda rounds: (2, 2 * rounds + 1))
+@step_bounds(lambda rounds: (2, 2 * rounds + 1))
 async def self_refine(brief: Brief, model: Model, *, rounds: PositiveInt = 2) -> str:
     """Draft, criticise and revise until the critic has nothing left."""
     answer = await model.solve(brief, role="draft")

@@ -2,12 +2,13 @@ from pydantic import PositiveInt
 
 from worthit.patterns._prompts import FINAL_FORM, WHOLE_TASK, describe, sections
 from worthit.patterns._replies import asks_for_changes, steps
-from worthit.spec.registry import call_bounds, has_roles
+from worthit.spec.registry import call_bounds, has_roles, step_bounds
 from worthit.spec.solver import Brief, Model
 
 
 @has_roles("delegate", "worker", "review", "answer", rework="worker")
 @call_bounds(lambda max_subtasks, revisions: (4, 2 + max_subtasks * (1 + 2 * revisions)))
+@step_bounds(lambda max_subtasks, revisions: (4, 2 + max_subtasks * (1 + 2 * revisions)))
 async def supervisor(brief: Brief, model: Model, *, max_subtasks: PositiveInt = 3, revisions: PositiveInt = 1) -> str:
     """Hand out subtasks, and send back work that falls short."""
     task = describe(brief)

@@ -45,6 +45,16 @@ def call_bounds(bounds: Callable[..., tuple[int, int]]) -> Callable[[P], P]:
     return declare
 
 
+def step_bounds(bounds: Callable[..., tuple[int, int]]) -> Callable[[P], P]:
+    """Declares a pattern's fewest and most steps, as `call_bounds` does its calls. Calls made at once are one step."""
+
+    def declare(pattern: P) -> P:
+        pattern.step_bounds = bounds  # type: ignore[attr-defined]
+        return pattern
+
+    return declare
+
+
 def has_roles(*roles: str, **following: str) -> Callable[[P], P]:
     """Declares the roles that a subject may give models of their own. `rework="worker"` follows that other role."""
 
@@ -66,7 +76,15 @@ def takes_option(pattern: Pattern, name: str) -> bool:
 
 
 def declared_calls(pattern: Pattern, options: Mapping[str, Any]) -> tuple[int, int] | None:
-    bounds = getattr(pattern, "call_bounds", None)
+    return _declared(pattern, "call_bounds", options)
+
+
+def declared_steps(pattern: Pattern, options: Mapping[str, Any]) -> tuple[int, int] | None:
+    return _declared(pattern, "step_bounds", options)
+
+
+def _declared(pattern: Pattern, name: str, options: Mapping[str, Any]) -> tuple[int, int] | None:
+    bounds = getattr(pattern, name, None)
     return bounds(**{**default_options(pattern), **options}) if bounds else None
 
 
