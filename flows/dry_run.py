@@ -3,17 +3,18 @@
 from collections import Counter, defaultdict
 
 from worthit.flows import readiness
-from worthit.flows.estimator import ASSUMED_REPLY_TOKENS, Estimator, total
+from worthit.flows.batch_estimate import estimate_batches
+from worthit.flows.estimator import ASSUMED_REPLY_TOKENS, Estimator, judged_subjects, total
 from worthit.flows.log_preview import recipients
 from worthit.models.pricing import reports_cost
 from worthit.models.tokens import CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARACTER
-from worthit.report.run.dry_run import DryRun, Spender
+from worthit.report.run.bounds import Spender
+from worthit.report.run.dry_run import DryRun
 from worthit.runtime.plan import RunPlan
-from worthit.spec.task import Task
 from worthit.stages.judge.asking import ASKS
 
 
-def estimate(plan: RunPlan, remote: str | None = None, *, with_doubts: bool = True) -> DryRun:
+def estimate(plan: RunPlan, remote: str | None = None, *, with_doubts: bool = True, has_pilot: bool = True) -> DryRun:
     settings, tasks, problems = plan.settings, list(plan.tasks.values()), readiness.problems(plan)
     estimator = Estimator(settings)
     subjects, users, panel = _subjects(plan, estimator), _users(plan, estimator), _judges(plan, estimator)
@@ -58,6 +59,7 @@ def estimate(plan: RunPlan, remote: str | None = None, *, with_doubts: bool = Tr
         subjects=subjects,
         simulated_users=users,
         judges=panel,
+        batches=estimate_batches(plan, has_pilot=has_pilot),
         log=settings.log_summary,
         recipients=recipients(plan, remote),
         ceiling_usd=settings.max_cost_usd,
@@ -96,15 +98,7 @@ def _judges(plan: RunPlan, estimator: Estimator) -> list[Spender]:
     judged = [task for task in plan.tasks.values() if task.needs_judge]
     spenders = []
     for judge in plan.judges:
-        each = [total([estimator.judging(judge, task, answer)], _judged_subjects(plan, task)) for task in judged]
+        each = [total([estimator.judging(judge, task, answer)], judged_subjects(plan, task)) for task in judged]
         bounds = total(each, plan.settings.runs)
         spenders.append(Spender(name="judge", model=judge, **dict(bounds)))
     return spenders
-
-
-def _judged_subjects(plan: RunPlan, task: Task) -> int:
-    """No judge is asked whether the logged answer agrees with itself, or the baseline's output beats itself."""
-    if task.is_pairwise:
-        return len(plan.python_subjects) - 1
-    is_agreement = all(map(task.is_agreement, task.judged_criteria))
-    return sum(not (subject.spec.is_logged and is_agreement) for subject in plan.python_subjects)

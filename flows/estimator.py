@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from worthit.models.local import is_local
 from worthit.models.pricing import Prices
 from worthit.models.tokens import TOKENS_PER_IMAGE, likely_tokens
-from worthit.report.run.dry_run import Bounds
+from worthit.report.run.bounds import Bounds
+from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.benchmark import Settings
 from worthit.spec.model_settings import ModelSettings, Price
@@ -52,6 +53,10 @@ class Estimator:
 
     def likely_usd(self, model: str, work: Work) -> float | None:
         return self._prices[model].estimate(work.read, work.written)
+
+    def batch_shares(self, model: str) -> list[float]:
+        """Of the ordinary price, for tokens read and for tokens written."""
+        return [self._prices[model].batch_share(1, 0), self._prices[model].batch_share(0, 1)]
 
     def solving(self, subject: PythonSubject, task: Task) -> Bounds:
         if subject.spec.is_logged:
@@ -119,6 +124,14 @@ def total(parts: Iterable[Bounds], times: int = 1) -> Bounds:
         is_unknown = not known if field.startswith("min") else len(known) < len(parts)
         totals[field] = None if is_unknown else round(sum(known) * times, 12)
     return Bounds(**totals)
+
+
+def judged_subjects(plan: RunPlan, task: Task) -> int:
+    """No judge is asked whether the logged answer agrees with itself, or the baseline's output beats itself."""
+    if task.is_pairwise:
+        return len(plan.python_subjects) - 1
+    is_agreement = all(map(task.is_agreement, task.judged_criteria))
+    return sum(not (subject.spec.is_logged and is_agreement) for subject in plan.python_subjects)
 
 
 def _tokens(task: Task, *texts: str | None) -> float:

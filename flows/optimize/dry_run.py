@@ -5,17 +5,21 @@ import itertools
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from worthit.flows.batch_estimate import FIRST_WAVE_TASKS, waves_for
 from worthit.flows.dry_run import estimate
 from worthit.flows.estimator import Estimator, total
 from worthit.flows.log_preview import recipients
 from worthit.flows.optimize.plan import SearchPlan
 from worthit.patterns import default_registry
-from worthit.report.run.dry_run import Bounds, DryRun, Spender
+from worthit.report.run.batch_estimate import BatchEstimate, Route
+from worthit.report.run.bounds import Bounds, Spender
+from worthit.report.run.dry_run import DryRun
 from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.figures import counted, listed
 from worthit.spec.search import MOST_FINALISTS
 
 _FINALISTS = "the finalists"
+_KINDS = ("subjects", "simulated_users", "judges")
 
 
 def estimate_search(planned: SearchPlan, remote: str | None) -> DryRun:
@@ -25,20 +29,20 @@ def estimate_search(planned: SearchPlan, remote: str | None) -> DryRun:
     finalist = dataclasses.replace(_most_expensive(planned), name=_FINALISTS)
     settings = plan.settings.model_copy(update={"until_clear": False})
 
-    def part(task_ids: Collection[str], subjects: Sequence[PythonSubject]) -> DryRun:
+    def part(task_ids: Collection[str], subjects: Sequence[PythonSubject], *, has_pilot: bool = True) -> DryRun:
         tasks = {task_id: plan.tasks[task_id] for task_id in task_ids}
-        return estimate(dataclasses.replace(plan, settings=settings, tasks=tasks, subjects=subjects), with_doubts=False)
+        own = dataclasses.replace(plan, settings=settings, tasks=tasks, subjects=subjects)
+        return estimate(own, with_doubts=False, has_pilot=has_pilot)
 
     least, searching = (part(task_ids, plan.python_subjects) for task_ids in (search.rounds[0], search.task_ids))
     # A proposed candidate is first tried on a task or two.
     probing = (
         part(search.rounds[0][:2], [baseline, *map(planned.subject, search.proposed)]) if search.proposed else None
     )
-    confirming = part(fresh, [baseline, *[finalist] * MOST_FINALISTS])
+    confirming = part(fresh, [baseline, *[finalist] * MOST_FINALISTS], has_pilot=False)
     most = [searching, confirming, *filter(None, [probing])]
     spenders = {
-        kind: list(_between(getattr(least, kind), [it for run in most for it in getattr(run, kind)]))
-        for kind in ("subjects", "simulated_users", "judges")
+        kind: list(_between(getattr(least, kind), [it for run in most for it in getattr(run, kind)])) for kind in _KINDS
     }
     return searching.model_copy(
         update=spenders
@@ -48,6 +52,7 @@ def estimate_search(planned: SearchPlan, remote: str | None) -> DryRun:
             "categories": Counter(task.category for task in plan.tasks.values()),
             "trials": searching.trials + confirming.trials,
             "search": " ".join(_in_words(planned)),
+            "batches": _with_batches(planned, least, searching, confirming, probing),
             "recipients": recipients(dataclasses.replace(plan, subjects=[*plan.subjects, finalist]), remote),
             "assumptions": [*planned.doubts, *searching.assumptions],
             "problems": [*planned.problems, *searching.problems],
@@ -72,7 +77,47 @@ def _most_expensive(planned: SearchPlan) -> PythonSubject:
     return max(setups, key=most_usd)
 
 
-def _between(least: list[Spender], most: list[Spender]) -> Iterator[Spender]:
+def _with_batches(
+    planned: SearchPlan, least: DryRun, searching: DryRun, confirming: DryRun, probing: DryRun | None
+) -> BatchEstimate | None:
+    first, search = least.batches, searching.batches
+    if not (first and search):
+        return None
+    routes = []
+    for kind in _KINDS:
+        batched = [*_routes(searching, kind), *_routes(confirming, kind)]
+        probes = getattr(probing, kind) if probing else []  # They go the ordinary way.
+        for spender in _between(_routes(least, kind), [*batched, *probes]):
+            own = [it for it in batched if it.name == spender.name and spender.model in (it.model, None)]
+            most = {"max_rounds": max(it.max_rounds for it in own), "is_batched": any(it.is_batched for it in own)}
+            routes.append(own[0].model_copy(update=dict(spender) | most))
+    # The finalists are tested one after the other, and any candidate may be one.
+    steps = max(search.max_rounds, confirming.batches.max_rounds if confirming.batches else 0)
+    rounds, waves = len(planned.search.rounds), waves_for(confirming.tasks)
+    note = (
+        f"The search has up to {counted(rounds, 'part')}. Then each finalist is tested in up to"
+        f" {counted(waves, 'wave')}, which begin at {FIRST_WAVE_TASKS} tasks and double. Each part and each wave takes"
+        " the rounds of its steps."
+    )
+    return BatchEstimate(
+        **dict(total(routes)),
+        routes=routes,
+        min_rounds=first.min_rounds,
+        max_rounds=rounds * search.max_rounds + MOST_FINALISTS * waves * steps,
+        notes=[note, *search.notes] if steps else [],
+    )
+
+
+def _routes(part: DryRun, kind: str) -> list[Route]:
+    """Those of one kind of spender."""
+    if not part.batches:
+        ordinary = {"is_batched": False, "reason": None, "min_rounds": 0, "max_rounds": 0}
+        return [Route(**dict(spender) | ordinary) for spender in getattr(part, kind)]
+    kinds = [own for own in _KINDS for _ in getattr(part, own)]
+    return [route for own, route in zip(kinds, part.batches.routes, strict=True) if own == kind]
+
+
+def _between(least: Sequence[Spender], most: Sequence[Spender]) -> Iterator[Spender]:
     nothing = Bounds(min_calls=0, max_calls=0, min_cost_usd=0, max_cost_usd=0)
     for name, model in dict.fromkeys((it.name, it.model) for it in most):
         low = next((it for it in least if (it.name, it.model) == (name, model)), nothing)

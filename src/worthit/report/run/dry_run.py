@@ -6,24 +6,12 @@ from pydantic import Field
 
 from worthit.report.document import Block, Bullets, Heading, Paragraph, Table
 from worthit.report.result import Result
+from worthit.report.run.batch_estimate import BatchEstimate
+from worthit.report.run.bounds import Bounds, Spender, cost_span, count_span
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.log_source import LogSummary
 from worthit.spec.part import Part
-
-
-class Bounds(Part):
-    """None is unknown."""
-
-    min_calls: int | None
-    max_calls: int | None
-    min_cost_usd: float | None
-    max_cost_usd: float | None
-
-
-class Spender(Bounds):
-    name: str
-    model: str | None
 
 
 class Recipient(Part):
@@ -47,6 +35,8 @@ class DryRun(Result, Bounds):
     judges: list[Spender]
     search: str | None = None
     """What `optimize` would try. `trials` is then the most that it would run."""
+    batches: BatchEstimate | None = Field(None, exclude_if=lambda it: it is None)
+    """Given if batches are asked for. All other costs are at ordinary prices."""
     log: LogSummary | None = None
     recipients: list[Recipient] = Field(default_factory=list)
     """Who would receive the content of the logged calls."""
@@ -62,14 +52,13 @@ class DryRun(Result, Bounds):
             f" {counted(self.runs, 'repetition')}"
         )
         work = f"{sizes} = {counted(self.trials, 'trial')}."
-        rows = [
-            [row.name, row.model or figures.UNKNOWN, *_spans(row)]
-            for row in [*self.subjects, *self.simulated_users, *self.judges]
-        ]
+        spenders = [*self.subjects, *self.simulated_users, *self.judges]
+        rows = [[row.name, row.model or figures.UNKNOWN, *_spans(row)] for row in spenders]
         return [
             Heading(f"{self.name} (dry run: nothing was called)"),
             Paragraph(f"{self.search or work} Tasks: {categories}."),
             Table(["subject", "model", "calls", "cost"], [*rows, ["total", "", *_spans(self)]], prose=("model",)),
+            *(self.batches._document(spenders, self) if self.batches else ()),
             *self._of_the_log(),
             Paragraph(
                 f"The ceiling is {figures.usd(self.ceiling_usd)}." if self.ceiling_usd else "There is no ceiling."
@@ -87,12 +76,4 @@ class DryRun(Result, Bounds):
 
 
 def _spans(bounds: Bounds) -> list[str]:
-    calls = [None if n is None else f"{n:,}" for n in (bounds.min_calls, bounds.max_calls)]
-    costs = [None if usd is None else figures.usd(usd) for usd in (bounds.min_cost_usd, bounds.max_cost_usd)]
-    return [_span(*calls), _span(*costs)]
-
-
-def _span(low: str | None, high: str | None) -> str:
-    if low is None:
-        return "unknown"
-    return f"at least {low}" if high is None else low if low == high else f"{low} to {high}"
+    return [count_span(bounds.min_calls, bounds.max_calls), cost_span(bounds)]
