@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from worthit.runtime.batches.selection import is_timed
 from worthit.runtime.plan import RunPlan, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import PythonSubject
@@ -139,7 +140,9 @@ def _same_attempts(store: Store, old: StoredRun, plan: RunPlan, edited: set[Func
     limits_rose = new.max_calls > old.settings.max_calls or new.trial_timeout_s > old.settings.trial_timeout_s
     for attempt in read_attempts(store, old.run_id):
         may_finish_now = limits_rose and attempt.status == "failed" and attempt.limiter
-        if attempt.task_id in tasks and attempt.repetition <= new.runs and not may_finish_now:
+        if attempt.task_id not in tasks or attempt.repetition > new.runs or may_finish_now:
+            continue
+        if attempt.duration_ms is not None or not is_timed(plan.tasks[attempt.task_id]):  # A batched trial has no time.
             yield attempt
 
 

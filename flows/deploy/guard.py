@@ -107,14 +107,15 @@ def _sample(chosen: Chosen) -> list[Task]:
 
 
 def _keys(chosen: Chosen, night: _Night) -> dict[str, Any]:
-    settings = chosen.settings.model_dump(mode="json", exclude_defaults=True)
+    # Its cost and its ceiling are worked out at ordinary prices, and its gate may limit latency.
+    settings = chosen.settings.without_batches().model_dump(mode="json", exclude_defaults=True)
     subject = chosen.subject.model_dump(mode="json", exclude_defaults=True)
     if subject.get("pattern") == SINGLE_GENERATOR:
         del subject["pattern"]
     system = settings.get("system")
     if chosen.is_from_logs and system:  # Only a subject can replace a logged system text.
         subject["system"], system = system, None
-    models = settings.get("models", {})  # An agent may call any of them.
+    models = {model: own for model, own in settings.get("models", {}).items() if own}  # An agent may call any of them.
     keys = {
         "name": f"{chosen.settings.name}-guard",
         "model": chosen.subject.model,

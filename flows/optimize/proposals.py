@@ -145,6 +145,7 @@ class _Today:
             max_retries=self.given.max_retries,
             requests_per_minute=self.given.requests_per_minute,
             timeout_s=self.given.timeout_s,
+            batch=self.given.batch,
         )
         requests = [task.logged.request for task in tasks if task.logged]
         logged = Counter(_effort_in(request.params) for request in requests).most_common(1)

@@ -46,6 +46,14 @@ def test_it_passes_unchanged_and_fails_when_an_edited_prompt_does_harm(cli, prov
     assert guard(cli, code=4)["gate"]["regression"]
 
 
+def test_it_asks_for_no_batches(cli, provider):
+    provider.script = right_but_for_the_baseline
+    models = MODELS | {"openai/small": {"price": PRICE, "batch": True}}
+    decided(cli, {"model": "openai/small"}, tasks=sums(40), models=models, batch=True)
+    cli("export", "latest", "--deploy", "out")
+    assert "batch" not in keys().keys() | keys()["models"]["openai/small"].keys()
+
+
 def test_a_large_sequential_run_gives_a_fixed_sample_under_a_ceiling_from_its_cost(cli, provider):
     provider.script = right_but_for_the_baseline
     models = MODELS | {"openai/small": {"price": PRICE}}

@@ -206,6 +206,13 @@ def test_a_judge_is_not_sent_to_the_baselines_host(offer):
     assert models_of(proposals) == list(proposals.models) == [SMALL]
 
 
+@pytest.mark.parametrize("batch", [True, False])
+def test_proposed_models_are_batched_as_the_baselines_is(offer, batch):
+    subjects, added = proposed(BIG, models={BIG: {"batch": batch}})
+    assert subjects == proposed(BIG).subjects
+    assert {model: own.batch for model, own in added.items()} == {MID: batch, SMALL: batch}
+
+
 def test_an_address_of_one_deployment_gets_no_other_models():
     model = "azure/gpt-5.5"
     proposals = proposed(model, models={model: {"api_base": "http://127.0.0.1:9/openai/deployments/prod"}})
