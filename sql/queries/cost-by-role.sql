@@ -1,4 +1,4 @@
--- Where each subject's calls, tokens and money go, in the newest run of each name.
+-- Where each subject's calls, tokens and money go, in the newest run of each name, at ordinary prices.
 with newest as (
     select name, arg_max(run_id, started_at) as run_id
     from runs
@@ -12,7 +12,7 @@ roles as (
         calls.role,
         count(*) as calls,
         sum(calls.input_tokens + calls.output_tokens)::bigint as tokens,
-        sum(calls.cost_usd) as cost_usd
+        sum(calls.cost_usd + coalesce(calls.saved_usd, 0)) as cost_usd
     from calls
     inner join newest on calls.run_id = newest.run_id
     inner join trials on calls.run_id = trials.run_id and calls.attempt_id = trials.attempt_id

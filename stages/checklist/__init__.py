@@ -29,6 +29,8 @@ def checklist(ranked: Ranked) -> Checked:
     findings |= run_checks(JUDGE_CHECKS, ranked)
     if facts.judging["status"] == "running":
         decision = withheld("running", facts.baseline)
+    elif facts.is_waiting:
+        decision = withheld("waiting", facts.baseline)
     elif decision.reason != "no-scores" and any(finding.status == "fail" for finding in findings.values()):
         decision = withheld("failed-check", facts.baseline)
     return Checked(dataclasses.replace(ranked, decision=decision), findings)

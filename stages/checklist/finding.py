@@ -22,6 +22,10 @@ def run_checks(checks: Mapping[str, Callable[[F], Finding | None]], facts: F) ->
 
 def how_to_finish(judging: Mapping[str, Any]) -> str | None:
     """None if it is complete. Until then, too little data calls for this, and not for a larger run."""
-    after_a_stop = {"budget": "Resume the run with a higher --max-cost.", "judge": "Change the judge first."}
+    after_a_stop = {
+        "budget": "Resume the run with a higher --max-cost.",
+        "judge": "Change the judge first.",
+        "waiting": "The run is waiting for its batches. Resume it to collect them.",
+    }
     remedy = after_a_stop.get(judging["stop_reason"], "Resume the run.")
     return {"running": "Wait for the run to finish.", "complete": None}.get(judging["status"], remedy)

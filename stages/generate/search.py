@@ -22,6 +22,7 @@ from worthit.stages.rank import rank
 from worthit.stages.rank.confirmation import next_turn
 from worthit.stages.rank.search import after_a_round
 from worthit.stages.rank.searched import searched
+from worthit.warehouse.batch_facts import read_saved_usd
 from worthit.warehouse.read_facts import read_facts
 from worthit.warehouse.search import read_searched, search_record
 
@@ -78,11 +79,12 @@ class SearchSteps:
         context, settings = self._context, self._context.plan.settings
         with context.open_run() as store:
             stored = read_searched(store, context.run_id, context.judging_id, search, self._subjects)
+            saved_usd = read_saved_usd(store, context.run_id)
         if search.cascades and search.rounds_begun == 1:
             search = search.model_copy(update={"cascades": self._without_free_keys(search.cascades, stored.trials)})
         found = searched(search, replace(stored, subjects=[search.baseline, *search.candidates]), settings.slices)
         later = after_a_round(search, found, settings.margin, is_last=search.rounds_begun == len(search.rounds))
-        if later.is_searching and not self._has_money_for(later, stored.trials):
+        if later.is_searching and not self._has_money_for(later, stored.trials, saved_usd):
             # With nothing to confirm yet, the money is best spent on searching on.
             cut_short = after_a_round(search, found, settings.margin, is_last=True)
             later = cut_short.model_copy(update={"ending": "ceiling"}) if cut_short.finalists else later
@@ -104,15 +106,17 @@ class SearchSteps:
         free = set(map(key_of, free_fields(records))) - graded
         return cascades.model_copy(update={"ignore": sorted({*cascades.ignore, *free})})
 
-    def _has_money_for(self, search: Search, trials: pl.DataFrame) -> bool:
+    def _has_money_for(self, search: Search, trials: pl.DataFrame, saved_usd: float) -> bool:
         """For the round that it would begin, if its subjects and the judge cost what they have so far."""
         spent_usd, paid = self._context.tally.spent_usd, trials
         if self._subjects[search.baseline].spec.is_logged:
             paid = trials.filter(pl.col("subject") != search.baseline)
-        judging_usd = max(0, spent_usd - float(paid["cost_usd"].sum())) / max(1, paid.height)
+        judging_usd = max(0, spent_usd + saved_usd - float(paid["cost_usd"].sum())) / max(1, paid.height)
         means = paid.group_by("subject").agg(pl.col("cost_usd").mean().fill_null(0) + judging_usd)
         task_usd = sum(usd for name, usd in means.iter_rows() if name in (search.baseline, *search.candidates))
         round_usd = task_usd * len(search.rounds[search.rounds_begun - 1])
+        if saved_usd and self._context.plan.wants_batches:  # Trials are stored at ordinary prices.
+            round_usd *= spent_usd / (spent_usd + saved_usd)
         return bool(spent_usd + round_usd <= SEARCH_SHARE * (self._context.ceiling_usd or math.inf))
 
     def _add_cascades(self, search: Search) -> None:

@@ -30,7 +30,7 @@ NotToSwitch = Literal[
     "no-finalist",
 ]
 """In the order in which they matter to the user. Only a search has `too-slow` to `unknown-cost`, and `no-finalist`."""
-Withheld = Literal["running", "no-scores", "failed-check", "one-subject", "regression-gate", "no-baseline"]
+Withheld = Literal["running", "waiting", "no-scores", "failed-check", "one-subject", "regression-gate", "no-baseline"]
 
 
 class Candidate(Part):

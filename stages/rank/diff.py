@@ -154,6 +154,8 @@ def _held(samples: dict[str, Sample], changes: Sequence[Change]) -> list[Held]:
 def _gap(facts: Facts, subjects: Sequence[str], changes: Sequence[Change]) -> str | None:
     """What is missing from the run that a pass would need."""
     run = f"run {facts.run['run_id']}"
+    if facts.is_waiting:
+        return f"{run} is waiting for its batches"
     if facts.judging["status"] != "complete" and (facts.monitor or facts.whole_blocks < facts.planned_blocks):
         return _with_cause(f"{run} is not complete", facts.judging["stop_message"] or why_unscored(facts))
     if facts.pairs and goes_by_position(by_position(facts.pairs.orders.filter("is_of_gate"))):

@@ -85,7 +85,7 @@ def block_cost(facts: Facts, graded: int) -> BlockCost:
     paid = facts.trials.filter(pl.col("subject").is_in(facts.paid_subjects))
     solving = float(paid.group_by("subject").agg(pl.col("cost_usd").mean())["cost_usd"].sum())
     judging = facts.spend.filter(pl.col("kind").is_in(["judge", "user"]))
-    known = solving + float(judging["cost_usd"].sum()) / max(1, graded) * facts.trials["subject"].n_unique()
+    known = solving + facts.shared_usd / max(1, graded) * facts.trials["subject"].n_unique()
     is_partial = bool(
         paid["cost_usd"].null_count()
         or paid["is_cost_partial"].any()

@@ -12,12 +12,13 @@ from worthit.api.sharing import pull
 from worthit.flows.sharing import Given, Remote, required_remote
 from worthit.report.history.runs import Runs, read_runs
 from worthit.runtime.progress import current_progress
+from worthit.spec.command_line import command_line
 from worthit.spec.environment import Home, home_folder
 from worthit.spec.errors import InputError, unwritable
 from worthit.warehouse.accepted import accepted_references
 from worthit.warehouse.archive import archive_lock
 from worthit.warehouse.connection import PATIENCE_S
-from worthit.warehouse.deletion import RUNNING, mark_deleted, obstacles
+from worthit.warehouse.deletion import OPEN_BATCHES, RUNNING, mark_deleted, obstacles
 from worthit.warehouse.loader import load, loaded
 from worthit.warehouse.lookup import LATEST, find_whole_run
 from worthit.warehouse.records import now
@@ -36,8 +37,9 @@ def delete_runs(
 ) -> Runs:
     """Permanently removes runs from the warehouse and the archive, without asking, and returns them.
 
-    A run that is running, or whose trials a remaining run reused, can't be deleted. Naming it is an error,
-    and `older_than_days` skips it. That also skips an accepted reference. `from_remote` removes them there too.
+    A run that is running or has open batches, or whose trials a remaining run reused, can't be deleted. Naming it is
+    an error, and `older_than_days` skips it. That also skips an accepted reference. `from_remote` removes them there
+    too.
     """
     deletion = plan_deletion(runs, older_than_days, from_remote, remote, home)
     deletion.carry_out()
@@ -134,5 +136,8 @@ def _require_deletable(
     connection: duckdb.DuckDBPyConnection, home: Path, run_ids: list[str], reuses: list[tuple[str, str]]
 ) -> None:
     for run_id, reason in obstacles(connection, home, run_ids, reuses).items():
-        hint = "Wait for it, or stop it." if reason == RUNNING else "Delete that run first, or name both."
+        hint = {
+            RUNNING: "Wait for it, or stop it.",
+            OPEN_BATCHES: f"Cancel them first with `{command_line('resume', run_id, '--cancel', home=home)}`.",
+        }.get(reason, "Delete that run first, or name both.")
         raise InputError(f"Run {run_id} can't be deleted: {reason}. {hint}")

@@ -10,6 +10,7 @@ import polars as pl
 from worthit.report.agents.rubric import rubric_scores
 from worthit.report.agents.run import agent_report, agent_warnings
 from worthit.report.agents.study import study_report
+from worthit.report.batches import Batch
 from worthit.report.gate.build import build_gate, gate_warnings
 from worthit.report.gate.data import Gate
 from worthit.report.run import answer
@@ -89,6 +90,8 @@ def build_report(checked: Checked) -> Report:
         run_spend=run_spend(facts.run_spend),
         is_rejudging=facts.is_rejudging,
         total_cost_usd=None if own_spend.is_empty() and run["kind"] == "import" else _total_cost(own_spend),
+        saved_usd=round(float(own_spend["saved_usd"].sum()), 12) or None,
+        batches=[Batch(**row) for row in facts.batches],
         imported_cost_usd=_total_cost(facts.spend.filter(kind="imported")) if run["kind"] == "import" else None,
         judge_cost_usd=_total_cost(facts.spend.filter(kind="judge")),
         is_cost_partial=bool(facts.spend["unpriced_calls"].sum()),

@@ -17,6 +17,7 @@ class SpendPart(Part):
     calls: int
     cost_usd: float | None
     is_cost_partial: bool
+    saved_usd: float | None = None
 
     @property
     def _words(self) -> str:
@@ -28,6 +29,8 @@ class SpendPart(Part):
 class RunSpend(Part):
     cost_usd: float | None
     is_cost_partial: bool
+    saved_usd: float | None = None
+    """What batches saved against ordinary prices."""
     parts: list[SpendPart]
 
 
@@ -39,7 +42,24 @@ def run_spend(rows: Iterable[Mapping[str, Any]]) -> RunSpend:
     ]
     is_partial = any(part.is_cost_partial for part in parts)
     total = _known(sum(part.cost_usd or 0 for part in parts), is_partial)
-    return RunSpend(cost_usd=total, is_cost_partial=is_partial, parts=parts)
+    saved_usd = round(sum(part.saved_usd or 0 for part in parts), 12) or None
+    return RunSpend(cost_usd=total, is_cost_partial=is_partial, saved_usd=saved_usd, parts=parts)
+
+
+def has_batched_subjects(spend: RunSpend) -> bool:
+    return any(part.saved_usd for part in spend.parts if part.purpose == "subject")
+
+
+def saving_in_words(spend: RunSpend) -> str | None:
+    if not spend.saved_usd:
+        return None
+    words = f"Batches saved {figures.usd(spend.saved_usd)}."
+    if has_batched_subjects(spend):
+        words += (
+            " Subjects are compared at ordinary prices, so their costs add up to more than was spent on them. The"
+            " latency of a batched trial is unknown."
+        )
+    return words
 
 
 def later_parts(spend: RunSpend) -> list[SpendPart]:

@@ -13,6 +13,7 @@ from urllib.parse import quote, urlencode
 import jinja2
 from markupsafe import Markup
 
+from worthit.report.batches import open_in_words
 from worthit.report.document import printable
 from worthit.report.run.labels import NO_LABEL
 from worthit.report.spend import later_parts, parts_in_words
@@ -76,7 +77,7 @@ def environment() -> jinja2.Environment:
         "is_file": False,
     }
     found.globals |= {"timeline": timeline, "messages": messages, "command_line": command_line}
-    found.globals |= {"later_parts": later_parts, "parts_in_words": parts_in_words}
+    found.globals |= {"later_parts": later_parts, "parts_in_words": parts_in_words, "open_in_words": open_in_words}
     found.globals |= {"findings": findings, "part_rows": part_rows, "NO_LABEL": NO_LABEL}
     found.globals |= {"fields_sentence": fields_sentence, "listed_criteria": listed_criteria, "pair_words": pair_words}
     found.globals["ui"] = found.get_template("parts/common.html").module  # Every page uses these macros.
@@ -89,8 +90,9 @@ def timeline(calls: Sequence[Call]) -> list[tuple[Call, tuple[float, float]]]:
     for call in calls:
         start = (call.started_at - calls[0].started_at).total_seconds() * 1000
         idle_ms += max(0, start - busy_until)
-        busy_until = max(busy_until, start + call.duration_ms)
-        spans.append((call, start - idle_ms, start + call.duration_ms - idle_ms))
+        end = start + (call.duration_ms or 0)  # A batched call has no bar.
+        busy_until = max(busy_until, end)
+        spans.append((call, start - idle_ms, end - idle_ms))
     whole = busy_until - idle_ms or 1
     return [(call, (start / whole, end / whole)) for call, start, end in spans]
 

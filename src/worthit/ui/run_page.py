@@ -11,6 +11,7 @@ from worthit.report.agents.parts import LEGEND
 from worthit.report.agents.run import AgentReport
 from worthit.report.agents.standing import cost_per_trial
 from worthit.report.agents.study import StudyReport
+from worthit.report.batches import still_open
 from worthit.report.run.fields import field_sections, invention_note
 from worthit.report.run.labels import label_sections, precision_and_recall
 from worthit.report.run.overview import Overview
@@ -18,6 +19,7 @@ from worthit.report.run.pairs import LEGEND as PAIRS_LEGEND
 from worthit.report.run.report import Report
 from worthit.report.run.scorecard import (
     LEVELLED_MEANS,
+    SO_FAR,
     gate_answer,
     method_notes,
     remarks,
@@ -47,6 +49,8 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "is_in_pairs": report.pairwise and report.pairwise.is_the_score,
         "gate_answer": gate_answer(report),
         "remarks": remarks(report),
+        "open_batches": still_open(report.batches),
+        "so_far": SO_FAR,
         "is_crowded": charts.is_crowded(report),
         "spend_in_words": spend_in_words(report),
         "cost_per_trial": cost_per_trial,

@@ -48,7 +48,7 @@ _LENGTHS = """
     order by trial_id
 """
 _PAID = """
-    select model, sum(cost_usd) / count(distinct trial_id) as usd
+    select model, sum(cost_usd + coalesce(saved_usd, 0)) / count(distinct trial_id) as usd
     from calls
     where run_id = $run and judging_id = $judging and kind = 'judge' and cost_usd is not null and error is null
     group by model
@@ -80,7 +80,7 @@ def read_votes(store: Store, run: StoredRun) -> pl.DataFrame:
 
 
 def read_usd_per_verdict(store: Store, run: StoredRun) -> dict[str, float]:
-    """By judge, where the judging's calls say."""
+    """By judge, where the judging's calls say. At ordinary prices, since an audit uses no batches."""
     return dict(store.frame(_PAID, run=run.run_id, judging=run.judging_id).iter_rows())
 
 

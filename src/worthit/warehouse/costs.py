@@ -4,10 +4,11 @@ from typing import Any
 
 import polars as pl
 
+from worthit.warehouse.batch_facts import WAITING_ATTEMPTS
 from worthit.warehouse.store import Store
 
 # The same payments as in `spend`, so the parts add up to the run's total.
-_OUTLAYS = """
+_OUTLAYS = f"""
     with counted as (
         select subject, attempt_id from trials where run_id = $run and status <> 'incomplete'
     ),
@@ -20,6 +21,7 @@ _OUTLAYS = """
                 when subject is not null then 'subject'
                 when role like 'probe-%' then 'probes'
                 when role = 'outage check' then 'outages'
+                when attempt_id in ({WAITING_ATTEMPTS}) then 'waiting'
                 else 'unfinished'
             end as purpose,
             case when is_generation then subject end as subject,
@@ -46,7 +48,8 @@ _TRIAL_COSTS = """
     order by position, recorded_at
 """
 _COSTS_BESIDE_TRIALS = """
-    select kind, sum(coalesce(cost_usd, estimated_cost_usd)) / count(distinct trial_id) as cost_usd
+    select kind,
+        sum(coalesce(cost_usd + coalesce(saved_usd, 0), estimated_cost_usd)) / count(distinct trial_id) as cost_usd
     from calls
     where run_id = $run and (kind = 'user' or (kind = 'judge' and judging_id = $judging))
     group by kind
@@ -64,5 +67,5 @@ def trial_costs(store: Store, run_id: str, subjects: list[str]) -> pl.DataFrame:
 
 
 def costs_beside_trials(store: Store, run_id: str, judging_id: str) -> dict[str, float | None]:
-    """What the `judge` and the simulated `user` cost, on average, for a trial that called them."""
+    """What the `judge` and the simulated `user` cost at ordinary prices, on average, for a trial that called them."""
     return {row["kind"]: row["cost_usd"] for row in store.rows(_COSTS_BESIDE_TRIALS, run=run_id, judging=judging_id)}

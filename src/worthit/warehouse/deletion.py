@@ -13,7 +13,9 @@ from worthit.warehouse.journal import executions, is_claimed
 from worthit.warehouse.records import RECORDS
 
 RUNNING = "it is still running"
+OPEN_BATCHES = "it has open batches, which the provider would still run and charge for"
 
+_WAITING = "select distinct run_id from batches where status = 'open'"
 _REUSES = "select distinct reused_from, run_id from raw.attempts where reused_from is not null order by all"
 
 
@@ -25,7 +27,8 @@ def obstacles(
 ) -> dict[str, str]:
     """Why each run has to stay, of those that do. The calls of a reused trial are stored only where it was paid for."""
     alive = {execution.run_id for execution in executions(home) if execution.is_alive()}
-    found = {run_id: RUNNING for run_id in run_ids if run_id in alive or is_claimed(home, run_id)}
+    found = {run_id: OPEN_BATCHES for (run_id,) in connection.sql(_WAITING).fetchall() if run_id in run_ids}
+    found |= {run_id: RUNNING for run_id in run_ids if run_id in alive or is_claimed(home, run_id)}
     reuses = [*connection.sql(_REUSES).fetchall(), *remote_reuses]
     while needed := {
         source: f"it contains the calls of trials that run {reuser} reused"

@@ -16,6 +16,8 @@ from worthit.spec.task import OVERALL
 from worthit.stats.monitor import Monitor
 
 AGENT_KINDS = ("bench", "arena", "study")
+OPEN = "open"
+"""The status of a batch until its results are stored."""
 ENDINGS_SHOWN = 3
 """How many outputs without a readable answer a report quotes."""
 
@@ -133,7 +135,9 @@ class Facts:
     baseline: str | None
     timings: list[dict[str, Any]]
     subject_calls: list[dict[str, Any]]
-    """Their number and cost, by subject, model and role."""
+    """Their number, and their cost at ordinary prices, by subject, model and role."""
+    batches: list[dict[str, Any]]
+    """Of all the run's judgings, oldest first."""
     caveats: Caveats
     agent_trials: AgentTrials
     home: Path | None
@@ -207,8 +211,19 @@ class Facts:
 
     @property
     def shared_usd(self) -> float:
-        """What the judge and the simulated users cost, which is no subject's own cost."""
-        return float(self.spend.filter(pl.col("kind").is_in(["judge", "user"]))["cost_usd"].sum())
+        """What the judge and the simulated users cost at ordinary prices, which is no subject's own cost."""
+        shared = self.spend.filter(pl.col("kind").is_in(["judge", "user"]))
+        return float(shared["cost_usd"].sum()) + float(shared["saved_usd"].sum())
+
+    @property
+    def has_open_batches(self) -> bool:
+        return any(row["status"] == OPEN and row["judging_id"] == self.judging["judging_id"] for row in self.batches)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Its process has ended, and its results are yet to come from batches."""
+        has_ended_early = self.judging["status"] in ("stopped", "crashed")
+        return self.judging["stop_reason"] == "waiting" or (has_ended_early and self.has_open_batches)
 
     @property
     def can_judge_again(self) -> bool:
@@ -216,9 +231,9 @@ class Facts:
         is_hopeless = self.judging["kind"] == "import" or self.judging["stop_reason"] == "judge"
         return self.caveats.unscored_outputs > 0 and not is_hopeless
 
-    def command(self, name: str, *arguments: str) -> str:
-        """A command on this run and this judging, ready to paste."""
-        judging = ["--judging", self.judging["judging_id"]] if self.has_other_judgings else []
+    def command(self, name: str, *arguments: str, judging_id: str | None = None) -> str:
+        """A command on this run, and on this judging unless another is given, ready to paste."""
+        judging = ["--judging", judging_id or self.judging["judging_id"]] if self.has_other_judgings else []
         return command_line(name, self.run["run_id"], *arguments, *judging, home=self.home)
 
     def task_means(self, subject: str, task_ids: Iterable[str]) -> dict[str, float]:

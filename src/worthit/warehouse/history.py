@@ -62,6 +62,7 @@ _SPEND = """
         end as purpose,
         sum(calls)::bigint as calls,
         sum(cost_usd) as cost_usd,
+        round(sum(saved_usd), 12) as saved_usd,
         sum(unpriced_calls) > 0 as is_cost_partial
     from spend
     left join (

@@ -24,7 +24,7 @@ _CRITERIA = """
 # A judging that reused its votes paid for none of them, so the same model's price in the run stands in.
 _USD_PER_OUTPUT = """
     with paid as (
-        select judging_id, model, sum(cost_usd) / count(distinct trial_id) as usd
+        select judging_id, model, sum(cost_usd + coalesce(saved_usd, 0)) / count(distinct trial_id) as usd
         from calls
         where run_id = $run and kind = 'judge' and error is null
         group by all

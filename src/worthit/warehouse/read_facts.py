@@ -9,6 +9,7 @@ from worthit.spec.subject import CASCADE
 from worthit.warehouse.agent_trials import read_agent_trials
 from worthit.warehouse.agreement import read_agreement
 from worthit.warehouse.answers import read_answers
+from worthit.warehouse.batch_facts import batch_rows
 from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Caveats, Facts
 from worthit.warehouse.history import is_sequential, outdated_judgings, read_run, spend_by_purpose
 from worthit.warehouse.judge_agreement import read_people
@@ -113,7 +114,8 @@ _AGENT_WARNINGS = """
 _SUBJECT_CALLS = """
     select subject, model, role, count(*) as calls,
         count(calls.cost_usd) filter (where not calls.is_cost_partial) as priced_calls,
-        round(sum(calls.cost_usd), 12) as cost_usd, sum(calls.input_tokens + calls.output_tokens)::bigint as tokens,
+        round(sum(calls.cost_usd + coalesce(saved_usd, 0)), 12) as cost_usd,
+        sum(calls.input_tokens + calls.output_tokens)::bigint as tokens,
         sum(calls.input_tokens)::bigint as input_tokens, sum(calls.cached_tokens)::bigint as cached_tokens
     from calls
     inner join (
@@ -228,6 +230,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         subject_calls=store.rows(
             _SUBJECT_CALLS, run=run_id, runs=[run_id, *(row["reused_from"] for row in caveats.reused)]
         ),
+        batches=batch_rows(store, run_id),
         caveats=caveats,
         agent_trials=read_agent_trials(store, run_id) if run["kind"] in AGENT_KINDS else AgentTrials([], []),
         home=store.home,

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from worthit.warehouse.batch_facts import WAITING_ATTEMPTS
 from worthit.warehouse.store import Store
 
 # Trials are chosen apart from their texts, so that a few of a large run are quick to read.
@@ -29,7 +30,8 @@ _TRIALS = """
     where trials.run_id = $run and trials.trial_id in (select unnest($trials))
 """
 # A reused trial's calls stay with the run that paid for them, under the same attempt.
-_CALLS = """
+_CALLS = f"""
+    select * exclude (replay), attempt_id in ({WAITING_ATTEMPTS}) as is_waiting
     from calls
     where run_id in (select unnest($runs)) and coalesce(judging_id, $judging) = $judging and kind <> 'audit'
         and (trial_id in (select unnest($trials)) or attempt_id in (select unnest($attempts)))
@@ -82,7 +84,7 @@ def call_rows(store: Store, run_id: str, judging_id: str, chosen: pl.DataFrame) 
     """Oldest first. `chosen` has rows of `matching_trials`."""
     runs = [run_id, *chosen["reused_from"].drop_nulls().unique()]
     trials, attempts = chosen["trial_id"].to_list(), chosen["attempt_id"].to_list()
-    return store.rows(_CALLS, runs=runs, judging=judging_id, trials=trials, attempts=attempts)
+    return store.rows(_CALLS, run=run_id, runs=runs, judging=judging_id, trials=trials, attempts=attempts)
 
 
 def vote_rows(store: Store, run_id: str, judging_id: str, trial_ids: list[str]) -> list[dict[str, Any]]:

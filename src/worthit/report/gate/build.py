@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from worthit.report.batches import shown_status
 from worthit.report.gate import words
 from worthit.report.gate.data import Gate, GateCheck, Limits, MovedTask, SetupChange, SubjectDiff
 from worthit.spec import figures
@@ -62,7 +63,8 @@ def gaps(facts: Facts) -> Iterator[str]:
     run = f"Run {facts.run['run_id']}"
     if facts.monitor:
         if facts.monitor.unfinished:
-            yield f"{run} is {facts.judging['status']}, and some of its own comparisons are not settled."
+            state = shown_status(facts.judging["status"], facts.judging["stop_reason"])
+            yield f"{run} is {state}, and some of its own comparisons are not settled."
     elif facts.whole_blocks < facts.planned_blocks:
         yield f"{run} has only {facts.whole_blocks:,} complete blocks of {facts.planned_blocks:,}."
     if unscored := facts.trials.filter(pl.col("score").is_null())["subject"].to_list():
@@ -77,6 +79,7 @@ def gate_warnings(gated: Gated) -> Iterator[str]:
     yield from reference.warnings
     if reference.obstacle and words.failures(gated):
         yield f"Not every subject was compared: {reference.obstacle}."
+    yield from _unknown_latency(gated)
     checked = {test.subject for test in gated.tests if test.measure == "cost"}
     if gated.limits.max_cost_rise == NO_LIMIT or not gated.tests:
         return
@@ -85,6 +88,20 @@ def gate_warnings(gated: Gated) -> Iterator[str]:
         yield "Only one of the runs has a cost in dollars, so the gate compares tokens."
     elif any(has_dollars) and (unknown := [name for name in gated.samples if name not in checked]):
         yield f"The cost of {figures.listed(unknown)} is not known in both runs, so the gate could not check it."
+
+
+def _unknown_latency(gated: Gated) -> Iterator[str]:
+    if gated.facts.is_waiting:
+        return
+    if unknown := words.without_latency(gated):
+        yield (
+            f"The latency of {figures.listed(unknown)} is not known in both runs, so the gate could not check it. A"
+            " trial that goes in batches has none."
+        )
+    scored = {test.subject: test.tasks for test in gated.tests if (test.measure, test.bucket) == ("score", OVERALL)}
+    for test in gated.tests:
+        if test.measure == "latency" and test.tasks < (tasks := scored.get(test.subject, 0)):
+            yield f"The latency of {test.subject} is known, and was checked, on only {test.tasks:,} of {tasks:,} tasks."
 
 
 def _setup_change(what: str, text: str) -> SetupChange:

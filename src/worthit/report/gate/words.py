@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from worthit.report.gate.data import expense
 from worthit.spec import figures
 from worthit.spec.figures import counted
+from worthit.spec.gate import NO_LIMIT
 from worthit.spec.listing import first_few
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.comparison import Comparison
@@ -17,8 +18,24 @@ _STRIKING = 0.01
 
 
 def headline(gated: Gated) -> str:
+    if (unknown := without_latency(gated)) and not gated.obstacle:
+        return f"{_finding(gated)} The limit on latency was not checked for {first_few(unknown, _NAMED)}."
+    return _finding(gated)
+
+
+def without_latency(gated: Gated) -> list[str]:
+    """The subjects that a limit on latency could not be applied to."""
+    if gated.limits.max_latency_rise == NO_LIMIT or not gated.tests:
+        return []
+    checked = {test.subject for test in gated.tests if test.measure == "latency"}
+    return [name for name in gated.samples if name not in checked]
+
+
+def _finding(gated: Gated) -> str:
     if failed := failures(gated):
         return " ".join([*_regression(gated, failed), *_scale(gated)])
+    if gated.facts.is_waiting:
+        return f"The gate has no result yet: run {gated.facts.run['run_id']} is waiting for its batches."
     if gated.obstacle:
         return f"{'These runs' if gated.reference else 'The configurations'} can't be compared: {gated.obstacle}."
     rows = [change.comparison for change in gated.changes]

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from datetime import datetime
 
+from worthit.report.batches import Batch, open_in_words, shown_status
 from worthit.report.document import Block, Paragraph, Table
 from worthit.report.history.outcome import GateOutcome, gate_outcome
 from worthit.report.result import Listing
 from worthit.report.spend import RunSpend, later_parts, parts_in_words, run_spend
 from worthit.spec import figures
 from worthit.spec.part import Part
+from worthit.warehouse.batch_facts import open_batch_rows
 from worthit.warehouse.history import run_summaries, spend_by_purpose
 from worthit.warehouse.outcomes import run_outcomes
 from worthit.warehouse.store import Store
@@ -36,6 +38,14 @@ class RunSummary(Part):
     is_accepted: bool
     """Whether it is now the accepted reference of its name."""
     gate: GateOutcome | None
+    open_batches: list[Batch]
+    """Of all its judgings, oldest first."""
+
+    @property
+    def _state(self) -> str:
+        if self.is_being_rejudged or (self.status == "complete" and self.open_batches):
+            return "re-judging"
+        return shown_status(self.status, self.stop_reason)
 
 
 class Runs(Listing[RunSummary]):
@@ -58,16 +68,15 @@ class Runs(Listing[RunSummary]):
             for run in self
             if (later := later_parts(run.run_spend))
         ]
+        notes += [f"In {run.run_id}, {open_in_words(run.open_batches)}" for run in self if run.open_batches]
         table = Table(["run", "started", "kind", "status", "cost", "name"], rows, prose=("kind", "status", "name"))
         return [table, Paragraph("\n".join(notes))] if notes else [table]
 
 
 def _status_cell(run: RunSummary) -> str:
     """A column of its own would split the table at 80 characters."""
-    status = run.status
-    if run.is_being_rejudged:
-        status = "re-judging"
-    elif run.gate and status != "running":
+    status = run._state
+    if run.gate and status not in ("running", "waiting", "re-judging"):
         status = f"failed:\n{run.gate.outcome}" if run.gate.has_failed else "passed"
     return f"{status},\naccepted" if run.is_accepted else status
 
@@ -76,6 +85,9 @@ def read_runs(store: Store, name: str | None = None, tag: str | None = None, kin
     spend = defaultdict(list)
     for row in spend_by_purpose(store):
         spend[row["run_id"]].append(row)
+    batches = defaultdict(list)
+    for row in open_batch_rows(store):
+        batches[row["run_id"]].append(Batch(**row))
     outcomes = run_outcomes(store, name)
     return Runs(
         RunSummary(
@@ -83,6 +95,7 @@ def read_runs(store: Store, name: str | None = None, tag: str | None = None, kin
             run_spend=run_spend(spend[row["run_id"]]),
             is_accepted=outcomes[row["run_id"]]["is_accepted"],
             gate=gate_outcome(outcomes[row["run_id"]]),
+            open_batches=batches[row["run_id"]],
         )
         for row in run_summaries(store, name, tag, kind)
     )

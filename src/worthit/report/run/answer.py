@@ -83,6 +83,8 @@ def _why_withheld(ranked: Ranked, checklist: Checklist, gate: Gate | None) -> st
     facts, reason = ranked.facts, ranked.decision.reason
     if reason == "running":
         return "No decision yet: the run is still in progress."
+    if reason == "waiting":
+        return f"No decision yet: {'this judging' if facts.is_rejudging else 'the run'} is waiting for its batches."
     if reason == "no-scores" and facts.search:
         return "Too early to say: the search has not finished its first round."
     if reason == "no-scores":

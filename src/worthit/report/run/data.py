@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from worthit.report.batches import Batch, shown_status, still_open
 from worthit.report.document import STATUS_LABELS, Block, Heading, Table
 from worthit.report.gate.data import Gate
 from worthit.report.paired import PairedTest, Ratios
@@ -271,6 +272,10 @@ class ReportData(Result):
     is_rejudging: bool
     total_cost_usd: float | None
     """The cost of generation and of this judging. `run_spend` also has the other judgings, and what came later."""
+    saved_usd: float | None = None
+    """What batches saved on that. The subjects' own costs are at ordinary prices."""
+    batches: list[Batch] = Field(default_factory=list)
+    """Of all the run's judgings, oldest first."""
     imported_cost_usd: float | None
     """What an import's trials cost elsewhere. It is not part of the total."""
     judge_cost_usd: float | None
@@ -284,3 +289,12 @@ class ReportData(Result):
     """The most useful first."""
     timing: Timing
     home: Path | None = Field(None, exclude=True)
+
+    @property
+    def open_batches(self) -> list[Batch]:
+        """Those of this judging that are still at the provider."""
+        return [batch for batch in still_open(self.batches) if batch.judging_id == self.judging_id]
+
+    @property
+    def _state(self) -> str:
+        return shown_status(self.status, self.stop_reason)

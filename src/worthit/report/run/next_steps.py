@@ -49,24 +49,39 @@ def explainer_of(facts: Facts) -> str | None:
 
 
 def _expected_usd(facts: Facts) -> float:
-    """Of the whole run, if the rest goes like what is done."""
+    """Of the whole run, if the rest goes like what is done, but at ordinary prices."""
     spend = facts.spend.filter(pl.col("kind") != "imported")
     if not facts.judging["is_default"]:  # The ceiling of a further judging covers only its own calls.
         spend = spend.filter(kind="judge")
     spent_usd = float(spend["cost_usd"].sum())
     if facts.search:  # It stops when its answer is clear, and most of its subjects do few tasks.
         return 2 * spent_usd
-    return spent_usd * (facts.planned_blocks * facts.subjects.height) / max(facts.subjects.height, facts.trials.height)
+    times = (facts.planned_blocks * facts.subjects.height) / max(facts.subjects.height, facts.trials.height)
+    if not facts.batches:
+        return spent_usd * times
+    saved_usd = float(spend["saved_usd"].sum())
+    done_usd = spent_usd + saved_usd
+    if facts.judging["is_default"]:  # Much of the spend may be on trials that wait for their next round.
+        paid = facts.trials.filter(pl.col("subject").is_in(facts.paid_subjects))
+        done_usd = float(paid["cost_usd"].sum()) + facts.shared_usd
+    return max(spent_usd, done_usd * times - saved_usd)
 
 
 def _finishing(facts: Facts) -> Iterator[tuple[str, str]]:
     status, reason = facts.judging["status"], facts.judging["stop_reason"]
     if status == "running":
         yield "To see newer figures", facts.command("report")
+        if facts.has_open_batches:
+            yield "To cancel the batches, stop the running command and then run", facts.command("resume", "--cancel")
+            yield "To collect them, if that command is stopped", facts.command("resume")
+    elif facts.is_waiting:
+        yield "To collect what is ready, and go on", resume_command(facts)
+        yield "To cancel the batches, and keep what is finished", facts.command("resume", "--cancel")
     elif reason == "judge":
         yield "To read the judge's replies", facts.command("show")
     elif reason == "budget":
         cost = f", for {figures.about_usd(usd)} in all" if (usd := _expected_usd(facts)) and not facts.monitor else ""
+        cost += " (less with batches)" if cost and facts.batches else ""
         yield f"To raise the ceiling and finish{cost}", resume_command(facts)
     elif facts.judging["kind"] == "import":
         return
@@ -129,6 +144,8 @@ def _settling(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
 
 
 def _reading(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
+    if facts.is_waiting:
+        return
     if facts.has_sides:
         for task in facts.trials.filter(pl.col("score") < 1)["task_id"].head(1):
             yield "To see why a trial failed", facts.command("show", f"--task={task}")

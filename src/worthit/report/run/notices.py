@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from worthit.report.batches import Batch, open_in_words, still_open
 from worthit.report.run.log_notices import log_notices
 from worthit.report.run.next_steps import resume_command
 from worthit.spec import figures
@@ -20,6 +21,7 @@ _CAUSES_SHOWN = 5
 def notices(facts: Facts) -> list[str]:
     return [
         *_ending(facts),
+        *_other_judgings_batches(facts),
         *_rejections(facts),
         *_own_judges(facts),
         *_judging(facts),
@@ -38,6 +40,8 @@ def notices_in_checklist(facts: Facts) -> list[str]:
 
 def _ending(facts: Facts) -> Iterator[str]:
     judging = facts.judging
+    if judging["stop_reason"] == "waiting":  # That is no problem, and the headline says it.
+        return
     resume = f"To continue, run `{resume_command(facts)}`."
     if judging["stop_reason"] == "judge":
         resume = (
@@ -53,6 +57,13 @@ def _ending(facts: Facts) -> Iterator[str]:
     elif judging["budget_exceeded"]:
         ceiling = figures.usd(judging["max_cost_usd"])
         yield f"It finished, but its last block took the spend past the ceiling of {ceiling}."
+
+
+def _other_judgings_batches(facts: Facts) -> Iterator[str]:
+    others = still_open(Batch(**row) for row in facts.batches if row["judging_id"] != facts.judging["judging_id"])
+    for id in dict.fromkeys(batch.judging_id for batch in others):
+        words = open_in_words([batch for batch in others if batch.judging_id == id])
+        yield f"In judging {id}, {words} `{facts.command('resume', judging_id=id)}` collects what is ready."
 
 
 def _rejections(facts: Facts) -> Iterator[str]:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+from worthit.report.batches import Batch, still_open
 from worthit.report.judgings import Judging, read_judgings
 from worthit.report.run.explanation import Explanation, read_explanations
 from worthit.report.run.report import Report
 from worthit.report.spend import PURPOSES, RunSpend, run_spend
 from worthit.runtime.standings import standings
+from worthit.warehouse.batch_facts import batch_rows
 from worthit.warehouse.costs import outlay_rows
 from worthit.warehouse.history import read_run, spend_by_purpose, trial_counts
 from worthit.warehouse.sequential import read_monitor
@@ -17,6 +19,7 @@ from worthit.warehouse.tasks import sliceable_columns
 _TITLES = PURPOSES | {
     "probes": "trying out controls or candidates",
     "outages": "checks for an outage",
+    "waiting": "trials that wait for their next round",
     "unfinished": "unfinished attempts",
 }
 
@@ -50,6 +53,7 @@ class RunProgress:
     spend: RunSpend
     standings: list[str]
     """A line for each comparison, if the run stops when the answer is clear."""
+    open_batches: list[Batch]
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,9 @@ def _progress(store: Store, run_id: str, judging: Judging) -> RunProgress:
     monitor = read_monitor(store, run_id, judging.judging_id)
     counts = trial_counts(store, run_id, judging.judging_id)
     spend = run_spend(spend_by_purpose(store, run_id))
-    return RunProgress(run_id, judging, **counts, spend=spend, standings=standings(monitor.awaited) if monitor else [])
+    batches = still_open(Batch(**row) for row in batch_rows(store, run_id) if row["judging_id"] == judging.judging_id)
+    lines = standings(monitor.awaited) if monitor else []
+    return RunProgress(run_id, judging, **counts, spend=spend, standings=lines, open_batches=batches)
 
 
 def _outlays(store: Store, run_id: str, first_judging: str) -> list[Outlay]:

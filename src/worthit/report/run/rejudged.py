@@ -57,6 +57,8 @@ class Rejudged(Report):
     changes: Changes
 
     def _document(self) -> list[Block]:
+        if self.decision.reason == "waiting":  # Its missing verdicts would look like changes.
+            return super()._document()
         return [*super()._document(), *_changes(self.changes)]
 
     def _summary(self) -> list[Block]:
@@ -81,7 +83,7 @@ def with_changes(store: Store, old: Report, new: Report) -> Rejudged:
         trials=pl.len(), agreement=agreement, met_before=pl.col("before").mean(), met_after=pl.col("after").mean()
     )
     ranks, verdicts = [], []
-    for bucket, rows in new.rankings.items():
+    for bucket, rows in new.rankings.items() if new.decision.reason != "waiting" else ():
         earlier = {row.subject: row for row in old.rankings[bucket]}
         for row in rows:
             if not (was := earlier.get(row.subject)) or was.mean is None or row.mean is None:

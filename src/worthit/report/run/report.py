@@ -21,7 +21,7 @@ class Report(ReportData):
         if self.gate:
             return self.gate.to_junit()
         if self.status != "complete":
-            return to_junit([Case("gate", COMPARED, "error", f"The run is {self.status}.")], str(self))
+            return to_junit([Case("gate", COMPARED, "error", f"The run is {self._state}.")], str(self))
         return to_junit([Case("gate", COMPARED, "skipped", "The run had no reference.")], str(self))
 
     def _document(self) -> list[Block]:

@@ -4,13 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from worthit.report.batches import open_in_words, open_table
 from worthit.report.document import Block, Heading, Paragraph, Table, Verbatim
 from worthit.report.paired import PairedTest
 from worthit.report.run.data import Ranking, ReportData, Sequential, Stat
 from worthit.report.run.fields import field_blocks
 from worthit.report.run.labels import label_blocks
 from worthit.report.run.slices import slice_blocks
-from worthit.report.spend import later_parts, parts_in_words
+from worthit.report.spend import has_batched_subjects, later_parts, parts_in_words, saving_in_words
 from worthit.spec import figures
 from worthit.spec.figures import counted
 from worthit.spec.task import OVERALL
@@ -19,6 +20,7 @@ LEVELLED_MEANS = (
     "Subjects stopped at different tasks, so each mean is the baseline's plus the difference on the tasks that both"
     " did. The other subjects were not tested against each other, so their order is not a result."
 )
+SO_FAR = "Any figures here are only of the trials that have finished so far."
 
 
 def scorecard(report: ReportData, more: Sequence[Block] = ()) -> list[Block]:
@@ -26,6 +28,8 @@ def scorecard(report: ReportData, more: Sequence[Block] = ()) -> list[Block]:
     model = report.model and f"model {report.model}"
     judge = report.judge_model and f"judge {report.judge_model}"
     blocks = title(report, model, judge, counted(report.runs, "repetition"), f"judging {report.judging_id}")
+    if report.open_batches:
+        blocks += [Paragraph(f"{batches_in_words(report)} {SO_FAR}"), open_table(report.open_batches)]
     if report.stats and report.sequential:
         blocks += [*_sequential(report, report.sequential), *_in_slices(report), *_value(report), *_controls(report)]
         blocks += _where_the_money_went(report)
@@ -48,6 +52,10 @@ def gate_answer(report: ReportData) -> str | None:
     if not gate or gate.headline == report.headline:
         return None
     return f"Against {f'run {gate.reference_run_id}' if gate.reference_run_id else 'the reference'}: {gate.headline}"
+
+
+def batches_in_words(report: ReportData) -> str | None:
+    return open_in_words(report.open_batches) if report.open_batches else None
 
 
 def next_steps(report: ReportData) -> list[Block]:
@@ -99,13 +107,13 @@ def method_notes(report: ReportData) -> Iterator[str]:
 
 def title(report: ReportData, *facts: str | None) -> list[Block]:
     return [
-        Heading(f"{report.name} (run {report.run_id}, {report.status})"),
+        Heading(f"{report.name} (run {report.run_id}, {report._state})"),
         Paragraph(" · ".join(filter(None, facts))),
     ]
 
 
 def spend_in_words(report: ReportData) -> str:
-    """The run's one total, its parts, and what the ceiling applied to."""
+    """The run's one total, its parts, what the ceiling applied to, and what batches saved."""
     spend = report.run_spend
     total = figures.usd(spend.cost_usd, spend.is_cost_partial)
     ceiling = f" (ceiling {figures.usd(report.max_cost_usd)})" if report.max_cost_usd else ""
@@ -118,6 +126,8 @@ def spend_in_words(report: ReportData) -> str:
     else:
         own = figures.usd(report.total_cost_usd, report.is_cost_partial)
         words = f"Spend: {total}{parts}." + f" The run itself cost {own}{ceiling}." * (report.kind != "import")
+    if saving := saving_in_words(spend):
+        words = f"{words} {saving}"
     if report.imported_cost_usd is None:
         return words
     imported = figures.usd(report.imported_cost_usd, report.is_cost_partial)
@@ -254,7 +264,8 @@ def _value(report: ReportData) -> Iterator[Block]:
             ]
         )
         slowness = figures.ratio(row.latency_ratio, row.latency_ratio_low, row.latency_ratio_high)
-        latencies += [[row.subject, figures.duration(stat.mean_latency_ms), slowness]] * bool(stat.mean_latency_ms)
+        if stat.mean_latency_ms or (stat.mean_latency_ms is None and report.batches):
+            latencies.append([row.subject, figures.duration(stat.mean_latency_ms), slowness])
         numbers = (stat.scored_trials, stat.failed_trials, stat.unscored_trials)
         counts.append(
             [
@@ -334,5 +345,5 @@ def _where_the_money_went(report: ReportData) -> Iterator[Block]:
         if parts[row.subject] > 1 or row.role == "agent"
     ]
     if rows:
-        yield Heading("Where the money went")
+        yield Heading("Where the money went" + ", at ordinary prices" * has_batched_subjects(report.run_spend))
         yield Table(["subject", "model", "role", "calls", "cost"], rows, prose=("model", "role"))

@@ -35,6 +35,8 @@ def search_part(ranked: Ranked, search: Search) -> SearchReport:
     is_confirmed = decision.action == "use"
     if is_confirmed:
         finding = _confirmation(ranked, str(decision.subject))
+    elif decision.reason == "waiting":
+        finding = "The search goes on when its batches are collected."
     elif not nearest:
         finding = _why_none_was_tested(search) if search.setups else ""
     elif flaw := _flaw(ranked, search, nearest):
@@ -165,6 +167,9 @@ def _to_settle(ranked: Ranked, nearest: ConsideredSetup, more_tasks: int | None,
 def _caveats(ranked: Ranked, search: Search) -> Iterator[str | None]:
     if ranked.decision.action == "use":
         yield _unsettled_slice(ranked) or lost_labels(ranked)
+        chosen = ranked.overall()[str(ranked.decision.subject)]
+        if search.max_latency_s and p95_latency_ms(chosen.sample.mine) is None:
+            yield "Its latency is unknown, so --max-latency was not checked."
     elif search.ending == "ceiling":
         yield "The ceiling cut the search short, so a new one with a higher --max-cost may find more."
     yield by_people(ranked) or agreement.caveat(ranked)

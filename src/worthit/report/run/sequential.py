@@ -26,11 +26,13 @@ def sequential_part(ranked: Ranked, monitor: Monitor, gate: Gate | None) -> Sequ
     planned = facts.planned_blocks * (1 + len(monitor.contests) if facts.search else facts.subjects.height)
     saved_usd = None if facts.search else _cost_of(spared, facts)
     saving = [] if facts.search else [f"It ran {trials:,} of {counted(planned, 'trial')}."]
-    if spared:
+    if spared and not facts.is_waiting:
         money = f" and {figures.about_usd(saved_usd)}" if saved_usd else ""
         saving.append(f"Stopping early saved {counted(sum(spared.values()), 'trial')}{money}.")
     against = [row for row in comparisons if row.family == AGAINST]
     still_open = [row for row in comparisons if row.verdict == "inconclusive" and row.tasks and not facts.search]
+    if facts.is_waiting:  # What is in so far is no basis for an estimate.
+        still_open = []
     limits = [*_limits(facts, monitor, comparisons), *_unchecked_slices(ranked)]
     return Sequential(
         trials=trials,

@@ -9,6 +9,7 @@ from worthit.report.run.data import Ranking, ReportData, Stat
 from worthit.report.run.fields import field_notes
 from worthit.report.run.labels import label_notes
 from worthit.report.run.scorecard import (
+    batches_in_words,
     escalations,
     gate_answer,
     method_notes,
@@ -31,6 +32,8 @@ _MESSAGE_CHARACTERS = 200
 
 def summary(report: ReportData, *remarks: str) -> list[Block]:
     """Problems that the screen has no room for are counted. Failed checks come first, so they are the last to go."""
+    if report.decision.reason == "waiting":
+        return _while_waiting(report)
     answer = " ".join(filter(None, [report.choice, report.headline]))
     notes = " ".join(filter(None, [*_legend(report), *remarks, report.volume_sentence]))
     top: list[Block] = [Paragraph(answer, is_key=True), *_table(report), Paragraph(notes)]
@@ -46,6 +49,14 @@ def summary(report: ReportData, *remarks: str) -> list[Block]:
         if shown <= 1 or to_text(blocks, SCREEN_WIDTH).count("\n") <= height:
             break
     return [*top, *slices, *blocks[len(top) :]]
+
+
+def _while_waiting(report: ReportData) -> list[Block]:
+    """The few trials so far would only mislead, and so would the checks that fail for want of the rest."""
+    gate = [gate_answer(report)] if report.gate and report.gate.regression else []
+    answer = " ".join(filter(None, [*gate, report.headline, batches_in_words(report)]))
+    problems = [Bullets(report.warnings)] if report.warnings else []
+    return [Paragraph(answer, is_key=True), Paragraph(_state_and_spend(report)), *problems, *next_steps(report)]
 
 
 def _table(report: ReportData) -> Iterator[Table]:
@@ -128,8 +139,13 @@ def _legend(report: ReportData) -> Iterator[str]:
         scores = [f"{row.subject} {figures.score(row.mean)}{f' ({row.verdict})' * bool(row.verdict)}" for row in judged]
         yield f"The rubric on the diff is separate from success: {figures.listed(scores)}."
     yield from method_notes(report)
-    state = "has crashed" if report.status == "crashed" else f"is {report.status}"
-    yield f"Run {report.run_id} {state}. {spend_in_words(report)} --full prints the full report."
+    yield from filter(None, [batches_in_words(report)])
+    yield _state_and_spend(report)
+
+
+def _state_and_spend(report: ReportData) -> str:
+    state = "has crashed" if report.status == "crashed" else f"is {report._state}"
+    return f"Run {report.run_id} {state}. {spend_in_words(report)} --full prints the full report."
 
 
 def _problems(report: ReportData) -> list[str]:

@@ -133,6 +133,8 @@ def _timeline(trial: Trial) -> Iterator[Block]:
         rows = [_call_row(number, call, trial.calls[0].started_at) for number, call in enumerate(trial.calls, 1)]
         columns = ["call", "start", "role", "model", "in", "out", "cost", "time", "ended"]
         yield Table(columns, rows, prose=("role", "model", "ended"))
+    if trial.batch_note:
+        yield Paragraph(trial.batch_note)
     shown = [trial.output, *(message["content"] for message in trial.conversation)]
     for number, call in enumerate(trial.calls, 1):
         label = f"Call {number}, {call.role}"
@@ -150,7 +152,8 @@ def _tool_use(name: str, arguments: Any, result: str | None) -> str:
 
 
 def _call_row(number: int, call: Call, began: datetime) -> list[str]:
-    start = "" if call.kind == "judge" else figures.duration((call.started_at - began).total_seconds() * 1000)
+    is_apart = call.kind == "judge" or call.batch_id
+    start = "" if is_apart else figures.duration((call.started_at - began).total_seconds() * 1000)
     tokens = (figures.UNKNOWN if count is None else f"{count:,}" for count in (call.input_tokens, call.output_tokens))
     ending = ("error" if call.error else call.finish_reason or "") + ", abandoned" * call.is_abandoned
     model = (call.model or "").rpartition("/")[2]
@@ -161,7 +164,7 @@ def _call_row(number: int, call: Call, began: datetime) -> list[str]:
         model,
         *tokens,
         figures.usd(call.cost_usd, call.is_cost_partial),
-        figures.duration(call.duration_ms),
+        "batched" if call.batch_id else figures.duration(call.duration_ms),
         ending,
     ]
 

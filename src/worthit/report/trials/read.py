@@ -52,7 +52,8 @@ def read_trials(
     trial_of = dict(zip(attempts, trials, strict=True))
     for row in call_rows(store, *ids, chosen):
         parsed = {key: json.loads(row[key] or "null") for key in ("request", "tool_calls")}
-        call = Call(**(row | parsed), tool_uses=uses[row["call_id"]], is_abandoned=row["attempt_id"] not in trial_of)
+        is_abandoned = row["attempt_id"] not in trial_of and not row["is_waiting"]
+        call = Call(**(row | parsed), tool_uses=uses[row["call_id"]], is_abandoned=is_abandoned)
         calls[trial_of.get(row["attempt_id"], row["trial_id"])].append(call)
     for row in vote_rows(store, *ids, trials):
         votes[row["trial_id"], row["criterion"]].append(Vote(**row))

@@ -29,7 +29,10 @@ class Call(Part):
     cost_usd: float | None
     is_cost_partial: bool
     started_at: datetime
-    duration_ms: float
+    duration_ms: float | None
+    """None if it went in a batch."""
+    batch_id: str | None = None
+    saved_usd: float | None = None
     is_abandoned: bool
     """It belongs to an attempt that was stopped, so it is money spent but not the subject's cost."""
 
@@ -125,6 +128,13 @@ class Trial(Side):
     calls: list[Call]
     tool_uses: list[dict[str, Any]] = Field(default_factory=list)
     """From a coding agent's own events. With the meter they are in `calls` instead."""
+
+    @property
+    def batch_note(self) -> str | None:
+        """Why its calls add up to less than its cost."""
+        if not any(call.batch_id and call.kind == "subject" for call in self.calls):
+            return None
+        return "A batched call shows what was paid for it, and has no time. The trial's cost is at ordinary prices."
 
     @property
     def expected_heading(self) -> str:

@@ -18,7 +18,7 @@ from worthit.warehouse.records import RECORDS, AttemptRecord, Record, WaveRecord
 
 _IDENTIFYING = {
     "call_id", "attempt_id", "trial_id", "task_id", "judging_id", "execution_id", "sha256", "subject", "control",
-    "criterion", "criterion_text", "kind", "stage", "started_at", "recorded_at",
+    "criterion", "criterion_text", "kind", "stage", "started_at", "recorded_at", "batch_id", "step",
 }  # fmt: skip
 """Other columns may have been added by a migration, so they can differ between two copies of a row."""
 _TABLE = re.compile(rb'\{"v":\d+,"table":"([\w.]+)","row":')
