@@ -92,8 +92,8 @@ class Settings(Definition):
 
     def without_batches(self) -> Self:
         """Also for the models whose own settings ask for them."""
-        asking = {id: {"batch": None} for id, own in self.models.items() if own.batch}
-        return self.model_copy(update={"batch": False}).with_models(asking)
+        cleared = {id: own.model_copy(update={"batch": None}) for id, own in self.models.items() if own.batch}
+        return self.model_copy(update={"batch": False, "models": self.models | cleared})
 
     def with_models(self, changes: Mapping[str, Any]) -> Self:
         """A copy in which only the given keys of these models' settings differ."""
