@@ -14,9 +14,9 @@ from worthit.spec.figures import counted, listed
 from worthit.spec.registry import declared_calls, declared_steps
 from worthit.spec.task import Task
 from worthit.stages.generate.controls import PILOT_BLOCKS
-from worthit.stages.generate.stop_rules import PILOT_TRIALS
+from worthit.stages.generate.stop_rules import FIRST_WAVE_GROUPS, PILOT_TRIALS
 
-FIRST_WAVE_TASKS = 25
+WAVES = f"The first wave has {FIRST_WAVE_GROUPS} tasks, and each further one as many as all before it."
 
 
 class Rounds(NamedTuple):
@@ -38,8 +38,8 @@ def estimate_batches(plan: RunPlan, *, has_pilot: bool = True) -> BatchEstimate 
 
 
 def waves_for(tasks: int) -> int:
-    """Each wave is twice the size of the one before."""
-    return math.ceil(tasks / FIRST_WAVE_TASKS).bit_length()
+    """At the most. Related tasks count as one, and so make for fewer."""
+    return 1 + (math.ceil(tasks / FIRST_WAVE_GROUPS) - 1).bit_length()
 
 
 def _pilot_blocks(plan: RunPlan) -> int:
@@ -212,10 +212,7 @@ class _Batching:
             trials = counted(self._pilot_blocks * len(self._subjects), "trial")
             yield f"The pilot of {trials} goes the ordinary way, at ordinary prices."
         if waves > 1:
-            yield (
-                f"The tasks go in up to {waves} waves, which begin at {FIRST_WAVE_TASKS} tasks and double. Each wave"
-                " takes the rounds of its steps."
-            )
+            yield f"The tasks go in up to {waves} waves, and each takes the rounds of its steps. {WAVES}"
         models = self._settings.models
         if served := sorted(model for model in self._selection.models if model in models and models[model].api_base):
             yield f"The server of {listed(served)} is tried. If it has no batch API, the ordinary prices apply."

@@ -5,7 +5,7 @@ import itertools
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from worthit.flows.batch_estimate import FIRST_WAVE_TASKS, waves_for
+from worthit.flows.batch_estimate import WAVES, waves_for
 from worthit.flows.dry_run import estimate
 from worthit.flows.estimator import Estimator, total
 from worthit.flows.log_preview import recipients
@@ -96,8 +96,7 @@ def _with_batches(
     rounds, waves = len(planned.search.rounds), waves_for(confirming.tasks)
     note = (
         f"The search has up to {counted(rounds, 'part')}. Then each finalist is tested in up to"
-        f" {counted(waves, 'wave')}, which begin at {FIRST_WAVE_TASKS} tasks and double. Each part and each wave takes"
-        " the rounds of its steps."
+        f" {counted(waves, 'wave')}. Each part and each wave takes the rounds of its steps. {WAVES}"
     )
     return BatchEstimate(
         **dict(total(routes)),

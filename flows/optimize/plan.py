@@ -14,13 +14,11 @@ from worthit.models.logged_cost import LoggedCosts
 from worthit.models.price_list import provider_of
 from worthit.models.pricing import Prices
 from worthit.patterns import default_registry
-from worthit.runtime.batches.selection import Selection
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject, resolve
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError
 from worthit.spec.groups import groups_of
-from worthit.spec.listing import first_few
 from worthit.spec.logged import as_named
 from worthit.spec.search import Search
 from worthit.spec.subject import SINGLE_GENERATOR
@@ -54,8 +52,6 @@ def plan_search(benchmark: Benchmark, max_latency_s: float | None, *, allow_unsa
     untimed = readiness.latency_problems(plan, "--max-latency") if max_latency_s else []
     if problems := [*_cost_problems(plan, baseline), *untimed]:
         raise InputError("\n".join(problems))
-    if max_latency_s is not None:
-        _require_timed(plan)
     try:
         cascades, without_cascades = cascades_of(plan, baseline), None
     except NoCascades as cause:
@@ -76,15 +72,6 @@ def plan_search(benchmark: Benchmark, max_latency_s: float | None, *, allow_unsa
     return SearchPlan(
         run, search, doubts, without_cascades, list(_unnamed_provider(benchmark, baseline)) if proposed else []
     )
-
-
-def _require_timed(plan: RunPlan) -> None:
-    selection = Selection(plan)
-    if batched := [subject.name for subject in plan.subjects if selection.has_subject(subject)]:
-        raise InputError(
-            f"--max-latency can't be checked for {first_few(batched)}, since a trial that goes in batches has no"
-            " latency. Leave it out, or add --no-batch."
-        )
 
 
 def _with_candidates(benchmark: Benchmark) -> tuple[Benchmark, list[str]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from support.batch_records import batch, batched_run, store, waiting_run
+from support.benchmarks import CALL_USD, tasks, write_benchmark
 from support.homes import damage, stored_rows
 from support.scored_runs import finished, scored_run
 from support.web import serving
@@ -50,6 +51,26 @@ def test_the_gate_sees_the_same_set_up_and_says_that_it_could_not_check_latency(
     limited = cli.json("diff", "plain", "batched", "--max-latency-rise", "10%")
     assert limited["headline"].endswith("The limit on latency was not checked for mine.")
     assert "The latency of mine is not known in both runs" in limited["warnings"][0]
+
+
+def test_a_real_run_reads_as_waiting_and_then_as_the_same_set_up(cli, provider):
+    file = write_benchmark(tasks=tasks(10))
+    cli("accept", cli.json("run", file)["runId"])
+    provider.batches.holds = True
+    waiting = cli.json("run", file, "--batch", "--no-wait", "--against", "accepted", code=3)
+    assert (waiting["decision"]["reason"], waiting["warnings"]) == ("waiting", [])
+    assert [(it["status"], it["requests"]) for it in waiting["batches"]] == [("open", 6)]
+    assert waiting["gate"]["headline"].startswith("The gate has no result yet")
+
+    provider.batches.holds = False
+    done = cli.json("resume", "latest", "--wait")
+    assert (done["gate"]["outcome"], done["gate"]["isUnchanged"]) == ("passed", True)
+    assert (done["totalCostUsd"], done["savedUsd"]) == pytest.approx((14 * CALL_USD, 6 * CALL_USD))
+
+    # Only the trial whose time is now checked has to run again.
+    timed = [*tasks(9), tasks(10)[9] | {"checks": [{"max_duration_s": 60}]}]
+    again = cli.json("run", write_benchmark(tasks=timed), "--reuse", done["runId"])
+    assert again["totalCostUsd"] == pytest.approx(2 * CALL_USD)
 
 
 def test_the_app_and_the_file_show_open_batches_and_the_saving(cli, home):

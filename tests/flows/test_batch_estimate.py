@@ -29,6 +29,12 @@ def test_without_batches_nothing_is_said_of_them(cli):
     assert "atch" not in cli("run", "benchmark.json", "--dry-run").out
 
 
+def test_no_batch_overrides_a_models_own_setting(cli):
+    models = MODELS | {JUDGE: {"price": PRICE, "batch": True}}
+    assert [route["isBatched"] for route in routes(dry_run(cli, models=models)).values()] == [False, True]
+    assert "batches" not in dry_run(cli, "--no-batch", models=models)
+
+
 def test_rounds_are_steps_and_all_but_the_pilot_costs_half(cli):
     found = dry_run(cli, "--batch", patterns=[{"best-of-n": {"n": 5}}, "self-refine", "debate"])
     assert [rounds(route) for route in routes(found).values()] == [(2, 2), (2, 5), (5, 5), (1, 1), (1, 1)]
@@ -66,7 +72,7 @@ def test_a_run_within_its_pilot_saves_nothing(cli):
 
 
 def test_each_wave_takes_its_own_rounds(cli):
-    assert [waves_for(n) for n in (1, 25, 26, 75, 76, 175, 176)] == [1, 1, 2, 2, 3, 3, 4]
+    assert [waves_for(n) for n in (1, 25, 26, 50, 51, 100, 101)] == [1, 1, 2, 2, 3, 3, 4]
     assert rounds(dry_run(cli, "--batch", "--until-clear", patterns=["best-of-n"])["batches"]) == (3, 9)
 
 
@@ -78,4 +84,4 @@ def test_a_search_has_rounds_and_a_lower_price_but_no_limit_on_latency(cli):
     assert 0.5 <= found["batches"]["maxCostUsd"] / found["maxCostUsd"] < 0.51
     assert "With batches" in cli("optimize", "benchmark.json", "--dry-run", "--batch").out
     refusal = cli("optimize", "benchmark.json", "--batch", "--max-latency", 5, code=2).words
-    assert "--max-latency can't be checked" in refusal
+    assert "--max-latency needs each subject's latency" in refusal

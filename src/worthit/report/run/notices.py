@@ -40,7 +40,8 @@ def notices_in_checklist(facts: Facts) -> list[str]:
 
 def _ending(facts: Facts) -> Iterator[str]:
     judging = facts.judging
-    if judging["stop_reason"] == "waiting":  # That is no problem, and the headline says it.
+    if judging["stop_reason"] == "waiting":  # That is no problem, unless the provider has yet to take a batch.
+        yield from [] if facts.has_open_batches else [judging["stop_message"]]
         return
     resume = f"To continue, run `{resume_command(facts)}`."
     if judging["stop_reason"] == "judge":
