@@ -73,6 +73,7 @@ def test_open_batches_are_told_whatever_the_status(status, reason, ending):
     assert {"resume run", "resume run --cancel"} <= set(steps(report))
 
 
+@pytest.mark.slow
 def test_a_waiting_rejudging_is_told_in_its_own_report_and_in_the_default_one():
     first = finished(batched_run())
     again = [records.JudgingRecord(run_id="run", judging_id="again", kind="checks")]
