@@ -33,7 +33,7 @@ async def as_line(arguments: Json) -> tuple[Route, bytes] | None:
     if not (written := await unsent(arguments)):
         return None
     body = {name: value for name, value in written.body.items() if name not in _NO_PART_OF_THE_BODY}
-    body |= written.body.get("extra_body") or arguments.get("extra_body") or {}
+    body |= written.body.get("extra_body") or {}
     format = next((format for format in (MESSAGES, RESPONSES) if written.url.endswith(f"/{format.path}")), CHAT)
     return Route(format.path, written.headers.get("anthropic-beta", "")), json.dumps(body).encode()
 
