@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 
 from worthit.flows import readiness
 from worthit.flows.batch_estimate import estimate_batches
-from worthit.flows.estimator import ASSUMED_REPLY_TOKENS, Estimator, judged_subjects, total
+from worthit.flows.estimator import Estimator, judged_subjects, total
 from worthit.flows.log_preview import recipients
 from worthit.models.pricing import reports_cost
-from worthit.models.tokens import CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARACTER
+from worthit.models.tokens import ASSUMED_REPLY_TOKENS, CHARACTERS_PER_TOKEN, TOKENS_PER_CHINESE_CHARACTER
 from worthit.report.run.bounds import Spender
 from worthit.report.run.dry_run import DryRun
 from worthit.runtime.plan import RunPlan

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from worthit.models.local import is_local
 from worthit.models.pricing import Prices
-from worthit.models.tokens import TOKENS_PER_IMAGE, likely_tokens
+from worthit.models.tokens import ASSUMED_REPLY_TOKENS, TOKENS_PER_IMAGE, likely_tokens
 from worthit.report.run.bounds import Bounds
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PythonSubject
@@ -17,7 +17,6 @@ from worthit.stages.judge.asking import ASKS
 from worthit.stages.judge.framing import Shown
 from worthit.stages.judge.graders import pairwise, rubric
 
-ASSUMED_REPLY_TOKENS = 2000
 INSTRUCTION_TOKENS = 300
 TOKENS_PER_VOTE = 75
 ORDERS = 2

@@ -81,7 +81,7 @@ class Scheduler(Assignments):
                 await self._add_controls(self._controls)
             return None
         if self._rounds and not self._controls and work.finished >= pilot_blocks(context, work):
-            self._rounds.replays.is_piloted = True
+            self._rounds.begin()
         if not (subjects := self._next_subjects()):
             if not work.in_progress:
                 await self._go_on()

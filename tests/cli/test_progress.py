@@ -21,5 +21,5 @@ def test_it_shows_each_open_batch_and_the_saving_and_does_not_fill_a_log_while_n
             current_progress().update(4, 1204, 0.7)
 
     lines = "4 of 1,204 trials, $0.70 spent, $0.50 saved by batches\n"
-    lines += "  A batch of 1,200 requests to openai/worker has waited 60 min.\n"
+    lines += "  A batch of 1,200 requests to openai/worker has waited 1 h 0 min.\n"
     assert capsys.readouterr().err == 2 * lines

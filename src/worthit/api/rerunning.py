@@ -1,6 +1,7 @@
 """Further work on stored runs."""
 
 import dataclasses
+import json
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time
 from pathlib import Path
@@ -22,7 +23,8 @@ from worthit.spec.errors import InputError
 from worthit.spec.validation import validate
 from worthit.spec.workers import Workers
 from worthit.warehouse.finished import runs_with_finished_trials
-from worthit.warehouse.lookup import find_judging
+from worthit.warehouse.history import read_run
+from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import PromotionRecord
 from worthit.warehouse.store import open_history
 from worthit.warehouse.transfer import append
@@ -59,6 +61,13 @@ def resume(
 
     with pushing(home_folder(home), remote, overrides.benchmark):
         return resume_run(home_folder(home), run, overrides, judging)
+
+
+def has_a_gate(run: str, home: Home) -> bool:
+    """For front ends: whether it was started against a reference, or to become the first."""
+    with open_history(home_folder(home)) as store:
+        origin = json.loads(read_run(store, find_whole_run(store, run))["origin"])
+    return bool(origin.get("against") or origin.get("is_first"))
 
 
 def rejudge(

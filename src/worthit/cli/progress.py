@@ -4,6 +4,7 @@ import contextlib
 import sys
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from worthit.runtime.progress import Progress, current_progress, watched_by
@@ -64,7 +65,7 @@ class _Lines(Progress):
 
         lines = list(self._standings)
         for batch in self._batches or ():
-            waited = figures.duration(1000 * (time.time() - batch.started_at.timestamp()))
+            waited = figures.waiting_time(datetime.now(UTC) - batch.started_at)
             lines.append(
                 f"A batch of {figures.counted(batch.requests, 'request')} to {batch.model} has waited {waited}."
             )

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import worthit
-from worthit.cli import options
+from worthit.cli import gate, options
 from worthit.cli.output import emit, exit_by, spend_and_emit
 from worthit.cli.progress import tell
 from worthit.spec.errors import InputError
@@ -23,6 +23,9 @@ def resume(
         float | None,
         Option(metavar="USD", help="A new cost ceiling. What the run has already spent counts against it."),
     ] = None,
+    fail_on_regression: Annotated[
+        bool, Option("--fail-on-regression", help="For a run that had --against, exit with code 4 on a regression.")
+    ] = False,
     benchmark: options.ModelSettingsFile = None,
     price: options.Prices = None,
     concurrency: options.Concurrency = None,
@@ -40,6 +43,10 @@ def resume(
     home: options.Home = None,
 ) -> None:
     """Finish a run by running its unfinished trials and filling in missing scores."""
+    from worthit.api.rerunning import has_a_gate
+
+    if fail_on_regression and not has_a_gate(run, home):
+        raise InputError("--fail-on-regression needs a run that was started with --against.")
     keys: dict[str, Any] = {"benchmark": benchmark, "models": options.priced_models(price), "concurrency": concurrency}
     keys |= {"batch": batch, "wait": wait}
     keys |= {"workers": workers, "dask": dask, "allow_unsandboxed": allow_unsandboxed}
@@ -53,6 +60,8 @@ def resume(
         full,
     )
     exit_by(report, strict=strict)
+    if fail_on_regression:
+        gate.require_passed(report.gate)
 
 
 def rejudge(

@@ -9,13 +9,13 @@ from worthit.models.fees import tool_fees
 from worthit.models.library import litellm
 from worthit.models.price_list import listed_cost, listed_entry, listed_price
 from worthit.models.reply import Usage, usage_of
+from worthit.models.tokens import ASSUMED_REPLY_TOKENS
 from worthit.spec.model_settings import ModelSettings, Price
 
 _FREE_PROVIDERS = ("local/", "ollama/", "ollama_chat/")
 _REPORTING_PROVIDERS = ("openrouter/",)
 _OWN_ITERATIONS = ("message", "compaction")
 _USUAL_BATCH_SHARE = 0.5
-ASSUMED_REPLY_TOKENS = 2000
 _TELLING_REPLIES, _FORETOLD_PER_REPLY = 20, 4
 
 

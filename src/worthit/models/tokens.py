@@ -1,6 +1,7 @@
 """How many tokens a text is likely to take, before a provider has counted them."""
 
 CHARACTERS_PER_TOKEN = 4
+ASSUMED_REPLY_TOKENS = 2000
 TOKENS_PER_IMAGE = 1500
 TOKENS_PER_CHINESE_CHARACTER = 1.5
 

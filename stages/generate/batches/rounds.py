@@ -39,6 +39,10 @@ class Rounds:
     def is_due(self) -> bool:
         return bool(self.replays.deferred or self.replays.open_batches)
 
+    def begin(self) -> None:
+        """After the pilot. If no model takes batches, the run stays an ordinary one."""
+        self.replays.is_piloted |= bool(self.replays.selection.models)
+
     async def catch_up(self) -> None:
         """Collects what has ended since an earlier command, before any trial is replayed."""
         for row in self._replies:

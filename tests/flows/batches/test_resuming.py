@@ -7,6 +7,7 @@ import pytest
 from support.batched import PILOT, VENDORS, assert_bought_once, assert_nothing_is_left, ordinary, sizes, write_batched
 from support.benchmarks import CALL_USD
 from support.cli import finish, wait_until
+from support.provider import fair_judge
 from support.wire import Hangup, Refuse
 
 pytestmark = pytest.mark.slow
@@ -199,3 +200,16 @@ def test_a_judging_that_was_to_be_promoted_is_promoted_by_the_resume_that_finish
     cli("resume", "latest")
 
     assert cli.value("select judging_id from judgings where is_default") == judging_id
+
+
+def test_the_resume_that_finishes_a_gated_run_can_fail_on_its_regression(cli, provider):
+    file = write_batched(count=20, judge_model="openrouter/judge", min_runs=1)
+    cli("run", file, "--against", "accepted", "--no-batch")
+    provider.script = lambda request: fair_judge(request) if request.schema else "Wrong"
+
+    cli("run", file, "--against", "accepted", "--fail-on-regression", "--no-wait", code=3)
+    provider.batches.finish()
+
+    cli("resume", "latest", "--fail-on-regression", code=4)
+    cli("run", write_batched(count=1))
+    assert "started with --against" in cli("resume", "latest", "--fail-on-regression", code=2).err
