@@ -13,8 +13,9 @@ from worthit.runtime.subjects import PythonSubject
 from worthit.spec.figures import counted, listed
 from worthit.spec.registry import declared_calls, declared_steps
 from worthit.spec.task import Task
+from worthit.stages.generate.batches.waves import FIRST_WAVE_GROUPS
 from worthit.stages.generate.controls import PILOT_BLOCKS
-from worthit.stages.generate.stop_rules import FIRST_WAVE_GROUPS, PILOT_TRIALS
+from worthit.stages.generate.stop_rules import PILOT_TRIALS
 
 WAVES = f"The first wave has {FIRST_WAVE_GROUPS} tasks, and each further one as many as all before it."
 

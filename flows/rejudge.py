@@ -1,7 +1,6 @@
 """Scores a run's stored outputs again, into a new judging."""
 
 import dataclasses
-import math
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +44,12 @@ class Rejudging:
     def __init__(self, home: Path, run: str, overrides: Overrides, pairwise: bool | str | None = None) -> None:
         self._home, self._workers = home, overrides.workers
         self.report: Rejudged | None = None
-        self.committed_usd = 0.0
-        """What it has spent, and reserved for its open batches."""
+        self.spent_usd = self.ceiling_usd = 0.0
         with open_history(home) as store:
             run_id, default_id = find_judging(store, None, find_whole_run(store, run))
             _require_rejudgeable(store, run_id)
             stored = read_stored_run(store, run_id, default_id)
+            self.trials = count_finished(store, run_id)["trials"]
             hides_tools = has_hidden_tools(store, run_id)
             self._old_report = read_report(store, run_id, default_id)
             decided, fingerprints = decided_python_checks(store, run_id), read_fingerprints(store, run_id)
@@ -117,7 +116,8 @@ class Rejudging:
         """`others_usd` of the ceiling has gone to other runs. If it has run before, it goes on."""
         plan = dataclasses.replace(self._plan, leaves_batches=leaves_batches)
         if ceiling_usd := plan.settings.max_cost_usd:
-            left = {"max_cost_usd": max(ceiling_usd - others_usd, _NOTHING_USD)}
+            self.ceiling_usd = max(ceiling_usd - others_usd, _NOTHING_USD)
+            left = {"max_cost_usd": self.ceiling_usd}
             plan = dataclasses.replace(plan, settings=plan.settings.model_copy(update=left))
         definition = () if self.report else judging_records(plan, self._changed_tasks, promote=promote)
         with (
@@ -130,7 +130,7 @@ class Rejudging:
                 report = promoted_if_complete(context, report)
             with context.open_run() as store:
                 self.report = with_changes(store, self._old_report, report)
-            self.committed_usd = context.tally.spent_usd + context.reserved_for_batches_usd
+            self.spent_usd = context.tally.spent_usd
             return context.unless_interrupted(self.report)
 
 
@@ -149,33 +149,40 @@ def promoted_if_complete(context: RunContext, report: Report) -> Report:
 
 def rejudge_in_turn(rejudgings: list[Rejudging], promote: bool) -> RejudgedRuns:
     """Under one ceiling for all. With batches, all are submitted before any is waited for."""
+    plan, trials = rejudgings[0].plan, sum(rejudging.trials for rejudging in rejudgings)
+    is_side_by_side = plan.wants_batches and len(rejudgings) > 1
 
     def reports() -> RejudgedRuns:
         return RejudgedRuns(rejudging.report for rejudging in rejudgings if rejudging.report)
 
-    def run(rejudging: Rejudging, *, leaves_batches: bool = False) -> bool:
-        """Whether the next may go on."""
-        others_usd = sum(other.committed_usd for other in rejudgings if other is not rejudging)
-        report = rejudging.run(promote=promote, others_usd=others_usd, leaves_batches=leaves_batches)
-        return report.stop_reason in (None, "waiting")
+    def claimed_usd(rejudging: Rejudging) -> float:
+        """Each may be resumed by itself, so while they wait side by side, their ceilings have to add up to one."""
+        if rejudging.report:
+            is_waiting = rejudging.report.stop_reason == "waiting"
+            return max(rejudging.spent_usd, rejudging.ceiling_usd if is_waiting else 0)
+        return (plan.settings.max_cost_usd or 0) * rejudging.trials / trials if is_side_by_side else 0
 
-    plan = rejudgings[0].plan
-    try:
-        for rejudging in rejudgings if plan.wants_batches and plan.waits and len(rejudgings) > 1 else ():
-            if not run(rejudging, leaves_batches=True):
-                break
-            # What is reserved is more than will be spent, so the runs that don't fit now may still fit afterwards.
-            committed_usd = sum(other.committed_usd for other in rejudgings)
-            if committed_usd + rejudging.committed_usd > (plan.settings.max_cost_usd or math.inf):
-                break
+    def go_on(*bearable: str, leaves_batches: bool = False) -> bool:
+        """With each that is unfinished. False once one has stopped for another reason than these."""
         for rejudging in rejudgings:
-            earlier = rejudging.report
-            if earlier and earlier.status == "complete":
-                continue
-            if (earlier and earlier.stop_reason not in ("waiting", "budget")) or not run(rejudging):
-                break
+            if not rejudging.report or rejudging.report.status != "complete":
+                others_usd = sum(claimed_usd(other) for other in rejudgings if other is not rejudging)
+                report = rejudging.run(promote=promote, others_usd=others_usd, leaves_batches=leaves_batches)
+                if report.stop_reason not in (None, *bearable):
+                    return False
+        return True
+
+    try:
+        if not is_side_by_side:
+            go_on()
+        elif go_on("waiting", "budget", leaves_batches=True) and plan.waits and go_on("budget"):
+            go_on()  # Those whose share was too small get what the others have left.
     except Interrupted:
         raise Interrupted(reports()) from None
+    except InputError:
+        for report in (report for report in reports() if report.open_batches):
+            current_progress().note(f"Run {report.run_id} has open batches. {report.next_steps[0].in_words()}")
+        raise
     if (done := len(reports())) < len(rejudgings):
         current_progress().note(f"Stopped at run {done} of {len(rejudgings)}; the older ones were not re-judged.")
     return reports()

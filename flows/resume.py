@@ -186,6 +186,7 @@ def _plan(judging: _Unfinished, overrides: Overrides) -> RunPlan:
         allow_unsandboxed=overrides.workers.allow_unsandboxed,
         has_had_batches=judging.has_had_batches,
         cancels_batches=overrides.cancel,
+        leaves_batches=overrides.keys.get("wait") is False,
     )
     require_ready(plan)
     return plan

@@ -12,12 +12,14 @@ from worthit.runtime.plan import RunPlan, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.runtime.subjects import PythonSubject
 from worthit.spec.benchmark import JUDGING_KEYS, Settings
+from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 from worthit.spec.function import Function
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.pairs import REFERENCE
 from worthit.spec.subject import SINGLE_GENERATOR
 from worthit.usercode.fingerprint import Fingerprints
+from worthit.warehouse.deletion import runs_with_open_batches
 from worthit.warehouse.judgings import judging_ids
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import AttemptRecord, GradingRecord, Record, Vote, now, trial_id_of
@@ -55,6 +57,11 @@ class _Reusable:
         old = read_stored_run(store, run_id, default_id, to_generate=True)
         if old.kind != "sweep":
             raise InputError(f"Run {run_id} is not a sweep, and --reuse can only reuse the trials of a sweep.")
+        if run_id in runs_with_open_batches(store.connection):
+            resume = command_line("resume", run_id, home=store.home)
+            raise InputError(
+                f"Run {run_id} has open batches, whose trials would be paid for again. First run `{resume}`."
+            )
         self._plan = plan
         self.order_seed = (old.settings.order_seed or 0) if old.settings.until_clear else None
         self._on_offer = _identities_on_offer(old, plan.settings)

@@ -11,6 +11,7 @@ create table raw.batches (
     estimated_tokens double not null,
     reserved_usd double not null,
     newest_before json,
+    rejected json not null,
     error varchar,
     started_at timestamptz not null,
     recorded_at timestamptz not null

@@ -22,14 +22,26 @@ from worthit.warehouse.records import AttemptRecord, Block, new_id, trial_id_of
 if TYPE_CHECKING:
     from worthit.runtime.batches.replays import Replays
 
+_NEVER_THE_SAME = (
+    "asks something else each time that it runs on a task, so it can't wait for a batch. It goes the ordinary way, at"
+    " the full price."
+)
+_CHANGED = (
+    "no longer asks what it did in an earlier round, perhaps because of a date in a prompt or a change of code. The"
+    " replies to its earlier requests were paid for but don't fit, so it goes on the ordinary way, at the full price."
+)
+
 
 async def attempt(context: RunContext, solver: Solver, subject: str, block: Block) -> StoredTrial | None:
     """None if it is deferred, or incomplete. The latter stops the run, unless the cause may lie in this task."""
     task, replays = context.plan.tasks[block.task_id].as_asked(block.repetition), context.replays
     trial_id = trial_id_of(context.run_id, subject, task.id, block.repetition)
+    if replays and trial_id in replays.rejected:
+        context.open_blocks[block] = replays.rejected[trial_id]
+        return None
     if replays and replays.covers_attempt(context.subjects[subject], task, trial_id):
         return await _replayed(context, replays, solver, subject, block, task)
-    if replays and context.plan.cancels_batches:
+    if replays and replays.holds_back:
         replays.deferred.add(block)
         return None
     return await _attempt(context, solver, subject, block, Meter(context, subject, task, trial_id))
@@ -51,18 +63,16 @@ async def _replayed(
                 if trial := await _attempt(context, solver, subject, block, meter):
                     replays.forget((trial_id, None))
                 return trial
-        if replay.has_strayed and may_batch:
-            if expected and subject not in replays.unrepeatable:
+        if may_batch and (replay.has_strayed or replays.has_a_secret(trial_id)):
+            if replay.has_strayed and subject not in replays.unrepeatable:
                 replays.unrepeatable.add(subject)
-                context.progress.note(
-                    f"{subject} asks something else each time that it runs on a task, so it can't wait for a batch."
-                    " It goes the ordinary way, at the full price."
-                )
+                context.progress.warn(f"{subject} {_NEVER_THE_SAME if expected else _CHANGED}")
             may_batch, expected = False, []
         elif replay.asked and not (is_proven or expected):
             expected = list(replay.asked)
         else:
-            replays.defer(block, replay)
+            with context.stopping_if_unwritable():
+                replays.defer(block, replay)
             return None
 
 
@@ -74,7 +84,9 @@ async def _attempt(context: RunContext, solver: Solver, subject: str, block: Blo
     except Deferred:
         raise
     except Rejected as error:
-        context.open_blocks[block] = context.secrets.mask_error(str(error))
+        context.open_blocks[block] = rejection = context.secrets.mask_error(str(error))
+        if context.replays:
+            context.replays.rejected[meter.ids["trial_id"]] = rejection
         outcome = Outcome("incomplete", error=error.cause, limiter="rejected")
         if isinstance(error, SetupRejected):
             outcome.details.setup_output = error.log

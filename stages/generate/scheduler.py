@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from worthit.runtime.assignments import Assignment, Assignments, Rivals, Scores
 from worthit.runtime.context import RunContext
 from worthit.runtime.standings import standings
+from worthit.stages.generate.batches.waves import Wave, may_join
 from worthit.stages.generate.controls import Controls
 from worthit.stages.generate.read_ahead import ReadAhead
 from worthit.stages.generate.search import SearchSteps
@@ -20,7 +21,7 @@ from worthit.stages.generate.stop_rules import (
     pilot_blocks,
     require_countable_costs,
     require_working_judges,
-    rules_after_the_pilot,
+    slots_are_free,
     stop_for_rejections,
     stop_rules,
 )
@@ -48,7 +49,9 @@ class Scheduler(Assignments):
         self._context = context
         self._blocks, self._subjects = blocks, subjects
         self._rules, self._rounds = stop_rules(context.plan), rounds
-        self._controls = Controls(context) if context.plan.control_patterns and not self._is_batching else None
+        self._controls = (
+            Controls(context) if context.plan.control_patterns and not (rounds and rounds.replays.is_piloted) else None
+        )
         self._search = SearchSteps(context, patterns) if (patterns := context.plan.search_patterns) else None
         self._work = Workload(len(subjects))
         self._open: dict[Block, int] = {}
@@ -60,6 +63,7 @@ class Scheduler(Assignments):
             ReadAhead(context, read_reference_outputs),
         )
         self._standings_at = 0.0
+        self._wave: Wave | None = None
         self._take_on(Backlog(blocks))
 
     @property
@@ -68,7 +72,7 @@ class Scheduler(Assignments):
 
     @property
     def _is_batching(self) -> bool:
-        return bool(self._rounds and self._rounds.replays.is_piloted)
+        return bool(self._rounds and self._rounds.is_batching)
 
     async def next(self) -> Assignment | None:
         context, work = self._context, self._work
@@ -81,7 +85,7 @@ class Scheduler(Assignments):
                 await self._add_controls(self._controls)
             return None
         if self._rounds and not self._controls and work.finished >= pilot_blocks(context, work):
-            self._rounds.begin()
+            self._rounds.replays.is_piloted = True
         if not (subjects := self._next_subjects()):
             if not work.in_progress:
                 await self._go_on()
@@ -90,8 +94,7 @@ class Scheduler(Assignments):
         work.next_task = block.task_id
         new = [subject for subject in subjects if TrialKey(subject, block) not in self._backlog.finished]
         work.is_next_free = not new and not context.plan.tasks[block.task_id].needs_judge
-        work.waiting, work.is_next_begun = len(self._waiting), self._has_begun(block)
-        if not all(rule(context, work) for rule in (rules_after_the_pilot() if self._is_batching else self._rules)):
+        if not self._may_start(block):
             if self._is_batching and not (work.in_progress or context.stop.reason):
                 await self._go_on()
             return None
@@ -100,10 +103,11 @@ class Scheduler(Assignments):
                 later = (trial_id for waiting in self._waiting for trial_id in ids_of(*waiting))
                 await asyncio.to_thread(ahead.read, needed, later)
                 return None  # Much may have happened meanwhile, so the rules are asked again.
+        if self._is_batching and not (self._wave or self._has_begun(block)):
+            self._wave = Wave(work.mean_usd, context.tally.spent_usd)
         self._take_next(subjects)
         self._open[block] = work.finished
         work.in_progress += 1
-        work.has_new_blocks |= not work.is_next_begun
         stored, rivals = self._stored.take(self._stored_ids(block, subjects)), None
         if baseline := self._rival_in(block):
             references = self._references.take(self._reference_ids(block, subjects))
@@ -118,6 +122,8 @@ class Scheduler(Assignments):
         # What a batch cost is spent when it is collected, which is before its blocks go on.
         is_counted = self._is_batching or not work.in_progress
         work.paid_usd = context.tally.spent_usd if is_counted else work.paid_usd + cost_usd
+        if self._wave:
+            self._wave.settled += 1
         if self._rounds and block in self._rounds.replays.deferred:
             work.deferred += 1
             self.wake()
@@ -168,13 +174,13 @@ class Scheduler(Assignments):
         if self._is_batching:
             self._waiting = deque(sorted(self._waiting, key=lambda waiting: not self._has_begun(waiting[0])))
         self._open.clear()
+        self._wave = None
         paid, paid_usd = backlog.paid_blocks, context.tally.spent_usd
         self._work = dataclasses.replace(
             self._work,
             subjects=subjects,
             in_progress=0,
             deferred=0,
-            has_new_blocks=False,
             paid=paid,
             paid_usd=paid_usd,
             monitor=backlog.monitor,
@@ -184,6 +190,15 @@ class Scheduler(Assignments):
             context.total_trials = len(backlog.finished) + sum(self._unfinished(*each) for each in self._waiting)
         context.tally.generated = len(backlog.finished)
         context.tally.judged = sum(backlog.finished.values())
+
+    def _may_start(self, block: Block) -> bool:
+        context, work, rounds = self._context, self._work, self._rounds
+        if not (rounds and rounds.is_batching):
+            return all(rule(context, work) for rule in self._rules)
+        if not (has_room := slots_are_free(context, work)) or self._has_begun(block):
+            return has_room
+        work.waiting = len(self._waiting)
+        return not rounds.replays.holds_back and may_join(context, work, self._wave, rounds.queued_usd())
 
     def _has_begun(self, block: Block) -> bool:
         if not self._rounds:

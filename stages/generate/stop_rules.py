@@ -16,9 +16,6 @@ BLOCKS_PER_SLOT = 4
 FASTEST_GROWTH = 4
 USED_SHARE = 0.8
 """A run that the ceiling stops has used at least this much of it."""
-FIRST_WAVE_GROUPS = 25
-WAVE_SHARE = 0.9
-"""Of the money that is left, what a wave's blocks may be expected to cost."""
 
 
 @dataclass
@@ -37,10 +34,6 @@ class Workload:
     waiting: int = 0
     deferred: int = 0
     """Those that wait for a batch."""
-    is_next_begun: bool = False
-    """In a run with batches: an earlier round has paid for a part of it."""
-    has_new_blocks: bool = False
-    """This round has started one."""
     monitor: Monitor | None = None
     rejections: dict[str, str] = field(default_factory=dict)
     """By task, since a block last ended whole."""
@@ -60,40 +53,6 @@ StopRule = Callable[[RunContext, Workload], bool]
 
 def stop_rules(plan: RunPlan) -> list[StopRule]:
     return [few_rejections, *([one_at_a_time, strict_ceiling] if plan.is_serial else [pilot, window, cost_ceiling])]
-
-
-def rules_after_the_pilot() -> list[StopRule]:
-    """For a run with batches. A block that has begun goes on in each round, and new ones start in waves."""
-    return [slots_are_free, new_wave]
-
-
-def new_wave(context: RunContext, work: Workload) -> bool:
-    if work.is_next_begun:
-        return True
-    # What the begun blocks turn out to score and cost decides whether there is another wave.
-    if context.plan.cancels_batches or (work.in_progress and not work.has_new_blocks):
-        return False
-    begun = work.in_progress + work.deferred
-    # Each wave is as large as all before it, since a round may take a day.
-    if work.monitor and begun and not work.monitor.is_near(work.next_task, FIRST_WAVE_GROUPS, share=1):
-        return False
-    return wave_fits(context, work, begun)
-
-
-def wave_fits(context: RunContext, work: Workload, begun: int) -> bool:
-    """Whether there is money to finish it. Each batch also reserves the most that its own requests may cost."""
-    ceiling_usd = context.ceiling_usd
-    if ceiling_usd is None or work.is_next_free:
-        return True
-    left_usd = ceiling_usd - work.paid_usd
-    if (begun + work.waiting) * work.mean_usd <= left_usd and left_usd > 0:
-        return True
-    if begun:
-        return (begun + 1) * work.mean_usd <= WAVE_SHARE * left_usd
-    if work.paid_usd < USED_SHARE * ceiling_usd:  # Beyond that, ever smaller waves would take days for a few blocks.
-        return True
-    context.stop_at_ceiling()
-    return False
 
 
 def few_rejections(context: RunContext, work: Workload) -> bool:

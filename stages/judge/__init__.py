@@ -109,7 +109,8 @@ async def _replayed_grading(
         try:
             grading = await _grading(context, graders, block, trial)
         except Deferred:
-            replays.defer(block, replay)
+            with context.stopping_if_unwritable():
+                replays.defer(block, replay)
             raise
     if grading.score is not None:
         replays.forget(scope)

@@ -25,6 +25,16 @@ def ordinary(provider):
     return [request for request in provider.requests if not request.batch]
 
 
+def in_turns(cli, provider, *command):
+    """Runs it with --no-wait, and resumes it after each round until it no longer waits. Returns each command's end."""
+    ends = [cli(*command, "--no-wait", "--format", "json", code=3)]
+    while ends[-1].json["stopReason"] == "waiting":
+        assert len(ends) < 20
+        provider.batches.finish()
+        ends.append(cli("resume", "latest", "--format", "json", code=None))
+    return ends
+
+
 def assert_bought_once(cli, provider, trials):
     """For the baseline and one judge, with every request answered."""
     assert Counter(request.model for request in provider.requests) == {"worker": trials, "judge": trials}

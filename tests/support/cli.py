@@ -34,10 +34,10 @@ class Cli:
         self._processes = []
 
     def __call__(self, *arguments, code=0):
-        """Fails the test unless the command exits with `code`."""
+        """Fails the test unless the command exits with `code`. None allows any."""
         self._capsys.readouterr()
         ended = Ended(run_command([str(it) for it in arguments]), *self._capsys.readouterr())
-        assert ended.code == code, ended.err + ended.out
+        assert code in (None, ended.code), ended.err + ended.out
         return ended
 
     def json(self, *arguments, code=0):

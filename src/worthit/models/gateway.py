@@ -200,6 +200,19 @@ class Gateway:
             await self._send(self._line(request.model), request, tries.append)
         return tries[0]
 
+    def rejected(self) -> dict[str, Any]:
+        """What each model has shown that it does not take, for `recall` in a later process."""
+        return {
+            model: {"schema": not line.takes_schema, "params": sorted(line.optional_params.rejected)}
+            for model, line in self._lines.items()
+            if not line.takes_schema or line.optional_params.rejected
+        }
+
+    def recall(self, rejected: Mapping[str, Any]) -> None:
+        for model, own in rejected.items():
+            line = self._line(model)
+            line.takes_schema, line.optional_params.rejected = not own["schema"], set(own["params"])
+
     def _tell_of_rejection(self, model: str, name: str, fault: Fault) -> None:
         if (model, name) not in self._told:
             self._told.add((model, name))

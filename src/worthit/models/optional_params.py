@@ -7,6 +7,7 @@ from typing import Any
 
 from worthit.models.faults import Fault, Kind
 from worthit.models.request import Request
+from worthit.spec.digest import digest
 
 _ONE_SETTING = ({"max_tokens", "max_completion_tokens"}, {"reasoning_effort", "thinking"})
 _PROVIDERS_NAMES = {
@@ -24,7 +25,7 @@ class OptionalParams:
     def __init__(self, own: dict[str, Any]) -> None:
         self._own = own
         """The parameters of the model's settings."""
-        self._rejected: set[str] = set()
+        self.rejected: set[str] = set()
 
     def applied_to(self, request: Request, without: Collection[str]) -> Request:
         """With those among its `params` that nothing else sets and the model has not rejected."""
@@ -40,7 +41,7 @@ class OptionalParams:
 
     def reject(self, request: Request, name: str) -> None:
         """Once the request was answered without it, which shows that it was the cause."""
-        self._rejected.add(_case(request, name))
+        self.rejected.add(_case(request, name))
 
     def left_out(self, request: Request, sent: Request) -> tuple[str, ...]:
         return tuple(name for name in self._wanted(request) if name not in sent.params)
@@ -51,7 +52,7 @@ class OptionalParams:
     def _is_taken(self, request: Request, name: str) -> bool:
         # Claude has no such mode, and litellm would drop it without a word.
         is_json_mode = name == "response_format" and request.optional_params[name] == {"type": "json_object"}
-        return _case(request, name) not in self._rejected and not (is_json_mode and "claude" in request.model)
+        return _case(request, name) not in self.rejected and not (is_json_mode and "claude" in request.model)
 
 
 def not_set_by(params: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
@@ -75,4 +76,4 @@ def _case(request: Request, name: str) -> str:
     opening = request.messages[0] if name == "response_format" else None
     others = sorted(request.params.items()), sorted(request.optional_params)
     shape = bool(request.tools), request.messages[-1]["role"]
-    return repr([name, request.optional_params[name], others, shape, opening])
+    return digest(repr([name, request.optional_params[name], others, shape, opening]))

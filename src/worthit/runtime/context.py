@@ -224,9 +224,7 @@ class RunContext:
 
     def position(self, reserved_usd: float, requests: int) -> Position:
         """The whole run's, given what this process has reserved."""
-        return Position(
-            self.tally.spent_usd, len(self.open_blocks), reserved_usd + self.reserved_for_batches_usd, requests
-        )
+        return Position(self.tally.spent_usd, len(self.open_blocks), reserved_usd, requests)
 
     def stop_at_ceiling(self, spent_usd: float | None = None) -> None:
         spent = f"${spent_usd or self.tally.spent_usd:.4g} of ${self.ceiling_usd:g}"

@@ -60,7 +60,7 @@ class RunPlan:
     cancels_batches: bool = False
     """It stores what they had finished, and sends no new request."""
     leaves_batches: bool = False
-    """The command has other runs to submit before it waits for this one."""
+    """This command does not wait for them, whatever the run's settings say."""
 
     @property
     def generates(self) -> bool:

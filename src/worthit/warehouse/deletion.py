@@ -19,6 +19,10 @@ _WAITING = "select distinct run_id from batches where status = 'open'"
 _REUSES = "select distinct reused_from, run_id from raw.attempts where reused_from is not null order by all"
 
 
+def runs_with_open_batches(connection: duckdb.DuckDBPyConnection) -> set[str]:
+    return {run_id for (run_id,) in connection.sql(_WAITING).fetchall()}
+
+
 def obstacles(
     connection: duckdb.DuckDBPyConnection,
     home: Path,
@@ -27,7 +31,7 @@ def obstacles(
 ) -> dict[str, str]:
     """Why each run has to stay, of those that do. The calls of a reused trial are stored only where it was paid for."""
     alive = {execution.run_id for execution in executions(home) if execution.is_alive()}
-    found = {run_id: OPEN_BATCHES for (run_id,) in connection.sql(_WAITING).fetchall() if run_id in run_ids}
+    found = {run_id: OPEN_BATCHES for run_id in runs_with_open_batches(connection) if run_id in run_ids}
     found |= {run_id: RUNNING for run_id in run_ids if run_id in alive or is_claimed(home, run_id)}
     reuses = [*connection.sql(_REUSES).fetchall(), *remote_reuses]
     while needed := {

@@ -216,6 +216,8 @@ class BatchRecord(Record):
     reserved_usd: float
     newest_before: Json | None = None
     """The account's newest batch before this one. If a crash loses this one's id, it is among those that follow."""
+    rejected: Json = "{}"
+    """What each model was known not to take, so that a resume spends no round on finding it out again."""
     error: str | None = None
     started_at: AwareDatetime = field(default_factory=now)
     recorded_at: AwareDatetime = field(default_factory=now)

@@ -8,14 +8,13 @@ from worthit.warehouse.store import Store
 
 _ROWS_AT_ONCE = 500
 # After a promotion, another judging goes on with the trials that the first one's batches are for.
-_OWN_JUDGINGS = """
-    select $judging as judging_id
-    union
-    select judging_id from raw.events where run_id = $run and generates and $generates
-"""
-_BATCHES = f"""
+_BATCHES = """
     from raw.batches
-    where run_id = $run and judging_id in ({_OWN_JUDGINGS})
+    where run_id = $run and (
+        judging_id = $judging
+        or $generates
+        and batch_id in (select batch_id from raw.batch_requests where run_id = $run and judging_id is null)
+    )
     qualify row_number() over (partition by batch_id order by recorded_at desc) = 1
     order by started_at
 """
@@ -26,12 +25,17 @@ _UNANSWERED = """
 """
 # A failure is replayed too, or each round would try it anew and the run would never end. Once the run has ended on
 # it, a resume does try again. It then also replaces the replies that were of no use: a verdict, or a simulated user's.
-_REPLAYED = """
-    with ended as (
-        select coalesce(max(recorded_at), '-infinity') as ended_at
-        from raw.events
-        where run_id = $run and judging_id = $judging and (status = 'complete' or stop_reason in ('provider', 'judge'))
-    ),
+_ENDED = """
+    select coalesce(max(recorded_at), '-infinity') as ended_at
+    from raw.events
+    where run_id = $run and judging_id = $judging and (status = 'complete' or stop_reason in ('provider', 'judge'))
+"""
+_REJECTED = f"""
+    select trial_id, error from trials, ({_ENDED})
+    where run_id = $run and status = 'incomplete' and limiter = 'rejected' and recorded_at > ended_at
+"""
+_REPLAYED = f"""
+    with ended as ({_ENDED}),
     graded as (
         select trial_id, count(score) > 0 as is_scored,
             max(recorded_at) filter (where error is not null and recorded_at <= ended_at) as given_up_at
@@ -50,7 +54,7 @@ _REPLAYED = """
         where run_id = $run and judging_id is null and replay is not null
         group by trial_id
     )
-    select trial_id, attempt_id, judging_id, replay, error, cost_usd, saved_usd, is_cost_partial, input_tokens,
+    select trial_id, attempt_id, judging_id, kind, replay, error, cost_usd, saved_usd, is_cost_partial, input_tokens,
         output_tokens
     from calls
     cross join ended
@@ -89,6 +93,11 @@ def read_unanswered(store: Store, run_id: str, batch_ids: list[str]) -> Iterator
 def read_replayed_calls(store: Store, run_id: str, judging_id: str, *, generates: bool) -> Iterator[dict[str, Any]]:
     """Of the trials and verdicts that are unfinished."""
     return _streamed(store, _REPLAYED, run=run_id, judging=judging_id, generates=generates)
+
+
+def read_rejected(store: Store, run_id: str, judging_id: str) -> dict[str, str]:
+    """Why each trial was rejected, of those that were since the run last ended."""
+    return dict(store.frame(_REJECTED, run=run_id, judging=judging_id).iter_rows())
 
 
 def read_replies_by_model(store: Store, run_id: str, judging_id: str, *, generates: bool) -> list[dict[str, Any]]:

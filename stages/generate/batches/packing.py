@@ -13,6 +13,22 @@ from worthit.runtime.batches.replays import Queued
 _BYTES_AROUND_A_REQUEST = 200
 
 
+class Reservations:
+    """Of each request in a round's queue, worked out as that grows."""
+
+    def __init__(self) -> None:
+        self.usd: list[float] = []
+        self.total_usd = 0.0
+        self._before: Counter[str] = Counter()
+
+    def price(self, queue: list[Queued], prices: Prices) -> None:
+        for request in queue[len(self.usd) :]:
+            pricing, before = prices[request.model], self._before[request.model]
+            self.usd.append(pricing.likely_most_in_a_batch(request.tokens, request.reply_limit, before))
+            self.total_usd += self.usd[-1]
+            self._before[request.model] += 1
+
+
 @dataclass
 class Pack:
     """The requests of one batch."""
@@ -37,23 +53,25 @@ class Packed:
 
 
 def pack(
-    queue: list[Queued], prices: Prices, room_tokens: Mapping[str, float], left_usd: float, busy: Iterable[str]
+    queue: list[Queued],
+    reserved_usd: list[float],
+    room_tokens: Mapping[str, float],
+    left_usd: float,
+    busy: Iterable[str],
 ) -> Packed:
     """Earlier requests go first, so that whole blocks finish. `busy` has the models of the open batches.
 
-    A request that would be alone goes whatever its size, as it does the ordinary way. A room of 0 takes none.
+    A model's first request goes whatever its size, unless the room is 0.
     """
     packed, busy, room = Packed(), set(busy), dict(room_tokens)
     apis = {model: APIS[provider_of(model)] for model in room}
     by_route: dict[tuple[str, Route], list[Pack]] = defaultdict(list)
-    taken: Counter[str] = Counter()
-    for number, request in enumerate(queue):
+    for number, (request, usd) in enumerate(zip(queue, reserved_usd, strict=True)):
         model, size = request.model, request.size + _BYTES_AROUND_A_REQUEST
         if model in packed.crowded or not room[model] or (request.tokens > room[model] and model in busy):
             packed.crowded.add(model)
             continue
-        usd = prices[model].likely_most_in_a_batch(request.tokens, request.reply_limit, taken[model])
-        if left_usd <= 0 or (usd > left_usd and busy):
+        if left_usd <= 0 or usd > left_usd:
             packed.unaffordable = len(queue) - number
             break
         own, api = by_route[model, request.route], apis[model]
@@ -63,6 +81,7 @@ def pack(
         own[-1].requests.append(request)
         own[-1].size += size
         own[-1].reserved_usd += usd
-        left_usd, room[model], taken[model] = left_usd - usd, room[model] - request.tokens, taken[model] + 1
+        left_usd -= usd
+        room[model] -= request.tokens
         busy.add(model)
     return packed

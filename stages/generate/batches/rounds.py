@@ -1,22 +1,32 @@
 """Ends each round of a run with batches: submits what its trials have put off, and waits for the results."""
 
 import asyncio
+import json
 import math
+import time
 from typing import Any
 
 from worthit.runtime import event_loop
 from worthit.runtime.batches.replays import Replays
 from worthit.runtime.context import RunContext
 from worthit.spec.figures import counted, usd
-from worthit.stages.generate.batches.packing import Packed, pack
+from worthit.stages.generate.batches.packing import Packed, Reservations, pack
 from worthit.stages.generate.batches.refusals import REFUSED
 from worthit.stages.generate.batches.steps import Batches
+from worthit.stages.generate.stop_rules import FASTEST_GROWTH, USED_SHARE
 from worthit.warehouse.records import BatchRecord, now
-from worthit.warehouse.replays import read_batches, read_replayed_calls, read_replies_by_model, read_unanswered
+from worthit.warehouse.replays import (
+    read_batches,
+    read_rejected,
+    read_replayed_calls,
+    read_replies_by_model,
+    read_unanswered,
+)
 from worthit.warehouse.store import open_history
 
 # Polls come a tenth of the wait so far apart, within these bounds.
 _SHORTEST_POLL_S, _LONGEST_POLL_S, _POLL_SHARE = 0.2, 60, 0.1
+_CANCEL_TRIES_S = 2
 _SHORT_DELAY_S = 10
 """Also a command that doesn't wait sits out this much, to get a refused batch submitted."""
 
@@ -27,6 +37,7 @@ class Rounds:
         self.replays = context.replays = Replays(context.plan, context.execution.home, context.secrets)
         self.has_caught_up = False
         self._batches = Batches(context, self.replays)
+        self._reservations = Reservations()
         self._replies: list[dict[str, Any]] = []
         context.cleanup.callback(self.replays.spool.close)
         context.cleanup.callback(lambda: event_loop.run(self._batches.close()))
@@ -39,18 +50,33 @@ class Rounds:
     def is_due(self) -> bool:
         return bool(self.replays.deferred or self.replays.open_batches)
 
-    def begin(self) -> None:
-        """After the pilot. If no model takes batches, the run stays an ordinary one."""
-        self.replays.is_piloted |= bool(self.replays.selection.models)
+    @property
+    def is_batching(self) -> bool:
+        """If no model takes batches and none is open, the run is an ordinary one."""
+        replays = self.replays
+        return replays.is_piloted and bool(replays.selection.models or self.is_due or replays.holds_back)
+
+    def queued_usd(self) -> float:
+        """What the round's requests will reserve, under a ceiling."""
+        if self._context.ceiling_usd:
+            self._reservations.price(self.replays.queue, self._context.gateway.prices)
+        return self._reservations.total_usd
 
     async def catch_up(self) -> None:
         """Collects what has ended since an earlier command, before any trial is replayed."""
+        context, batches, began = self._context, self._batches, time.monotonic()
         for row in self._replies:
-            self._context.gateway.prices[row["model"]].recall(row["replies"], row["longest"])
+            context.gateway.prices[row["model"]].recall(row["replies"], row["longest"])
+        for batch in list(batches.all.values())[-1:]:
+            context.gateway.recall(json.loads(batch.rejected))
         await self._advance()
-        while self._context.plan.cancels_batches and any(batch.provider_batch_id for batch in self._batches.open):
-            if not await self._pause():
+        while context.plan.cancels_batches and not (context.plan.leaves_batches or context.stop.reason):
+            waited_s = time.monotonic() - began
+            # A provider that has taken the cancellation is waited for, but not one that can't be reached.
+            is_ending = any(batch.provider_batch_id in batches.cancelled for batch in batches.open)
+            if not (is_ending or (batches.open and waited_s < _CANCEL_TRIES_S)):
                 break
+            await asyncio.sleep(max(_POLL_SHARE * waited_s, _SHORTEST_POLL_S))
             await self._advance()
         self.has_caught_up = True
 
@@ -58,13 +84,16 @@ class Rounds:
         """Returns when the deferred trials can go on, or else stops the run."""
         context, batches = self._context, self._batches
         if context.plan.cancels_batches:
-            context.stop.request("interrupt", _UNIDENTIFIED if batches.open else _CANCELLED)
+            is_unidentified = any(not batch.provider_batch_id for batch in batches.open)
+            unfinished = _UNIDENTIFIED if is_unidentified else _STILL_OPEN
+            context.stop.request("interrupt", unfinished if batches.open else _CANCELLED)
             return
         ended = {id for id, batch in batches.all.items() if batch.ending}
         packed = self._pack()
-        if packed.unaffordable and not (packed.packs or packed.crowded or batches.open):
-            context.stop_at_ceiling()
-        await self._submit(packed)
+        if packed.unaffordable and not (packed.crowded or batches.open):
+            self._stop_if_spent(packed)
+        with context.stopping_if_unwritable():
+            await self._submit(packed)
         while not context.stop.reason:
             newly_ended = (batch for id, batch in batches.all.items() if batch.ending and id not in ended)
             unsent = packed.crowded | {it.model for it in newly_ended if it.ending in (*REFUSED, "unsupported")}
@@ -80,13 +109,28 @@ class Rounds:
 
     def _pack(self) -> Packed:
         context, batches, queue = self._context, self._batches, self.replays.queue
-        self.replays.queue, room = [], {}
+        reservations, room = self._reservations, {}
+        self.replays.queue, self._reservations = [], Reservations()
         for model in {request.model for request in queue}:
             refusals = batches.refusals(model)
             enqueued = sum(batch.estimated_tokens for batch in batches.open if batch.model == model)
             room[model] = 0 if refusals.delay_s(now()) else max(0, refusals.room_tokens - enqueued)
         left_usd = context.left_usd() - context.reserved_for_batches_usd
-        return pack(queue, context.gateway.prices, room, left_usd, (batch.model for batch in batches.open))
+        reservations.price(queue, context.gateway.prices)
+        return pack(queue, reservations.usd, room, left_usd, (batch.model for batch in batches.open))
+
+    def _stop_if_spent(self, packed: Packed) -> None:
+        """Late in a run, rounds for a small part of what waits would take days."""
+        context, taken = self._context, sum(len(own.requests) for own in packed.packs)
+        if context.tally.spent_usd >= USED_SHARE * (context.ceiling_usd or math.inf):
+            if packed.unaffordable > FASTEST_GROWTH * taken:
+                context.stop_at_ceiling()
+        elif not taken:
+            context.stop.request(
+                "budget",
+                f"The cost ceiling leaves {usd(context.left_usd())}, which is less than one request of a batch has to"
+                " reserve. Raise it with --max-cost, or lower `max_tokens`.",
+            )
 
     async def _submit(self, packed: Packed) -> None:
         context, batches = self._context, self._batches
@@ -112,11 +156,11 @@ class Rounds:
                 with self._context.stopping_if_unwritable():
                     await self._batches.advance(batch)
 
-    async def _pause(self, most_s: float = math.inf) -> bool:
+    async def _pause(self, most_s: float) -> bool:
         """False if the run has stopped."""
         waits_s = [(now() - batch.started_at).total_seconds() for batch in self._batches.open]
         poll_s = min(_POLL_SHARE * min(waits_s, default=math.inf), _LONGEST_POLL_S, most_s)
-        await asyncio.sleep(_SHORTEST_POLL_S if self._context.plan.cancels_batches else max(poll_s, _SHORTEST_POLL_S))
+        await asyncio.sleep(max(poll_s, _SHORTEST_POLL_S))
         return not self._context.stop.reason
 
     def _read_earlier_rounds(self) -> None:
@@ -127,7 +171,8 @@ class Rounds:
             for batch in read_batches(store, *ids, generates=generates):
                 self._batches.take_on(batch)
             for call in read_replayed_calls(store, *ids, generates=generates):
-                self.replays.remember_call(call)
+                self.replays.recall(call)
+            self.replays.rejected = read_rejected(store, *ids) if generates else {}
             for request in read_unanswered(store, context.run_id, list(self.replays.open_batches)):
                 self._batches.take_on_request(request)
             self._replies = read_replies_by_model(store, *ids, generates=generates)
@@ -143,6 +188,7 @@ def _submitted(batch: BatchRecord, *, has_ceiling: bool) -> str:
 _WAITING = "The run is waiting for its batches."
 _CROWDED = "The provider takes no batch now, so the run is waiting to submit one."
 _CANCELLED = "The batches were cancelled. What they had finished is stored."
+_STILL_OPEN = "Some batches have not ended yet. Cancel again later, to store what they finished."
 _UNIDENTIFIED = (
     "A batch was not cancelled: a crash lost its id, and it can't be told from others of the account until it ends."
 )

@@ -46,7 +46,7 @@ class Batches:
         self._unanswered: dict[str, dict[str, int]] = {}
         """By batch and call: where the spool has the request."""
         self._apis: dict[str, BatchApi] = {}
-        self._cancelled: set[str] = set()
+        self.cancelled: set[str] = set()
         self._told: set[str] = set()
 
     @property
@@ -79,6 +79,7 @@ class Batches:
             requests=len(pack.requests),
             estimated_tokens=pack.tokens,
             reserved_usd=pack.reserved_usd,
+            rejected=to_json(context.gateway.rejected()),
         )
         try:
             newest = await api.newest()
@@ -92,7 +93,7 @@ class Batches:
         batch = self._step(batch, newest_before=newest and to_json(newest))
         if not context.sync():
             return
-        lines = ((_call_id(batch, number), spool.get_line(it.body)) for number, it in enumerate(pack.requests))
+        lines = ((_call_id(batch, number), spool.get_bytes(it.body)) for number, it in enumerate(pack.requests))
         try:
             self._step(batch, step="submitted", provider_batch_id=await api.submit(batch.batch_id, pack.route, lines))
         except _PROVIDER_ERRORS as error:
@@ -132,18 +133,22 @@ class Batches:
     async def _collect_if_ended(self, batch: BatchRecord) -> None:
         api, id = self._api(batch.model), str(batch.provider_batch_id)
         state = await api.state(id)
-        if not state.ending and self._context.plan.cancels_batches and id not in self._cancelled:
+        if not state.ending and self._context.plan.cancels_batches and id not in self.cancelled:
             try:
                 await api.cancel(id)
             except httpx.HTTPStatusError as error:
                 if error.response.status_code not in (400, 409):  # It is ending by itself.
                     raise
-            self._cancelled.add(id)
+            self.cancelled.add(id)
         if state.ending:
             await self._collect(batch, state)
             self._end(batch, state.ending, state.error)
             if state.ending == "failed" and not state.bad_lines:
                 self._stop(f"{batch.model} refused a batch: {state.error}")
+            is_wanted = batch.model in self._replays.selection.models and not self._context.plan.cancels_batches
+            if state.ending == "cancelled" and is_wanted:  # Whoever cancelled it wants the spending to stop.
+                message = f"The batch {id} of {batch.model} was cancelled. A resume sends what it had not finished."
+                self._context.stop.request("provider", message)
 
     async def _collect(self, batch: BatchRecord, state: State) -> None:
         unanswered = self._unanswered.get(batch.batch_id, {})

@@ -9,7 +9,6 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from worthit.spec.errors import Incomplete, suggest
-from worthit.spec.secrets import MASK
 from worthit.spec.solver import Tool
 from worthit.spec.validation import well_formed
 from worthit.stages.generate.meter import Meter
@@ -35,7 +34,7 @@ async def use_tool(tools: Sequence[Tool], request: dict[str, Any], meter: Meter)
     stored = to_json(arguments if (parsed := _parsed(request)) is None else parsed)
     call = CallRecord(kind="tool", role=name, request=stored, cost_usd=0, started_at=now(), duration_ms=0, **meter.ids)
     key, earlier = meter.replay.tool_run(name, arguments) if meter.replay else (None, None)
-    if earlier and MASK not in to_json(earlier):  # A tool may cost money or change things, so it runs only once.
+    if earlier:  # A tool may cost money or change things, so it runs only once.
         call.response, call.error = earlier["result"], earlier["error"]
         meter.count(call)
         return _told(call)

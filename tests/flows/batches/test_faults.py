@@ -1,13 +1,24 @@
-"""Failed requests, refused batches and the ceiling."""
+"""Failed requests and refused batches."""
 
-from collections import Counter
+import resource
 
 import pytest
 
-from support.batched import PILOT, VENDORS, assert_bought_once, assert_nothing_is_left, ordinary, sizes, write_batched
-from support.benchmarks import CALL_USD
-from support.provider import default_script
-from support.wire import Expire, Raw, Refuse, Say, Usage
+from support.batched import (
+    PILOT,
+    VENDORS,
+    assert_bought_once,
+    assert_nothing_is_left,
+    in_turns,
+    ordinary,
+    sizes,
+    write_batched,
+)
+from support.benchmarks import MODEL, tasks
+from support.cli import finish
+from support.logs import sorted_messages, write_log
+from support.provider import default_script, verdict
+from support.wire import Expire, Raw, Refuse
 
 pytestmark = pytest.mark.slow
 
@@ -153,34 +164,47 @@ def test_polls_and_downloads_that_fail_are_tried_again(cli, provider):
     assert_bought_once(cli, provider, 10)
 
 
-def test_an_ample_ceiling_takes_no_more_rounds_and_each_batch_reserves_more_than_it_costs(cli, provider):
-    cli("run", write_batched(count=60), "--max-cost", 10)
-
-    assert sizes(provider) == [59, 59]
-    assert cli.value("select bool_and(reserved_usd > cost_usd) from batches")
-
-
-def test_replies_that_are_far_longer_than_the_pilots_stay_under_the_ceiling(cli, provider):
-    provider.script = lambda it: (
-        Say("MEETS-1", usage=Usage(5, 1000)) if it.batch and not it.schema else default_script(it)
+def test_a_batch_that_someone_cancels_at_the_provider_stops_the_run(cli, provider):
+    provider.batches.on_step = lambda *reached: (
+        reached == ("create", "after") and provider.batches.all[0].move_to("canceling")
     )
 
-    report = cli.json(
-        "run", write_batched(count=100, settings={"params": {"max_tokens": 1000}}), "--max-cost", 1, code=3
+    assert "was cancelled" in cli("run", write_batched("anthropic"), code=3).words
+    assert sizes(provider) == [6]
+
+
+def test_an_ordinary_trial_that_is_rejected_is_not_paid_for_again_in_each_round(cli, provider):
+    def script(request):
+        is_choosing = request.model == "some/model" and "MEETS-1" in request.text and "Question 5" in request.text
+        return Refuse(400) if is_choosing else default_script(request)
+
+    provider.script = script
+    subjects = [{"name": "routed", "pattern": "best-of-n", "model": "openrouter/some/model"}]
+
+    in_turns(cli, provider, "run", write_batched(patterns=["best-of-n"], subjects=subjects))
+
+    assert len(provider.to("some/model")) == 10 * 4
+
+
+def test_a_resume_knows_what_the_pilot_found_that_a_model_rejects(cli, provider):
+    replies = {"worker": "An answer.", "judge": verdict(True, False)}
+    provider.script = lambda it: Refuse(400, "No response_format") if it.schema else replies[it.model]
+    assert len(in_turns(cli, provider, "run", write_batched())) == 3
+
+    provider.script = lambda it: Refuse(400, "Unsupported parameter: 'top_p'") if "top_p" in it.body else "billing"
+    log = write_log(sorted_messages(12, request={"top_p": 0.5}))
+    ends = in_turns(cli, provider, "run", write_batched(tasks={"logs": log}, subjects=[{"model": MODEL}], runs=None))
+    assert "In 12 trials" in ends[-1].words
+
+
+def test_a_full_disk_stops_the_run_before_a_batch_is_submitted(cli, provider):
+    file = write_batched(
+        tasks=[it | {"prompt": it["prompt"] + " word" * 8000} for it in tasks(40)], patterns=["best-of-n"]
     )
 
-    assert report["stopReason"] == "budget"
-    assert 0.8 <= report["totalCostUsd"] <= 1.03
+    ended = finish(
+        cli.start("run", file, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9_000_000,) * 2))
+    )
 
-
-def test_a_ceiling_that_stops_the_run_leaves_whole_blocks_after_few_rounds(cli, provider):
-    file = write_batched(count=200, patterns=["best-of-n"], settings={"params": {"max_tokens": 20}})
-
-    report = cli.json("run", file, "--max-cost", 0.7, code=3)
-
-    assert 0.8 * 0.7 <= report["totalCostUsd"] <= 0.7
-    assert len(sizes(provider, "worker")) <= 6
-    scored = Counter(row["subject"] for row in cli.sql("from trials join scores using (trial_id)"))
-    assert scored["best-of-n"] == scored["single-generator"] == len(provider.requests) / 7
-    cli("resume", "latest", "--max-cost", 10)
-    assert cli.value("select sum(cost_usd + coalesce(saved_usd, 0)) from calls") == pytest.approx(200 * 7 * CALL_USD)
+    assert (ended.code, sizes(provider)) == (3, [])
+    assert "Free some disk space" in ended.words

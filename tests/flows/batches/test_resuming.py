@@ -153,6 +153,27 @@ def test_cancelling_keeps_what_was_finished_and_asks_nothing_new(cli, provider, 
     assert_bought_once(cli, provider, 10)
 
 
+def test_cancelling_does_not_hang_while_the_provider_is_down(cli, provider):
+    cli("run", write_batched(), "--no-wait", code=3)
+    provider.batches.on_step = lambda step, moment: Refuse(503)
+
+    assert "Cancel again later" in cli("resume", "latest", "--cancel", code=3).words
+    assert "paid for again" in cli("run", write_batched(), "--reuse", "latest", code=2).err
+
+
+def test_a_judging_that_is_promoted_meanwhile_collects_the_trials_and_cancels_only_its_own_verdicts(cli, provider):
+    provider.batches.holds = True
+    cli("run", write_batched(), "--no-wait", code=3)
+    judging_id = cli.json("rejudge", "latest", "--judge-model", "anthropic/other", "--promote")["judgingId"]
+    provider.batches.finish()
+    cli("resume", "latest", code=3)
+
+    cli("resume", "latest", "--cancel", "--judging", judging_id, code=3)
+
+    assert len(provider.to("worker")) == 10
+    assert [batch.model for batch in provider.batches.all if batch.is_open] == ["judge"]
+
+
 def test_a_batch_that_the_provider_does_not_know_is_not_bought_again_until_the_user_gives_it_up(cli, provider):
     cli("run", write_batched(), "--no-wait", code=3)
     provider.batches.all.clear()

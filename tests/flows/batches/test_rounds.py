@@ -1,13 +1,24 @@
 """A run with batches gives what an ordinary run does, a round for each step, at half the price."""
 
+import gzip
 import json
+import os
 import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from support.batched import PILOT, VENDORS, assert_bought_once, assert_nothing_is_left, ordinary, sizes, write_batched
+from support.batched import (
+    PILOT,
+    VENDORS,
+    assert_bought_once,
+    assert_nothing_is_left,
+    in_turns,
+    ordinary,
+    sizes,
+    write_batched,
+)
 from support.benchmarks import CALL_USD, PRICE, ranking, stat, tasks, write_benchmark
 from support.judges import by_merit, scripted_pairs
 from support.provider import default_script, fair_judge
@@ -28,6 +39,14 @@ async def fan_out(brief, model):
 
 async def stamped(brief, model):
     return await model.solve(brief, notes=str(uuid.uuid4()))
+
+async def dated(brief, model):
+    return await model.solve(brief, notes=Path("day.txt").read_text())
+
+async def first_draft(brief, model):
+    draft = await model.solve(brief)
+    await model.ask("Check: " + draft)
+    return draft
 
 def agent(prompt):
     return "MEETS-1"
@@ -129,6 +148,30 @@ def test_a_pattern_that_never_asks_the_same_is_found_out_before_a_batch_is_bough
     assert "stamped asks something else each time" in ended.err
     assert sizes(provider, "worker") == []
     assert_bought_once(cli, provider, 10)
+
+
+def test_a_prompt_that_changes_between_rounds_never_gets_the_old_reply_and_the_run_says_so(cli, provider):
+    Path("mine.py").write_text(OWN_CODE)
+    Path("day.txt").write_text("Monday")
+    provider.script = lambda it: default_script(it) if it.schema else it.text.split()[-1]
+    cli("run", write_batched(patterns=["mine:dated"], baseline=False), "--no-wait", code=3)
+    Path("day.txt").write_text("Tuesday")
+    provider.batches.finish()
+
+    assert "no longer asks what it did" in cli("resume", "latest", "--wait").words
+    assert cli.value("select count(*) from trials where output = 'Tuesday'") == 6
+
+
+def test_a_reply_with_a_credential_is_scored_as_it_came_and_is_never_stored(cli, provider, home):
+    key = os.environ["OPENAI_API_KEY"]
+    Path("mine.py").write_text(OWN_CODE)
+    provider.script = lambda request: f"The key is {key}"
+    suite = [{"id": f"t{n}", "prompt": f"Question {n}", "checks": [{"regex": "sk-[a-z]+-[0-9]+"}]} for n in range(8)]
+
+    in_turns(cli, provider, "run", write_batched(tasks=suite, patterns=["mine:first_draft"], baseline=False))
+
+    assert (cli.value("select sum(score) from scores"), len(provider.requests)) == (8, 16)
+    assert not any(key.encode() in gzip.decompress(path.read_bytes()) for path in home.glob("archive/*.gz"))
 
 
 def test_an_ordinary_call_inside_a_batched_trial_is_not_made_again_in_later_rounds(cli, provider):

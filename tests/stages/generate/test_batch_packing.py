@@ -8,7 +8,7 @@ from worthit.models.batch.wire import Route
 from worthit.models.pricing import Prices
 from worthit.runtime.batches.replays import Queued
 from worthit.spec.model_settings import ModelSettings, Price
-from worthit.stages.generate.batches.packing import pack
+from worthit.stages.generate.batches.packing import Reservations, pack
 from worthit.stages.generate.batches.refusals import Refusals
 from worthit.warehouse.records import BatchRecord, now
 
@@ -23,6 +23,12 @@ def prices():
 
 def queued(model=OPENAI, size=100, path="chat/completions", limit=1):
     return Queued(model, Route(path, ""), 10, limit, size, 0, 0)
+
+
+def packed_from(queue, left_usd=1e9, known=None):
+    reservations = Reservations()
+    reservations.price(queue, known or prices())
+    return pack(queue, reservations.usd, AMPLE, left_usd, [])
 
 
 def sizes(packed):
@@ -45,11 +51,11 @@ def batch(ending, tokens=100, error=None, hours_ago=0):
     ],
 )
 def test_a_batch_has_one_model_and_route_and_stays_within_the_providers_limits(queue, expected):
-    assert sizes(pack(queue, prices(), AMPLE, 1e9, [])) == expected
+    assert sizes(packed_from(queue)) == expected
 
 
 def test_a_batch_reserves_the_longest_replies_at_the_batch_price_and_the_rest_waits():
-    packed = pack([queued(limit=3)] * 5, prices(), AMPLE, 10, [])
+    packed = packed_from([queued(limit=3)] * 5, 10)
 
     assert (sizes(packed), packed.packs[0].reserved_usd, packed.unaffordable) == ([3], 9, 2)
 
@@ -58,7 +64,7 @@ def test_many_short_replies_vouch_for_four_times_as_many():
     known = prices()
     known[OPENAI].recall(20, longest_tokens=1)
 
-    [own] = pack([queued(limit=100)] * 81, known, AMPLE, 1e9, []).packs
+    [own] = packed_from([queued(limit=100)] * 81, known=known).packs
 
     assert own.reserved_usd == 80 + 100
 

@@ -18,7 +18,6 @@ from worthit.models.reply import Reply, Usage
 from worthit.models.request import Request, Try
 from worthit.spec.digest import digest
 from worthit.spec.image import without_image_data
-from worthit.spec.secrets import Secrets
 from worthit.spec.task import Task
 from worthit.warehouse.records import new_id, now, to_json
 
@@ -43,11 +42,12 @@ class Replay:
         task: Task,
         entries: Iterable[Entry],
         waiting: Collection[str],
-        secrets: Secrets,
-        is_batched: Callable[[Request], bool] | None,
+        is_batched: Callable[[Request], bool],
+        *,
+        holds_back: bool,
     ) -> None:
-        """`waiting` has the keys that are in open batches. Without `is_batched`, nothing new may be asked at all."""
-        self.task, self.waiting, self.is_batched = task, waiting, is_batched
+        """`waiting` has the keys that are in open batches. With `holds_back`, nothing is sent the ordinary way."""
+        self.task, self.waiting, self.is_batched, self.holds_back = task, waiting, is_batched, holds_back
         self.entries: dict[str, list[Entry]] = defaultdict(list)
         self.attempt_id = new_id()
         for entry in entries:
@@ -57,7 +57,6 @@ class Replay:
         self.has_calls = bool(self.entries or waiting)
         """Some call belongs to its attempt, and still will when a later round finishes it."""
         self._unmet = {key for key, own in self.entries.items() if any("fault" not in it for it in own)} | set(waiting)
-        self._secrets = secrets
         self._times: Counter[str] = Counter()
 
     @property
@@ -77,12 +76,8 @@ class Replay:
         key = self._key(name, arguments)
         return key, next(iter(self.entries.get(key, ())), None)
 
-    def fingerprint(self, *parts: Any) -> str:
-        """Of the masked text, since that is how a later process finds the replies that went into it."""
-        return digest(json.loads(self._secrets.mask_json(to_json(parts))))
-
     def _key(self, *parts: Any) -> str:
-        self._times[content := self.fingerprint(*parts)] += 1
+        self._times[content := _fingerprint(*parts)] += 1
         self._unmet.discard(key := f"{content}-{self._times[content]}")
         return key
 
@@ -95,14 +90,16 @@ class ReplayedTurn:
         self._entries = sorted(replay.entries.get(key, ()), key=lambda entry: "fault" not in entry)
 
     async def take(self, request: Request, stored: dict[str, Any], arguments: dict[str, Any]) -> Try | None:
-        replay, variant = self._replay, self._replay.fingerprint(stored)
+        replay, variant = self._replay, _fingerprint(stored)
         for number, entry in enumerate(self._entries):
             if "fault" not in entry or entry["variant"] == variant:
                 return _as_try(request.model, self._entries.pop(number))
-        if self._key in replay.waiting or not replay.is_batched:
+        if self._key in replay.waiting:
             raise Deferred
         text = without_image_data(to_json(stored), replay.task.images)
         if not replay.is_batched(request) or not (line := await as_line(arguments)):
+            if replay.holds_back:
+                raise Deferred
             return None
         fields = {"judging_id": None, **self._place, "request": text, "key": self._key, "variant": variant}
         replay.asked[self._key] = Asked(request, *line, fields)
@@ -124,6 +121,10 @@ def replay_of(outcome: Try, key: str, variant: str | None = None) -> str:
     if fault := outcome.fault:
         return to_json({"key": key, "variant": variant, "fault": vars(fault) | {"kind": fault.kind.name}})
     return to_json({"key": key, "reply": vars(outcome.reply)})
+
+
+def _fingerprint(*parts: Any) -> str:
+    return digest(json.loads(to_json(parts)))
 
 
 def _as_try(model: str, entry: Entry) -> Try:

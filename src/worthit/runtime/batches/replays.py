@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from worthit.runtime.batches.spool import Spool
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.model_settings import ModelSettings
-from worthit.spec.secrets import Secrets
+from worthit.spec.secrets import MASK, Secrets
 from worthit.spec.task import Task
 from worthit.warehouse.records import BatchRecord, BatchRequestRecord, Block
 
@@ -47,9 +47,21 @@ class Replays:
         self.deferred: set[Block] = set()
         self.unrepeatable: set[str] = set()
         """The subjects that ask something else each time, whose trials therefore can't be left and replayed."""
+        self.rejected: dict[str, str] = {}
+        """Why, by trial. Each round would otherwise pay for it again."""
+        self._with_secrets: set[Scope] = set()
         self._plan, self._secrets = plan, secrets
         self._places: dict[Scope, list[int]] = defaultdict(list)
         self._active: dict[Scope, Replay] = {}
+
+    @property
+    def holds_back(self) -> bool:
+        """Whether ordinary requests have to wait. Under a ceiling, they would spend what open batches have reserved."""
+        return self._plan.cancels_batches or bool(self._plan.settings.max_cost_usd and self.open_batches)
+
+    def has_a_secret(self, trial_id: str) -> bool:
+        """In a reply or a tool's result. Those are stored masked, so only this process can finish the trial."""
+        return (trial_id, None) in self._with_secrets
 
     def has_begun(self, trial_id: str) -> bool:
         return (trial_id, None) in self._places or (trial_id, self._plan.judging_id) in self._places
@@ -67,9 +79,8 @@ class Replays:
         def is_batched(request: Request) -> bool:
             return may_batch and self.is_piloted and self.selection.takes(request.model, request.params)
 
-        sends: Callable[[Request], bool] | None = None if self._plan.cancels_batches else is_batched
         calls = (entry for entry in stored if "batch_id" not in entry)
-        replay = self._active[scope] = Replay(task, calls, waiting, self._secrets, sends)
+        replay = self._active[scope] = Replay(task, calls, waiting, is_batched, holds_back=self.holds_back)
         try:
             yield replay
         finally:
@@ -85,13 +96,29 @@ class Replays:
         self.deferred.add(block)
         for asked in replay.asked.values():
             request, own = asked.request, self._plan.settings.models.get(asked.request.model, ModelSettings())
-            places = self.spool.add_line(asked.body), self.spool.add(asked.fields)
+            places = self.spool.add_bytes(asked.body), self.spool.add(asked.fields)
             limit = own.with_params(request.params).reply_limit
             self.queue.append(Queued(request.model, asked.route, request.tokens, limit, len(asked.body), *places))
 
     def remember_call(self, call: Mapping[str, Any]) -> None:
         entry = json.loads(call["replay"]) | {name: call[name] for name in _COLUMNS}
-        self._places[call["trial_id"], call["judging_id"]].append(self.spool.add(entry))
+        self._places[scope := (call["trial_id"], call["judging_id"])].append(self.spool.add(entry))
+        if self._is_maskable(call):
+            self._with_secrets.add(scope)
+
+    def recall(self, call: Mapping[str, Any]) -> None:
+        """A call of an earlier command. One that was masked is made again, since masking must not change a score."""
+        if not self._is_maskable(call):
+            self.remember_call(call)
+
+    def _is_maskable(self, call: Mapping[str, Any]) -> bool:
+        """A judge sees only masked text anyway, and an error's words are no part of an output."""
+        text = (
+            ""
+            if call["judging_id"] or (call["error"] and call["kind"] != "tool")
+            else f"{call['replay']} {call['error']}"
+        )
+        return MASK in text or self._secrets.are_in(text)
 
     def remember_request(self, request: BatchRequestRecord) -> None:
         """It waits for as long as its batch is open."""
