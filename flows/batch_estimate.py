@@ -15,7 +15,7 @@ from worthit.spec.registry import declared_calls, declared_steps
 from worthit.spec.task import Task
 from worthit.stages.generate.batches.waves import FIRST_WAVE_GROUPS
 from worthit.stages.generate.controls import PILOT_BLOCKS
-from worthit.stages.generate.stop_rules import PILOT_TRIALS
+from worthit.stages.generate.stop_rules import pilot_blocks
 
 WAVES = f"The first wave has {FIRST_WAVE_GROUPS} tasks, and each further one as many as all before it."
 
@@ -46,7 +46,7 @@ def waves_for(tasks: int) -> int:
 def _pilot_blocks(plan: RunPlan) -> int:
     if plan.settings.equal_cost:
         return PILOT_BLOCKS
-    return 1 if plan.settings.max_cost_usd else math.ceil(PILOT_TRIALS / len(plan.subjects))
+    return pilot_blocks(plan.settings.max_cost_usd, len(plan.subjects))
 
 
 def _longest(parts: Iterable[Rounds]) -> Rounds:
@@ -56,14 +56,14 @@ def _longest(parts: Iterable[Rounds]) -> Rounds:
 
 
 class _Batching:
-    def __init__(self, plan: RunPlan, pilot_blocks: int) -> None:
+    def __init__(self, plan: RunPlan, pilot: int) -> None:
         self._plan, self._settings = plan, plan.settings
         self._selection, self._estimator = Selection(plan), Estimator(plan.settings)
         self._tasks, self._subjects = list(plan.tasks.values()), plan.python_subjects
         self._batched = {subject.name for subject in self._subjects if self._selection.has_subject(subject)}
         self._answer_tokens = self._estimator.longest_reply(self._subjects)
-        self._pilot_blocks = pilot_blocks
-        self._after_pilot = max(0, 1 - pilot_blocks / max(1, len(self._tasks) * plan.settings.runs))
+        self._pilot_blocks = pilot
+        self._after_pilot = max(0, 1 - pilot / max(1, len(self._tasks) * plan.settings.runs))
 
     def estimate(self) -> BatchEstimate:
         users = sorted({str(task.user.model) for task in self._tasks if task.user})

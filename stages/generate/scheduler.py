@@ -84,7 +84,7 @@ class Scheduler(Assignments):
             if not work.in_progress:
                 await self._add_controls(self._controls)
             return None
-        if self._rounds and not self._controls and work.finished >= pilot_blocks(context, work):
+        if self._rounds and not self._controls and work.finished >= pilot_blocks(context.ceiling_usd, work.subjects):
             self._rounds.replays.is_piloted = True
         if not (subjects := self._next_subjects()):
             if not work.in_progress:

@@ -74,12 +74,12 @@ def stop_for_rejections(context: RunContext, work: Workload) -> None:
 
 def pilot(context: RunContext, work: Workload) -> bool:
     """The first few trials prove each key, the judge and the cost, and the rest wait for them."""
-    size = pilot_blocks(context, work)
+    size = pilot_blocks(context.ceiling_usd, work.subjects)
     return work.finished >= size or work.finished + work.in_progress < size
 
 
-def pilot_blocks(context: RunContext, work: Workload) -> int:
-    return 1 if context.ceiling_usd else math.ceil(PILOT_TRIALS / work.subjects)
+def pilot_blocks(ceiling_usd: float | None, subjects: int) -> int:
+    return 1 if ceiling_usd else math.ceil(PILOT_TRIALS / subjects)
 
 
 def window(context: RunContext, work: Workload) -> bool:

@@ -26,16 +26,13 @@ class Selection:
 
     def has_subject(self, subject: PlannedSubject) -> bool:
         """Whether any of its calls is batched."""
-        return is_pattern(subject) and any(self.takes(*own) for own in models_of(subject))
+        models = subject.models if isinstance(subject, PythonSubject) and is_pattern(subject) else []
+        return any(self.takes(*own) for own in models)
 
 
 def is_pattern(subject: PlannedSubject) -> bool:
     """Only a pattern can be left and replayed. An agent runs in its own way, and waits for each reply."""
     return subject.solver == "pattern"
-
-
-def models_of(subject: PlannedSubject) -> list[tuple[str, dict[str, object]]]:
-    return list(subject.models) if isinstance(subject, PythonSubject) else []
 
 
 def is_timed(task: Task) -> bool:
