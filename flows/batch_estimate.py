@@ -84,7 +84,7 @@ class _Batching:
             routes=routes,
             min_rounds=rounds.fewest,
             max_rounds=rounds.most * waves,
-            notes=list(self._notes(waves)),
+            notes=list(self._notes(waves, bounds.max_cost_usd)),
         )
 
     def _subject(self, subject: PythonSubject) -> Route:
@@ -206,7 +206,7 @@ class _Batching:
             return f"its own `params` for {model} choose a service tier or a speed, which a batch can't have"
         return f"`batch` is off for {model}"
 
-    def _notes(self, waves: int) -> Iterator[str]:
+    def _notes(self, waves: int, most_usd: float | None) -> Iterator[str]:
         if not self._after_pilot:
             yield "The run is no larger than its pilot, which goes the ordinary way, so nothing is batched."
         elif self._pilot_blocks:
@@ -217,8 +217,8 @@ class _Batching:
         models = self._settings.models
         if served := sorted(model for model in self._selection.models if model in models and models[model].api_base):
             yield f"The server of {listed(served)} is tried. If it has no batch API, the ordinary prices apply."
-        if self._settings.max_cost_usd:
+        if (ceiling_usd := self._settings.max_cost_usd) and ceiling_usd < (most_usd or math.inf):
             yield (
-                "Under the ceiling, each request reserves its prompt and `max_tokens` at the batch price. What doesn't"
-                " fit waits for a later round."
+                "The ceiling is below the upper bound, so there may be several times as many rounds. Each request"
+                " reserves its prompt and `max_tokens` at the batch price. What doesn't fit waits for a later round."
             )

@@ -17,6 +17,7 @@ from worthit.runtime.definition import judging_records
 from worthit.runtime.plan import ID_LENGTH, RunPlan, judges_for, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.spec.benchmark import JUDGING_KEYS, Benchmark, Settings
+from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError, Interrupted
 from worthit.spec.listing import first_few
 from worthit.spec.suite import may_shuffle, require_gradable
@@ -30,6 +31,7 @@ from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.finished import count_finished, has_hidden_tools
 from worthit.warehouse.history import read_run_state
 from worthit.warehouse.journal import claim
+from worthit.warehouse.judgings import waiting_rejudgings
 from worthit.warehouse.lookup import find_judging, find_whole_run
 from worthit.warehouse.records import PromotionRecord, new_id
 from worthit.warehouse.store import Store, open_history
@@ -107,6 +109,13 @@ class Rejudging:
         if overrides.benchmark:
             self._plan = dataclasses.replace(self._plan, rechecked_tasks=_rechecked(stored, self._plan, fingerprints))
         require_ready(self._plan)
+        with open_history(home) as store:
+            for judging_id in waiting_rejudgings(store, run_id, judges):
+                resume = command_line("resume", run_id, "--judging", judging_id, home=home)
+                raise InputError(
+                    f"Run {run_id} is already being re-judged by that judge, in batches. Collect them with `{resume}`,"
+                    " or add --cancel to that."
+                )
 
     @property
     def plan(self) -> RunPlan:
@@ -148,7 +157,7 @@ def promoted_if_complete(context: RunContext, report: Report) -> Report:
 
 
 def rejudge_in_turn(rejudgings: list[Rejudging], promote: bool) -> RejudgedRuns:
-    """Under one ceiling for all. With batches, all are submitted before any is waited for."""
+    """Under one ceiling for all. With batches, they go through their rounds side by side."""
     plan, trials = rejudgings[0].plan, sum(rejudging.trials for rejudging in rejudgings)
     is_side_by_side = plan.wants_batches and len(rejudgings) > 1
 
@@ -162,29 +171,34 @@ def rejudge_in_turn(rejudgings: list[Rejudging], promote: bool) -> RejudgedRuns:
             return max(rejudging.spent_usd, rejudging.ceiling_usd if is_waiting else 0)
         return (plan.settings.max_cost_usd or 0) * rejudging.trials / trials if is_side_by_side else 0
 
-    def go_on(*bearable: str, leaves_batches: bool = False) -> bool:
-        """With each that is unfinished. False once one has stopped for another reason than these."""
-        for rejudging in rejudgings:
-            if not rejudging.report or rejudging.report.status != "complete":
-                others_usd = sum(claimed_usd(other) for other in rejudgings if other is not rejudging)
-                report = rejudging.run(promote=promote, others_usd=others_usd, leaves_batches=leaves_batches)
-                if report.stop_reason not in (None, *bearable):
-                    return False
+    def go_on(chosen: list[Rejudging], *bearable: str, leaves_batches: bool = False) -> bool:
+        """False once one has stopped for another reason than these."""
+        for rejudging in chosen:
+            others_usd = sum(claimed_usd(other) for other in rejudgings if other is not rejudging)
+            report = rejudging.run(promote=promote, others_usd=others_usd, leaves_batches=leaves_batches)
+            if report.stop_reason not in (None, *bearable):
+                return False
         return True
 
+    def stopped_by(reason: str) -> list[Rejudging]:
+        return [each for each in rejudgings if each.report and each.report.stop_reason == reason]
+
     try:
+        waiting = rejudgings if is_side_by_side else []
+        while waiting and go_on(waiting, "waiting", "budget", leaves_batches=True) and plan.waits:
+            if not (waiting := stopped_by("waiting")):
+                go_on(stopped_by("budget"))  # Those whose share was too small get what the others have left.
         if not is_side_by_side:
-            go_on()
-        elif go_on("waiting", "budget", leaves_batches=True) and plan.waits and go_on("budget"):
-            go_on()  # Those whose share was too small get what the others have left.
+            go_on(rejudgings)
     except Interrupted:
         raise Interrupted(reports()) from None
     except InputError:
         for report in (report for report in reports() if report.open_batches):
             current_progress().note(f"Run {report.run_id} has open batches. {report.next_steps[0].in_words()}")
         raise
-    if (done := len(reports())) < len(rejudgings):
-        current_progress().note(f"Stopped at run {done} of {len(rejudgings)}; the older ones were not re-judged.")
+    finally:
+        if 0 < (done := len(reports())) < len(rejudgings):
+            current_progress().note(f"Stopped at run {done} of {len(rejudgings)}; the older ones were not re-judged.")
     return reports()
 
 

@@ -16,7 +16,7 @@ _FREE_PROVIDERS = ("local/", "ollama/", "ollama_chat/")
 _REPORTING_PROVIDERS = ("openrouter/",)
 _OWN_ITERATIONS = ("message", "compaction")
 _USUAL_BATCH_SHARE = 0.5
-_TELLING_REPLIES, _FORETOLD_PER_REPLY = 20, 4
+_FORETOLD_PER_REPLY = 10
 
 
 @dataclass(frozen=True)
@@ -93,14 +93,12 @@ class Pricing:
         self._earlier_replies, self._largest_output = replies, max(self._largest_output, longest_tokens)
 
     def likely_most_in_a_batch(self, tokens_in: float, reply_limit: int | None, place: int) -> float:
-        """Nothing can stop a batch that turns out expensive, so only many replies vouch for the length of others.
+        """Nothing can stop a batch that turns out expensive, so each reply vouches for the length of only a few more.
 
         `place` is how many requests of this model come before it in the round.
         """
-        replies = self._paid_calls + self._earlier_replies
-        longest = reply_limit or max(self._largest_output, ASSUMED_REPLY_TOKENS)
-        if replies >= _TELLING_REPLIES and place < _FORETOLD_PER_REPLY * replies:
-            longest = min(longest, self._largest_output or longest)
+        is_foretold = self._largest_output and place < _FORETOLD_PER_REPLY * (self._paid_calls + self._earlier_replies)
+        longest = reply_limit or max(self._largest_output, 0 if is_foretold else ASSUMED_REPLY_TOKENS)
         return self.likely_most(tokens_in, longest) * self.batch_share(tokens_in, longest)
 
     def likely_most(self, tokens_in: float, reply_limit: int | None) -> float:

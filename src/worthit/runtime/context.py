@@ -176,10 +176,12 @@ class RunContext:
         self._trial_usd[call.trial_id] += counted or 0
         if (source := call.model or service) and not call.error:
             (self.tally.uncounted_replies if counted is None else self.tally.counted_replies)[source] += 1
-        self.write(call)
-        if call.replay and self.replays:
-            with self.stopping_if_unwritable():
-                self.replays.remember_call(vars(call))
+        if not (call.replay and self.replays):
+            self.write(call)
+            return
+        self.write(self.replays.to_store(call))
+        with self.stopping_if_unwritable():
+            self.replays.remember_call(vars(call))
 
     def close_account(self, trial_id: str) -> float:
         """What this process has spent on the trial, judging included. It is then forgotten."""

@@ -60,7 +60,7 @@ class RunPlan:
     cancels_batches: bool = False
     """It stores what they had finished, and sends no new request."""
     leaves_batches: bool = False
-    """This command does not wait for them, whatever the run's settings say."""
+    """It submits one round and stops. If its settings say to wait, it first waits for the round before."""
 
     @property
     def generates(self) -> bool:

@@ -67,6 +67,15 @@ def has_running_judging(store: Store, run_id: str) -> bool:
     return bool(store.rows("from judgings where run_id = $run and status = 'running'", run=run_id))
 
 
+def waiting_rejudgings(store: Store, run_id: str, judges: list[str]) -> list[str]:
+    """Those by these judges that have open batches."""
+    query = """
+        select distinct judging_id from judgings inner join batches using (run_id, judging_id)
+        where run_id = $run and batches.status = 'open' and not is_default and judge_models = $judges
+    """
+    return store.frame(query, run=run_id, judges=judges)["judging_id"].to_list()
+
+
 def is_validated(store: Store, run_id: str) -> bool:
     return bool(store.rows("select 1 from validations where run_id = $run limit 1", run=run_id))
 

@@ -54,7 +54,7 @@ _REPLAYED = f"""
         where run_id = $run and judging_id is null and replay is not null
         group by trial_id
     )
-    select trial_id, attempt_id, judging_id, kind, replay, error, cost_usd, saved_usd, is_cost_partial, input_tokens,
+    select trial_id, attempt_id, judging_id, replay, error, cost_usd, saved_usd, is_cost_partial, input_tokens,
         output_tokens
     from calls
     cross join ended

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from worthit.warehouse.records import BatchRecord
 
 REFUSED = ("queue_full", "unsent", "failed")
-_STATED_LIMIT = re.compile(r"limit(?::| of) ([\d,]+)(k?)", re.IGNORECASE)
+_STATED_LIMIT = re.compile(r"limit: (\d[\d,]*) enqueued tokens", re.IGNORECASE)
 _FILLED_SHARE = 0.8
 """Tokens are only estimated."""
 _FIRST_DELAY_S = 0.5
@@ -40,7 +40,7 @@ class Refusals:
                 room, in_a_row = min(2 * room, limit), []
             if batch.ending == "queue_full":
                 if stated := _STATED_LIMIT.search(batch.error or ""):
-                    limit = _FILLED_SHARE * int(stated[1].replace(",", "") or 0) * (1000 if stated[2] else 1)
+                    limit = _FILLED_SHARE * int(stated[1].replace(",", ""))
                 # A batch far below the limit was refused because of others, so a smaller one would not help.
                 if not stated or batch.estimated_tokens > limit / 4:
                     room = min(batch.estimated_tokens / 2, limit)

@@ -64,20 +64,16 @@ class Rounds:
 
     async def catch_up(self) -> None:
         """Collects what has ended since an earlier command, before any trial is replayed."""
-        context, batches, began = self._context, self._batches, time.monotonic()
+        context, plan = self._context, self._context.plan
         for row in self._replies:
             context.gateway.prices[row["model"]].recall(row["replies"], row["longest"])
-        for batch in list(batches.all.values())[-1:]:
+        for batch in list(self._batches.all.values())[-1:]:
             context.gateway.recall(json.loads(batch.rejected))
         await self._advance()
-        while context.plan.cancels_batches and not (context.plan.leaves_batches or context.stop.reason):
-            waited_s = time.monotonic() - began
-            # A provider that has taken the cancellation is waited for, but not one that can't be reached.
-            is_ending = any(batch.provider_batch_id in batches.cancelled for batch in batches.open)
-            if not (is_ending or (batches.open and waited_s < _CANCEL_TRIES_S)):
-                break
-            await asyncio.sleep(max(_POLL_SHARE * waited_s, _SHORTEST_POLL_S))
-            await self._advance()
+        if plan.cancels_batches and not plan.leaves_batches:
+            await self._until_cancelled()
+        elif plan.leaves_batches and plan.settings.wait:
+            await self._until_the_last_round_ends()
         self.has_caught_up = True
 
     async def go_round(self) -> None:
@@ -105,6 +101,25 @@ class Rounds:
             if not context.plan.waits and delay_s > _SHORT_DELAY_S:
                 context.stop.request("waiting", _WAITING if batches.open else _CROWDED)
             elif await self._pause(delay_s) and context.plan.waits:
+                await self._advance()
+
+    async def _until_cancelled(self) -> None:
+        """A provider that has taken the cancellation is waited for, but not one that can't be reached."""
+        batches, began = self._batches, time.monotonic()
+        while batches.open and not self._context.stop.reason:
+            waited_s = time.monotonic() - began
+            if waited_s > _CANCEL_TRIES_S and all(it.provider_batch_id not in batches.cancelled for it in batches.open):
+                return
+            await asyncio.sleep(max(_POLL_SHARE * waited_s, _SHORTEST_POLL_S))
+            await self._advance()
+
+    async def _until_the_last_round_ends(self) -> None:
+        batches = self._batches
+        while not self._context.stop.reason:
+            delay_s = max((batches.refusals(it.model).delay_s(now()) for it in batches.all.values()), default=0)
+            if not (batches.open or delay_s):
+                return
+            if await self._pause(delay_s or math.inf):
                 await self._advance()
 
     def _pack(self) -> Packed:
@@ -171,7 +186,7 @@ class Rounds:
             for batch in read_batches(store, *ids, generates=generates):
                 self._batches.take_on(batch)
             for call in read_replayed_calls(store, *ids, generates=generates):
-                self.replays.recall(call)
+                self.replays.remember_call(call)
             self.replays.rejected = read_rejected(store, *ids) if generates else {}
             for request in read_unanswered(store, context.run_id, list(self.replays.open_batches)):
                 self._batches.take_on_request(request)

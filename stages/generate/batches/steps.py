@@ -34,6 +34,7 @@ from worthit.warehouse.records import BatchEnding, BatchRecord, BatchRequestReco
 _PROVIDER_ERRORS = (httpx.HTTPError, BrokenReply, KeyError)
 _NO_SUCH_ROUTE = (404, 405, 501)
 _QUEUE_FULL = re.compile("enqueued", re.IGNORECASE)
+_BY_THE_MINUTE = re.compile(r"(per|/) ?(min|hour)", re.IGNORECASE)
 _LIMITS = ("max_tokens", "max_completion_tokens")
 # A provider may still be taking a batch in after its sender has gone, and a large one takes longer.
 _LATE_ARRIVAL_S, _LATE_ARRIVAL_S_PER_REQUEST = 2, 0.002
@@ -176,7 +177,8 @@ class Batches:
 
     def _refused(self, batch: BatchRecord, fault: Fault, *, is_about_size: bool) -> None:
         ending: BatchEnding = "unsent" if fault.kind is Kind.TRANSIENT else "failed"
-        is_full = fault.status == 413 or (fault.is_rate_limit and fault.kind is not Kind.QUOTA)
+        is_limited = fault.is_rate_limit and fault.kind is not Kind.QUOTA
+        is_full = fault.status == 413 or (is_limited and not _BY_THE_MINUTE.search(fault.message))
         if fault.status in _NO_SUCH_ROUTE:
             ending = "unsupported"
         elif is_about_size and (is_full or _QUEUE_FULL.search(fault.message)):

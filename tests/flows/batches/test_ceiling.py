@@ -1,5 +1,6 @@
 """The ceiling, in a run with batches."""
 
+import os
 from collections import Counter
 
 import pytest
@@ -97,3 +98,28 @@ def test_many_rejudgings_keep_one_ceiling_however_they_are_resumed(cli, provider
         cli("resume", run_id, "--wait", code=3)
 
     assert 0.04 <= cli.value("select sum(cost_usd) from calls") - before_usd <= 0.06
+
+
+def test_short_replies_under_a_close_ceiling_take_few_rounds(cli, provider):
+    suite = [{"id": f"t{n}", "prompt": f"Question {n}", "checks": [{"contains": "MEETS"}]} for n in range(200)]
+
+    cli("run", write_batched(tasks=suite), "--max-cost", 200 * CALL_USD)
+
+    assert len(sizes(provider)) <= 4
+
+
+@pytest.mark.parametrize("is_secret", [True, False])
+def test_a_trial_with_a_credential_or_a_mask_buys_nothing_twice_while_another_batch_is_open(cli, provider, is_secret):
+    word = os.environ["OPENAI_API_KEY"] if is_secret else "[masked]"
+    provider.script = lambda it: default_script(it) if it.schema else word * (it.model == "worker") + " MEETS-1"
+    rival = {"model": "anthropic/claude-haiku-4-5"}
+    provider.batches.holds = True
+    cli("run", write_batched(patterns=["best-of-n"], subjects=[rival]), "--max-cost", 20, "--no-wait", code=3)
+
+    for _ in range(3):
+        for batch in [it for it in provider.batches.all if it.model == "worker"]:
+            provider.batches.finish(batch)
+        cli("resume", "latest", code=3)
+
+    assert len(provider.to("worker")) == 10 * 5
+    assert sizes(provider, "worker") == ([36] if is_secret else [36, 9])

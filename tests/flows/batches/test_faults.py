@@ -208,3 +208,12 @@ def test_a_full_disk_stops_the_run_before_a_batch_is_submitted(cli, provider):
 
     assert (ended.code, sizes(provider)) == (3, [])
     assert "Free some disk space" in ended.words
+
+
+def test_a_rate_limit_by_the_minute_only_delays_a_batch(cli, provider):
+    refusals = [Refuse(429, "This would exceed your rate limit of 50 requests per minute")]
+    provider.batches.on_step = lambda step, moment: step == "create" and refusals and refusals.pop()
+
+    cli("run", write_batched("anthropic"))
+
+    assert sizes(provider) == [6, 6]

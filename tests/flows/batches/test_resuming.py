@@ -196,16 +196,19 @@ def test_files_that_could_not_be_deleted_are_deleted_by_a_resume(cli, provider):
     assert_bought_once(cli, provider, 10)
 
 
-def test_many_runs_are_all_submitted_before_any_is_waited_for(cli, provider):
+def test_many_runs_share_each_round(cli, provider):
+    def finish_when_all_wait(step, moment):
+        if sum(batch.is_open for batch in provider.batches.all) == 3:
+            provider.batches.finish()
+
     for _ in range(3):
         cli("run", write_batched(batch=None))
-    provider.batches.holds = True
-    provider.batches.on_step = lambda *_: len(provider.batches.all) == 3 and provider.batches.finish()
+    provider.script = lambda it: "Hm." if "Question 7" in it.text and "not be used" not in it.text else fair_judge(it)
+    provider.batches.holds, provider.batches.on_step = True, finish_when_all_wait
 
-    reports = cli.json("rejudge", "--name", "bench", "--judge-model", "anthropic/claude-haiku-4-5", "--batch")
+    process = cli.start("rejudge", "--name", "bench", "--judge-model", "anthropic/claude-haiku-4-5", "--batch")
 
-    assert [report["status"] for report in reports] == ["complete"] * 3
-    assert (sizes(provider), len(provider.to("claude-haiku-4-5"))) == ([6, 6, 6], 30)
+    assert (finish(process).code, sizes(provider)) == (0, [6, 6, 6, 1, 1, 1])
     # Haiku's listed prices are $1 and $5 for a million tokens.
     assert cli.value("select max(cost_usd) from calls where batch_id is not null") == pytest.approx(0.0001)
 
@@ -217,6 +220,7 @@ def test_a_judging_that_was_to_be_promoted_is_promoted_by_the_resume_that_finish
     assert sizes(provider) == []
 
     judging_id = cli.json("rejudge", "latest", "--batch", "--no-wait", "--promote", code=3)["judgingId"]
+    assert "already being re-judged" in cli("rejudge", "latest", "--batch", code=2).err
     provider.batches.finish()
     cli("resume", "latest")
 

@@ -60,13 +60,13 @@ def test_a_batch_reserves_the_longest_replies_at_the_batch_price_and_the_rest_wa
     assert (sizes(packed), packed.packs[0].reserved_usd, packed.unaffordable) == ([3], 9, 2)
 
 
-def test_many_short_replies_vouch_for_four_times_as_many():
+def test_each_reply_vouches_for_the_length_of_ten_more_unless_there_is_a_limit():
     known = prices()
-    known[OPENAI].recall(20, longest_tokens=1)
+    known[OPENAI].recall(2, longest_tokens=1)
 
-    [own] = packed_from([queued(limit=100)] * 81, known=known).packs
+    [free], [limited] = (packed_from([queued(limit=limit)] * 21, known=known).packs for limit in (None, 100))
 
-    assert own.reserved_usd == 80 + 100
+    assert (free.reserved_usd, limited.reserved_usd) == (20 + 2000, 21 * 100)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,8 @@ def test_many_short_replies_vouch_for_four_times_as_many():
         ([batch("queue_full", 700, STATED)], 350),
         ([batch("queue_full", 700, STATED), batch("completed"), batch("completed")], 800),
         ([batch("queue_full", 100, STATED)], float("inf")),
-        ([batch("queue_full", 100, "Too many requests")], 50),
+        ([batch("queue_full", 100, "Over the limit of 30 requests")], 50),
+        ([batch("queue_full", 100, "Over the limit of 30 requests"), batch("completed")], 100),
     ],
 )
 def test_the_room_in_a_queue(batches, room):

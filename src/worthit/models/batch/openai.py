@@ -9,7 +9,7 @@ from worthit.models.batch.wire import EXPIRED, Result, Route, failure
 from worthit.models.proxy.formats import CHAT, Json
 
 _FILES = "files"
-_LATE_FILE_S = 3600
+_LATEST_FILE_S = 25 * 3600
 _OUTPUTS = ("output_file_id", "error_file_id")
 _QUEUE_FULL = {"token_limit_exceeded", "request_limit_exceeded"}
 _UNSUPPORTED = {"model_not_found", "unsupported_model"}
@@ -45,7 +45,7 @@ class OpenAiBatches(BatchApi):
             return _refusal((batch.get("errors") or {}).get("data") or [])
         # The status can be ahead of the file.
         lacks_output = (batch.get("request_counts") or {}).get("completed") and not batch.get("output_file_id")
-        is_recent = time.time() - (batch.get(f"{batch['status']}_at") or 0) < _LATE_FILE_S
+        is_recent = time.time() - self._created(batch) < _LATEST_FILE_S
         if batch["status"] not in ("completed", "expired", "cancelled") or (lacks_output and is_recent):
             return State()
         files = [f"{self._path_of(batch[name], _FILES)}/content" for name in _OUTPUTS if batch.get(name)]

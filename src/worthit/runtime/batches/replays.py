@@ -1,6 +1,7 @@
 """What a run remembers from one round to the next, and the requests that this round has put off."""
 
 import contextlib
+import dataclasses
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -15,9 +16,9 @@ from worthit.runtime.batches.spool import Spool
 from worthit.runtime.plan import RunPlan
 from worthit.runtime.subjects import PlannedSubject
 from worthit.spec.model_settings import ModelSettings
-from worthit.spec.secrets import MASK, Secrets
+from worthit.spec.secrets import Secrets
 from worthit.spec.task import Task
-from worthit.warehouse.records import BatchRecord, BatchRequestRecord, Block
+from worthit.warehouse.records import BatchRecord, BatchRequestRecord, Block, CallRecord
 
 _COLUMNS = ("attempt_id", "error", "cost_usd", "saved_usd", "is_cost_partial", "input_tokens", "output_tokens")
 
@@ -80,7 +81,8 @@ class Replays:
             return may_batch and self.is_piloted and self.selection.takes(request.model, request.params)
 
         calls = (entry for entry in stored if "batch_id" not in entry)
-        replay = self._active[scope] = Replay(task, calls, waiting, is_batched, holds_back=self.holds_back)
+        holds_back = self._plan.cancels_batches if scope in self._with_secrets else self.holds_back
+        replay = self._active[scope] = Replay(task, calls, waiting, is_batched, holds_back=holds_back)
         try:
             yield replay
         finally:
@@ -102,23 +104,18 @@ class Replays:
 
     def remember_call(self, call: Mapping[str, Any]) -> None:
         entry = json.loads(call["replay"]) | {name: call[name] for name in _COLUMNS}
-        self._places[scope := (call["trial_id"], call["judging_id"])].append(self.spool.add(entry))
-        if self._is_maskable(call):
-            self._with_secrets.add(scope)
+        self._places[call["trial_id"], call["judging_id"]].append(self.spool.add(entry))
 
-    def recall(self, call: Mapping[str, Any]) -> None:
-        """A call of an earlier command. One that was masked is made again, since masking must not change a score."""
-        if not self._is_maskable(call):
-            self.remember_call(call)
+    def to_store(self, call: CallRecord) -> CallRecord:
+        """A call with a secret is stored without its `replay`. That would be masked, which must not change a score.
 
-    def _is_maskable(self, call: Mapping[str, Any]) -> bool:
-        """A judge sees only masked text anyway, and an error's words are no part of an output."""
-        text = (
-            ""
-            if call["judging_id"] or (call["error"] and call["kind"] != "tool")
-            else f"{call['replay']} {call['error']}"
-        )
-        return MASK in text or self._secrets.are_in(text)
+        A judge sees only masked text anyway, and a provider's error is no part of an output.
+        """
+        may_reach_the_output = not call.judging_id and (call.kind == "tool" or not call.error)
+        if not (may_reach_the_output and self._secrets.are_in(f"{call.replay} {call.error}")):
+            return call
+        self._with_secrets.add((str(call.trial_id), None))
+        return dataclasses.replace(call, replay=None)
 
     def remember_request(self, request: BatchRequestRecord) -> None:
         """It waits for as long as its batch is open."""
