@@ -10,7 +10,7 @@ from worthit.flows.readiness import require_ready
 from worthit.flows.stored_report import read_report
 from worthit.flows.workers import open_workers
 from worthit.report.run.next_steps import PROMOTING
-from worthit.report.run.rejudged import Rejudged, RejudgedRuns, with_changes
+from worthit.report.run.rejudged import Rejudged, with_changes
 from worthit.report.run.report import Report
 from worthit.runtime.context import RunContext, open_context
 from worthit.runtime.definition import judging_records
@@ -18,7 +18,7 @@ from worthit.runtime.plan import ID_LENGTH, RunPlan, judges_for, plan_of
 from worthit.runtime.progress import current_progress
 from worthit.spec.benchmark import JUDGING_KEYS, Benchmark, Settings
 from worthit.spec.command_line import command_line
-from worthit.spec.errors import InputError, Interrupted
+from worthit.spec.errors import InputError
 from worthit.spec.listing import first_few
 from worthit.spec.suite import may_shuffle, require_gradable
 from worthit.spec.task import GRADING_FIELDS, NO_PROMPT, Task
@@ -98,7 +98,7 @@ class Rejudging:
         judges = judges_for(tasks.values(), settings.judge_model)
         if not judges and any(task.needs_judge for task in tasks.values()):
             raise InputError(f"Run {run_id} had no judge. Name one with --judge-model.")
-        self._plan = dataclasses.replace(
+        self.plan = dataclasses.replace(
             plan_of(stored),
             judging_id=new_id(ID_LENGTH),
             settings=settings,
@@ -107,8 +107,8 @@ class Rejudging:
             allow_unsandboxed=overrides.workers.allow_unsandboxed,
         )
         if overrides.benchmark:
-            self._plan = dataclasses.replace(self._plan, rechecked_tasks=_rechecked(stored, self._plan, fingerprints))
-        require_ready(self._plan)
+            self.plan = dataclasses.replace(self.plan, rechecked_tasks=_rechecked(stored, self.plan, fingerprints))
+        require_ready(self.plan)
         with open_history(home) as store:
             for judging_id in waiting_rejudgings(store, run_id, judges):
                 resume = command_line("resume", run_id, "--judging", judging_id, home=home)
@@ -117,13 +117,9 @@ class Rejudging:
                     " or add --cancel to that."
                 )
 
-    @property
-    def plan(self) -> RunPlan:
-        return self._plan
-
     def run(self, *, promote: bool, others_usd: float = 0, leaves_batches: bool = False) -> Rejudged:
         """`others_usd` of the ceiling has gone to other runs. If it has run before, it goes on."""
-        plan = dataclasses.replace(self._plan, leaves_batches=leaves_batches)
+        plan = dataclasses.replace(self.plan, leaves_batches=leaves_batches)
         if ceiling_usd := plan.settings.max_cost_usd:
             self.ceiling_usd = max(ceiling_usd - others_usd, _NOTHING_USD)
             left = {"max_cost_usd": self.ceiling_usd}
@@ -154,52 +150,6 @@ def promoted_if_complete(context: RunContext, report: Report) -> Report:
     else:
         context.progress.note(f"Judging {judging_id} stopped early, so it was not promoted.")
     return report
-
-
-def rejudge_in_turn(rejudgings: list[Rejudging], promote: bool) -> RejudgedRuns:
-    """Under one ceiling for all. With batches, they go through their rounds side by side."""
-    plan, trials = rejudgings[0].plan, sum(rejudging.trials for rejudging in rejudgings)
-    is_side_by_side = plan.wants_batches and len(rejudgings) > 1
-
-    def reports() -> RejudgedRuns:
-        return RejudgedRuns(rejudging.report for rejudging in rejudgings if rejudging.report)
-
-    def claimed_usd(rejudging: Rejudging) -> float:
-        """Each may be resumed by itself, so while they wait side by side, their ceilings have to add up to one."""
-        if rejudging.report:
-            is_waiting = rejudging.report.stop_reason == "waiting"
-            return max(rejudging.spent_usd, rejudging.ceiling_usd if is_waiting else 0)
-        return (plan.settings.max_cost_usd or 0) * rejudging.trials / trials if is_side_by_side else 0
-
-    def go_on(chosen: list[Rejudging], *bearable: str, leaves_batches: bool = False) -> bool:
-        """False once one has stopped for another reason than these."""
-        for rejudging in chosen:
-            others_usd = sum(claimed_usd(other) for other in rejudgings if other is not rejudging)
-            report = rejudging.run(promote=promote, others_usd=others_usd, leaves_batches=leaves_batches)
-            if report.stop_reason not in (None, *bearable):
-                return False
-        return True
-
-    def stopped_by(reason: str) -> list[Rejudging]:
-        return [each for each in rejudgings if each.report and each.report.stop_reason == reason]
-
-    try:
-        waiting = rejudgings if is_side_by_side else []
-        while waiting and go_on(waiting, "waiting", "budget", leaves_batches=True) and plan.waits:
-            if not (waiting := stopped_by("waiting")):
-                go_on(stopped_by("budget"))  # Those whose share was too small get what the others have left.
-        if not is_side_by_side:
-            go_on(rejudgings)
-    except Interrupted:
-        raise Interrupted(reports()) from None
-    except InputError:
-        for report in (report for report in reports() if report.open_batches):
-            current_progress().note(f"Run {report.run_id} has open batches. {report.next_steps[0].in_words()}")
-        raise
-    finally:
-        if 0 < (done := len(reports())) < len(rejudgings):
-            current_progress().note(f"Stopped at run {done} of {len(rejudgings)}; the older ones were not re-judged.")
-    return reports()
 
 
 def _require_rejudgeable(store: Store, run_id: str) -> None:

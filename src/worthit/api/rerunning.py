@@ -126,7 +126,8 @@ def rejudge_runs(
     keys: dict[str, Any] = {"judge_model": judge_model, "max_cost_usd": max_cost_usd, "concurrency": concurrency}
     keys |= {"judge_instructions": judge_instructions, "batch": batch, "wait": wait}
     overrides = _overrides(benchmark, models, workers, dask, allow_unsandboxed, **keys)
-    from worthit.flows.rejudge import Rejudging, rejudge_in_turn
+    from worthit.flows.rejudge import Rejudging
+    from worthit.flows.rejudge_runs import rejudge_all
 
     start = since and (since if isinstance(since, datetime) else datetime.combine(since, time())).astimezone()
     with open_history(home_folder(home)) as store:
@@ -137,7 +138,7 @@ def rejudge_runs(
         listing = command_line("runs", home=home_folder(home))
         raise InputError(f"No finished run has that name and date. `{listing}` lists the runs.")
     with pushing(home_folder(home), remote, overrides.benchmark):
-        return rejudge_in_turn([Rejudging(home_folder(home), run, overrides, pairwise) for run in chosen], promote)
+        return rejudge_all([Rejudging(home_folder(home), run, overrides, pairwise) for run in chosen], promote)
 
 
 def promote(judging: str, *, remote: str | Path | None = None, home: Home = None) -> Report:

@@ -148,17 +148,12 @@ class Rounds:
             )
 
     async def _submit(self, packed: Packed) -> None:
-        context, batches = self._context, self._batches
+        context = self._context
         for own in packed.packs:
             if context.stop.reason:
                 return
-            known = set(batches.all)
-            await batches.submit(own)
-            for id in batches.all.keys() - known:
-                if batches.all[id].step != "submitted":
-                    await batches.advance(batches.all[id])
-                if (batch := batches.all[id]).step == "submitted":
-                    context.progress.note(_submitted(batch, has_ceiling=bool(context.ceiling_usd)))
+            if (batch := await self._batches.submit(own)).step == "submitted":
+                context.progress.note(_submitted(batch, has_ceiling=bool(context.ceiling_usd)))
         if packed.unaffordable and packed.packs:
             context.progress.note(
                 f"Under the ceiling, money can't be reserved yet for {counted(packed.unaffordable, 'more request')}."

@@ -71,8 +71,9 @@ class Batches:
         self._unanswered.setdefault(request.batch_id, {})[request.call_id] = self._replays.spool.add(vars(request))
         self._replays.remember_request(request)
 
-    async def submit(self, pack: Pack) -> None:
-        context, spool, api = self._context, self._replays.spool, self._api(pack.model)
+    async def submit(self, pack: Pack) -> BatchRecord:
+        """Returns it as it then stands. If it is unclear whether it arrived, it has been looked for."""
+        context = self._context
         batch = BatchRecord(
             run_id=context.run_id,
             judging_id=context.judging_id,
@@ -82,6 +83,13 @@ class Batches:
             reserved_usd=pack.reserved_usd,
             rejected=to_json(context.gateway.rejected()),
         )
+        await self._send(batch, pack)
+        if (batch := self.all[batch.batch_id]).step != "submitted":
+            await self.advance(batch)
+        return self.all[batch.batch_id]
+
+    async def _send(self, batch: BatchRecord, pack: Pack) -> None:
+        context, spool, api = self._context, self._replays.spool, self._api(pack.model)
         try:
             newest = await api.newest()
         except _PROVIDER_ERRORS as error:
