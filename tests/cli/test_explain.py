@@ -83,6 +83,7 @@ def test_causes_are_counted_stored_labelled_and_shown_in_the_app(cli, provider, 
         "calls": 2,
         "costUsd": 0.004,
         "isCostPartial": False,
+        "savedUsd": None,
     }
     assert (after["totalCostUsd"], after["rankings"]) == (before["totalCostUsd"], before["rankings"])
 

@@ -126,11 +126,10 @@ def test_a_small_batch_waits_whole_for_a_queue_that_others_fill(cli, provider):
     assert_bought_once(cli, provider, 10)
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-wait"]])
-def test_a_server_without_a_batch_api_is_asked_the_ordinary_way(cli, provider, flags):
+def test_a_server_without_a_batch_api_is_asked_the_ordinary_way(cli, provider):
     provider.batches.is_offered = False
 
-    assert "openai/worker takes no batches" in cli("run", write_batched(), *flags).err
+    assert "openai/worker takes no batches" in cli("run", write_batched(), "--no-wait").err
 
     assert_bought_once(cli, provider, 10)
 

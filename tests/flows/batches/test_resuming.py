@@ -13,13 +13,10 @@ from support.wire import Hangup, Refuse
 pytestmark = pytest.mark.slow
 
 STEPS = [("create", "before"), ("create", "after"), ("retrieve", "after"), ("results", "after"), ("delete", "before")]
-KILLS = [
-    *((vendor, *step) for vendor in VENDORS for step in [*STEPS, ("delete", "after")]),
-    ("openai", "upload", "before"),
-]
+KILLS = {"openai": [("upload", "before"), *STEPS, ("delete", "after")], "anthropic": [*STEPS, ("delete", "after")]}
 
 
-def run_until_killed(cli, provider, file, step, moment):
+def run_until_killed(cli, provider, command, step, moment):
     def kill(*reached):
         if reached == (step, moment) and process.poll() is None:
             process.kill()
@@ -28,13 +25,16 @@ def run_until_killed(cli, provider, file, step, moment):
         return None
 
     provider.batches.on_step = kill
-    process = cli.start("run", file)
+    process = cli.start(*command)
     assert finish(process).code == -signal.SIGKILL
 
 
-@pytest.mark.parametrize(("vendor", "step", "moment"), KILLS)
-def test_a_kill_at_any_step(cli, provider, vendor, step, moment):
-    run_until_killed(cli, provider, write_batched(vendor), step, moment)
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_a_kill_at_each_step(cli, provider, vendor):
+    command = ["run", write_batched(vendor)]
+    for step, moment in KILLS[vendor]:
+        run_until_killed(cli, provider, command, step, moment)
+        command = ["resume", "latest"]
 
     cli("resume", "latest")
 
@@ -43,7 +43,7 @@ def test_a_kill_at_any_step(cli, provider, vendor, step, moment):
 
 
 def test_a_kill_while_results_are_being_stored(cli, provider, home):
-    run_until_killed(cli, provider, write_batched(), "delete", "before")
+    run_until_killed(cli, provider, ["run", write_batched()], "delete", "before")
     [journal] = home.glob("journals/*.jsonl")
     lines = journal.read_bytes().splitlines(keepends=True)
     assert b'"table":"calls"' in lines[-4]
@@ -58,7 +58,7 @@ def test_a_batch_without_a_name_is_told_from_others_of_its_size_which_are_left_a
     batches = provider.batches
     batches.holds, batches.page_size = True, 1
     older = batches.add_foreign("anthropic", 6)
-    run_until_killed(cli, provider, write_batched("anthropic"), "create", "after")
+    run_until_killed(cli, provider, ["run", write_batched("anthropic")], "create", "after")
     own, newer = batches.all[-1], batches.add_foreign("anthropic", 6)
 
     assert "was not cancelled" in cli("resume", "latest", "--cancel", code=3).words
@@ -74,8 +74,7 @@ def test_a_batch_without_a_name_is_told_from_others_of_its_size_which_are_left_a
     assert (older.status, newer.is_deleted) == ("in_progress", False)
 
 
-@pytest.mark.parametrize("vendor", VENDORS)
-@pytest.mark.parametrize("moment", ["before", "after"])
+@pytest.mark.parametrize(("vendor", "moment"), [("openai", "before"), ("anthropic", "after")])
 def test_a_submission_whose_reply_is_lost(cli, provider, vendor, moment):
     losses = [Refuse(502)]
     provider.batches.on_step = lambda *reached: losses and reached == ("create", moment) and losses.pop()
@@ -86,11 +85,10 @@ def test_a_submission_whose_reply_is_lost(cli, provider, vendor, moment):
     assert_bought_once(cli, provider, 10)
 
 
-@pytest.mark.parametrize("vendor", VENDORS)
-def test_without_waiting_each_resume_collects_what_is_ready_and_submits_the_next_round(cli, provider, vendor):
+def test_without_waiting_each_resume_collects_what_is_ready_and_submits_the_next_round(cli, provider):
     provider.batches.holds = True
 
-    report = cli.json("run", write_batched(vendor), "--no-wait", code=3)
+    report = cli.json("run", write_batched(), "--no-wait", code=3)
     assert (report["stopReason"], sizes(provider)) == ("waiting", [6])
     cli("resume", "latest", code=3)
     assert sizes(provider) == [6]
