@@ -55,7 +55,7 @@ test-slow: setup build/agent/.installed $(CLIS_INSTALLED) build/examples/.instal
 	.ci/install-minio
 	PATH="$$PATH:$(CURDIR)/build/actionlint/bin:$(CURDIR)/build/minio/bin" \
 		MINI_SWE_AGENT_PYTHON="$(CURDIR)/build/agent/bin/python" AGENT_CLIS="$(CURDIR)/build/agent-clis/node_modules/.bin" \
-		EXAMPLES_ENVIRONMENT="$(CURDIR)/build/examples" $(BIN)/pytest -m slow --numprocesses 2 --dist worksteal
+		EXAMPLES_ENVIRONMENT="$(CURDIR)/build/examples" $(BIN)/pytest -m slow --numprocesses 2
 
 lint: setup
 	$(BIN)/ruff check .

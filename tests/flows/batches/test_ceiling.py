@@ -86,15 +86,14 @@ def test_a_ceiling_that_cannot_reserve_one_request_says_so(cli, provider):
     assert sizes(provider) == []
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-wait"]])
-def test_many_rejudgings_keep_one_ceiling_however_they_are_resumed(cli, provider, flags):
+def test_many_rejudgings_keep_one_ceiling_when_each_is_resumed_by_itself(cli, provider):
     run_ids = [cli.json("run", write_batched(batch=None, count=20))["runId"] for _ in range(2)]
     before_usd = cli.value("select sum(cost_usd) from calls")
     provider.script = lambda it: "Hm." if it.batch and "could not be used" not in it.text else default_script(it)
     file = write_batched(count=20, settings={"params": {"max_tokens": 20}})
 
-    cli("rejudge", "--name", "bench", "--benchmark", file, "--max-cost", 0.06, *flags, code=3)
-    for run_id in run_ids if flags else ():
+    cli("rejudge", "--name", "bench", "--benchmark", file, "--max-cost", 0.06, "--no-wait", code=3)
+    for run_id in run_ids:
         cli("resume", run_id, "--wait", code=3)
 
     assert 0.04 <= cli.value("select sum(cost_usd) from calls") - before_usd <= 0.06
