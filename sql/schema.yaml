@@ -1,4 +1,4 @@
-# The comments on the public relations. docs/schema.md is generated from them.
+# The comments on the public relations. docs/reference/warehouse.md is generated from them.
 
 shared columns:
   method: fixed, or sequential for a run that stops when the answer is clear.

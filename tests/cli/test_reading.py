@@ -87,7 +87,7 @@ def test_each_saved_query_answers_its_question(cli):
 
 
 def test_the_manuals_queries_run(cli):
-    examples = code_blocks("schema.md", "sql")
+    examples = code_blocks("reference/warehouse.md", "sql")
 
     assert examples
     assert [query for query in examples if not cli.sql(query)] == []

@@ -47,7 +47,7 @@ def test_every_command_in_the_manual_exists_with_its_flags():
         (page.name, *found)
         for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
         for found in re.findall(r"(?:^|`)worthit ((?:bench )?[a-z]+)([^`\n#]*)[`\n#]", page.read_text("utf-8"), re.M)
-        if page.name != "cli.md"
+        if page.name != "commands.md"
     ]
     typed = [
         (page, name, set(re.findall(r"--[a-z-]+", re.sub('"[^"]*"', "", rest))))
