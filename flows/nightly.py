@@ -75,7 +75,7 @@ def rejudge(
     except InputError as error:
         return _ending(str(error), has_failed=True)
     _publish(report, "rejudged", report.name)
-    stop = [] if report.status == "complete" else [_stop_message(report)]
+    stop = [] if report.judging_status == "complete" else [_stop_message(report)]
     return _ending(f"Judging {report.judging_id}:", report.headline, *stop, has_failed=bool(stop))
 
 

@@ -9,7 +9,6 @@ from worthit.flows.pipeline import run_pipeline
 from worthit.flows.readiness import require_ready
 from worthit.flows.stored_report import read_report
 from worthit.flows.workers import open_workers
-from worthit.report.run.next_steps import PROMOTING
 from worthit.report.run.rejudged import Rejudged, with_changes
 from worthit.report.run.report import Report
 from worthit.runtime.context import RunContext, open_context
@@ -141,10 +140,10 @@ class Rejudging:
 
 def promoted_if_complete(context: RunContext, report: Report) -> Report:
     judging_id = context.judging_id
-    if report.status == "complete":
+    if report.judging_status == "complete":
         context.write(PromotionRecord(run_id=context.run_id, judging_id=judging_id))
-        steps = [step for step in report.next_steps if not step.purpose.startswith(PROMOTING)]
-        return report.model_copy(update={"next_steps": steps})
+        with context.open_run() as store:  # What it advises depends on which judging is the default.
+            return read_report(store, context.run_id, judging_id)
     if context.plan.has_rounds:
         context.progress.note(f"Judging {judging_id} will be promoted once it is finished.")
     else:

@@ -30,6 +30,7 @@ from worthit.stages.rank import rank
 from worthit.stages.rank.confirmation import next_turn
 from worthit.usercode.loading import import_from
 from worthit.warehouse.backlog import read_backlog
+from worthit.warehouse.finished import has_incomplete_trials
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.journal import claim
 from worthit.warehouse.judgings import is_validated, judgings_to_resume
@@ -88,11 +89,11 @@ def resume_run(home: Path, run: str, overrides: Overrides, only_judging: str | N
         reports = []
         for report in filter(None, finishing):
             # Each judging has batches of its own, to collect or to cancel.
-            if report.status == "stopped" and report.stop_reason != "waiting" and not overrides.cancel:
+            if report.judging_status == "stopped" and report.stop_reason != "waiting" and not overrides.cancel:
                 return report
             reports.append(report)
     if reports:
-        return min(reports, key=lambda report: report.status != "stopped")
+        return min(reports, key=lambda report: report.judging_status != "stopped")
     with open_history(home) as store:
         return read_report(store, run_id, judging_id)
 
@@ -110,7 +111,7 @@ def _try_to_finish(judging: _Unfinished, home: Path, overrides: Overrides) -> Re
     """None if its judge still fails."""
     try:
         report = _finish(judging, _plan(judging, overrides), home, overrides)
-        if report.stop_reason not in _JUDGE_FAILED:
+        if report._own_stop_reason not in _JUDGE_FAILED:
             return report
         cause = f"`{command_line('report', report.run_id, '--judging', report.judging_id, home=home)}` says why."
     except InputError as error:
@@ -129,6 +130,7 @@ def _unfinished(store: Store, run_id: str, judging: dict[str, Any], had_batches:
         return None
     run, is_run_open = read_run(store, run_id), judging["run_status"] != "complete"
     may_go_on = judging["is_first"] or is_run_open or is_sequential(run)  # New scores can reopen a comparison.
+    may_go_on = may_go_on or has_incomplete_trials(store, run_id)
     generates = run["kind"] == "sweep" and judging["is_default"] and may_go_on
     stored = read_stored_run(store, run_id, judging["judging_id"], to_generate=generates)
     blocks, subjects = plan_of(stored).blocks(), [row["subject"] for row in stored.subject_rows]

@@ -51,7 +51,7 @@ relations:
     about: One row for each run and task.
     prompt: The prompt, with any options in their written order.
     system: The system text that subjects got.
-    expected: The reference answer. Several alternatives or labels are a JSON list, and an object is JSON too.
+    expected: The reference answer that the run began with. A judging may have another in changed_tasks. Several alternatives or labels are a JSON list, and an object is JSON too.
     metadata: The other columns of the task file.
     brief_hash: A fingerprint of all that a subject sees of the task.
     definition: The whole task.
@@ -133,6 +133,10 @@ relations:
     status: running, complete, stopped or crashed.
     budget_exceeded: Whether the ceiling stopped it, or its last block exceeded the ceiling.
     stop_message: What stopped it, and what to do.
+  changed_tasks:
+    about: One row for each judging and each task that it grades differently from its run, as after rejudge --benchmark.
+    expected: The judging's own reference answer, in the place of the one in tasks.
+    definition: The whole task as this judging grades it, with its rubric and checks.
   criteria:
     about: One row for each judging, task and criterion.
     kind: rubric, pairwise, reference-pair, verify, or the kind of check.

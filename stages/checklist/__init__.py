@@ -27,7 +27,7 @@ def checklist(ranked: Ranked) -> Checked:
     findings |= run_checks({"search": fair_search}, facts)
     findings |= run_checks(LEAK_CHECKS, facts.agent_trials.attempts)
     findings |= run_checks(JUDGE_CHECKS, ranked)
-    if facts.judging["status"] == "running":
+    if facts.ending.status == "running":
         decision = withheld("running", facts.baseline)
     elif facts.is_waiting:
         decision = withheld("waiting", facts.baseline)

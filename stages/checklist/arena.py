@@ -34,7 +34,7 @@ class Evidence:
 
 def evidence_of(facts: Facts) -> Evidence:
     max_cv = json.loads(facts.run["origin"])["max_cv"]
-    return Evidence(sides_of(facts), facts.run["min_runs"], max_cv, how_to_finish(facts.judging))
+    return Evidence(sides_of(facts), facts.run["min_runs"], max_cv, how_to_finish(facts))
 
 
 def repetitions(evidence: Evidence) -> Finding:

@@ -54,7 +54,7 @@ def repetitions(facts: Facts) -> Finding:
         more = "Label more calls, or leave out `labels` to decide by agreement."
     if facts.whole_blocks < facts.planned_blocks:
         planned_enough = facts.run["repetitions"] >= wanted
-        more = (_how_to_complete(facts) if planned_enough else how_to_finish(facts.judging)) or more
+        more = (_how_to_complete(facts) if planned_enough else how_to_finish(facts)) or more
     if runs <= 1 and tasks < TASKS_FOR_ONE_RUN:
         return Finding("fail", f"{done} is not enough to tell a real difference from chance.", more)
     return Finding("warn", f"{done}, fewer than {wanted}.", more) if runs < wanted else Finding("pass", f"{done}.")
@@ -63,7 +63,7 @@ def repetitions(facts: Facts) -> Finding:
 def _how_to_complete(facts: Facts) -> str | None:
     if facts.run["kind"] == "import":
         return None
-    return how_to_finish(facts.judging) or "Resume the run to try the rest again."
+    return how_to_finish(facts) or "Resume the run to try the rest again."
 
 
 def complete(facts: Facts) -> Finding:
@@ -104,7 +104,7 @@ def judged(facts: Facts) -> Finding:
     if unscored := facts.trials["score"].null_count():
         is_lost = facts.run["kind"] == "import" and not facts.can_judge_again
         remedy = "Fix them in the tool that made the results." if is_lost else "Resume the run to judge them again."
-        return _by_share(unscored, facts, "got no valid verdict", how_to_finish(facts.judging) or remedy)
+        return _by_share(unscored, facts, "got no valid verdict", how_to_finish(facts) or remedy)
     return Finding("pass", "Every trial has a score.")
 
 
@@ -214,7 +214,7 @@ def headroom(facts: Facts) -> Finding | None:
     if facts.kinds.get(facts.baseline or "") == LOGGED and facts.tasks["is_agreement"].all():
         return Finding("pass", "The logged answers agree with themselves, so the question is what matches them.")
     means = {subject: row["mean"] for subject, row in facts.overall.items()}
-    unfinished = how_to_finish(facts.judging)
+    unfinished = how_to_finish(facts)
     if (score := means.get(facts.baseline or "", 0)) >= CEILING_SCORE - EQUAL_WITHIN and not facts.is_only_gated:
         # Even a part of a cost shows that the aim is to spend less.
         amount = "cost_usd" if costs_of(facts).unit == "cost" else "tokens"

@@ -156,8 +156,8 @@ def _gap(facts: Facts, subjects: Sequence[str], changes: Sequence[Change]) -> st
     run = f"run {facts.run['run_id']}"
     if facts.is_waiting:
         return f"{run} is waiting for its batches"
-    if facts.judging["status"] != "complete" and (facts.monitor or facts.whole_blocks < facts.planned_blocks):
-        return _with_cause(f"{run} is not complete", facts.judging["stop_message"] or why_unscored(facts))
+    if not facts.ending.is_complete and (facts.monitor or facts.whole_blocks < facts.planned_blocks):
+        return _with_cause(f"{run} is not complete", facts.ending.stop_message or why_unscored(facts))
     if facts.pairs and goes_by_position(by_position(facts.pairs.orders.filter("is_of_gate"))):
         return "the judge's pick follows the order of the two outputs, so it would miss a regression. Change the judge"
     compared = {change.comparison.subject for change in changes}

@@ -130,7 +130,7 @@ class Reference(BaseModel):
 def stored_reference(facts: Facts) -> Reference | None:
     origin = json.loads(facts.run["origin"])
     # Otherwise every night would pass as the first.
-    if origin.get("is_first") and facts.judging["status"] == "complete" and (problem := unfit_as_reference(facts)):
+    if origin.get("is_first") and facts.ending.is_complete and (problem := unfit_as_reference(facts)):
         return Reference(obstacle=f"there is no reference yet, and this run can't be it, since {problem}")
     return Reference(**origin["against"]) if origin.get("against") else None
 

@@ -139,10 +139,10 @@ def history(name: str | None, bucket: str, home: Home) -> tuple[Trend | None, li
         return read_trend(store, _points(home_folder(home)), name or runs[0].name, bucket), runs
 
 
-def stored_diff(a: str, b: str, home: Home) -> Diff:
-    """Unlike `diff_runs`, it never treats a name as a file path."""
+def stored_diff(a: tuple[str, str | None], b: tuple[str, str | None], home: Home) -> Diff:
+    """Each is a run and its judging. Unlike `diff_runs`, it never treats a name as a file path."""
     with reading(home) as store:
-        earlier, later = (read_setup(store, *_ids(store, run, None)) for run in (a, b))
+        earlier, later = (read_setup(store, *_ids(store, *side)) for side in (a, b))
     return diff(earlier, later)
 
 

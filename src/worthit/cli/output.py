@@ -112,7 +112,7 @@ def exit_by(*reports: "Report", strict: bool = False) -> None:
         for report in reports:
             if report.decision.reason == "waiting" and not sys.stdout.isatty():
                 tell(f"Run {report.run_id} is waiting for its batches. {report.next_steps[0].in_words()}")
-    if any(report.status == "stopped" for report in reports):
+    if any(report.judging_status == "stopped" for report in reports):
         raise typer.Exit(STOPPED)
     require_publishable(*reports, strict=strict)
 

@@ -38,6 +38,10 @@ def shown_status(status: str, stop_reason: str | None) -> str:
     return "waiting" if stop_reason == "waiting" else status
 
 
+def state_in_words(state: str) -> str:
+    return "has crashed" if state == "crashed" else f"is {state}"
+
+
 def open_in_words(batches: Sequence[Batch]) -> str:
     """Takes open ones, oldest first."""
     requests = figures.counted(sum(batch.requests for batch in batches), "request")

@@ -51,7 +51,9 @@ def build_report(checked: Checked) -> Report:
     by_agreement = {*facts.tasks.filter("is_agreement")["category"], *[OVERALL] * is_all_agreement}
     report = Report(
         **{key: run[key] for key in ("run_id", "name", "kind", "started_at", "model")},
-        **{key: judging[key] for key in ("judging_id", "status", "stop_reason", "judge_model", "max_cost_usd")},
+        **{key: judging[key] for key in ("judging_id", "judge_model", "max_cost_usd")},
+        **{key: getattr(facts.ending, key) for key in ("status", "stop_reason")},
+        judging_status=judging["status"],
         runs=run["repetitions"],
         subjects=list(facts.kinds),
         categories=facts.categories,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from worthit.runtime.context import RunContext
 from worthit.spec.errors import InputError
 from worthit.spec.validation import well_formed
-from worthit.warehouse.facts import Facts
+from worthit.warehouse.facts import Ending, Facts
 from worthit.warehouse.records import EventRecord, Record, Status, to_json
 
 
@@ -38,7 +38,8 @@ def as_ended(facts: Facts, context: RunContext) -> Facts:
     judging = (
         facts.judging | ending | {"stop_message": event.message and context.secrets.mask(well_formed(event.message))}
     )
-    return dataclasses.replace(facts, judging=judging, timings=list(timings.values()))
+    run_ending = Ending.of(judging) if event.generates else facts.run_ending
+    return dataclasses.replace(facts, judging=judging, run_ending=run_ending, timings=list(timings.values()))
 
 
 def _event(context: RunContext, *, has_ended: bool) -> EventRecord:

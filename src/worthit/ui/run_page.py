@@ -41,6 +41,7 @@ def run_values(overview: Overview) -> dict[str, Any]:
     return {
         "overview": overview,
         "report": report,
+        "judging": report.judging_id,  # Every link names it, since the default may change while the page is open.
         "is_agents": is_agents,
         "takes_labels": report.judge_model and report.stats and report.kind not in AGENT_KINDS,
         "configuration_parts": report.configuration_parts if isinstance(report, AgentReport | StudyReport) else [],
@@ -80,5 +81,5 @@ def report_file(report: Report, home: Home) -> str:
     style = "".join((STATIC / name).read_text("utf-8") for name in ("base.css", "results.css"))
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     own = {"is_file": True, "style": Markup(style), "style_digest": digest, "notes": []}
-    page = render("run", **run_values(overview), **own, examples=examples, judging=None, by=None)
+    page = render("run", **run_values(overview), **own, examples=examples, by=None)
     return page.encode("ascii", "xmlcharrefreplace").decode()

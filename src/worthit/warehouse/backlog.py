@@ -11,6 +11,7 @@ from worthit.spec.search import Search
 from worthit.spec.secrets import MASK
 from worthit.stats.monitor import Monitor
 from worthit.warehouse.details import Details
+from worthit.warehouse.endings import GENERATING
 from worthit.warehouse.history import is_sequential, read_run
 from worthit.warehouse.records import Block, Vote
 from worthit.warehouse.search import read_search
@@ -184,7 +185,7 @@ def read_spend(store: Store, run_id: str, judging_id: str, *, generates: bool) -
 
     Judgings that went along with generating share the run's ceiling. Any other has one of its own.
     """
-    shared = store.frame("select judging_id from raw.events where run_id = $run and generates", run=run_id)
+    shared = store.frame(f"{GENERATING} and run_id = $run", run=run_id)
     is_shared = generates or judging_id in shared["judging_id"]
     query = """
         select coalesce(sum(cost_usd), 0) + coalesce(sum(estimated_cost_usd), 0) as usd

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -20,6 +20,36 @@ OPEN = "open"
 """The status of a batch until its results are stored."""
 ENDINGS_SHOWN = 3
 """How many outputs without a readable answer a report quotes."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How the last work on a run or a judging ended, if it has."""
+
+    status: str = "running"
+    stop_reason: str | None = None
+    stop_message: str | None = None
+    max_cost_usd: float | None = None
+
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> Self:
+        return cls(row["status"], row["stop_reason"], row["stop_message"], row["max_cost_usd"])
+
+    @property
+    def is_complete(self) -> bool:
+        return self.status == "complete"
+
+
+@dataclass(frozen=True)
+class Judgings:
+    """All of one run's, by id."""
+
+    ids: list[str]
+    """Oldest first."""
+    default: str
+    generating: set[str]
+    costs_usd: dict[str, float]
+    """Read only if there are several."""
 
 
 @dataclass(frozen=True)
@@ -109,10 +139,15 @@ class SearchFacts:
 class Facts:
     run: dict[str, Any]
     judging: dict[str, Any]
+    run_ending: Ending
+    """Of the work on the run's trials, whichever judging went along with it."""
+    judgings: Judgings
     subjects: pl.DataFrame
     tasks: pl.DataFrame
     """In order, with `task_id`, `category`, `group`, `is_agreement`, `is_pairwise`, `labels`, and other `columns`."""
     planned_blocks: int
+    stored_trials: int
+    """With those that are unfinished, or in no whole block."""
     trials: pl.DataFrame
     """Of `ranked_trials`: only those in whole blocks, with `is_escalated`. An agent's also hold what it reported."""
     partial_blocks: pl.DataFrame
@@ -125,7 +160,6 @@ class Facts:
     """On generating and on this judging."""
     run_spend: list[dict[str, Any]]
     """On the whole run, with every judging and whatever came later."""
-    is_rejudging: bool
     panel_votes: pl.DataFrame
     readings: pl.DataFrame
     """The trials in which a check looked for an answer, and whether it found one. The first few also hold an ending."""
@@ -141,7 +175,6 @@ class Facts:
     caveats: Caveats
     agent_trials: AgentTrials
     home: Path | None
-    has_other_judgings: bool
     has_outdated_verdicts: bool
     """Whether SQL still shows those that an earlier release made."""
     agreement: AgreementFacts | None = None
@@ -166,6 +199,16 @@ class Facts:
     @cached_property
     def groups(self) -> dict[str, str]:
         return dict(self.tasks.select("task_id", "group").iter_rows())
+
+    @property
+    def ending(self) -> Ending:
+        """How the result stands. A judging that has scored all there is of an unfinished run is as that run."""
+        own = Ending.of(self.judging)
+        return self.run_ending if own.is_complete else own
+
+    @property
+    def is_rejudging(self) -> bool:
+        return bool(self.judging["judging_id"] != self.judgings.ids[0])
 
     @property
     def is_of_agents(self) -> bool:
@@ -223,7 +266,7 @@ class Facts:
     def is_waiting(self) -> bool:
         """Its process has ended, and its results are yet to come from batches."""
         has_ended_early = self.judging["status"] in ("stopped", "crashed")
-        return self.judging["stop_reason"] == "waiting" or (has_ended_early and self.has_open_batches)
+        return self.ending.stop_reason == "waiting" or (has_ended_early and self.has_open_batches)
 
     @property
     def can_judge_again(self) -> bool:
@@ -233,7 +276,7 @@ class Facts:
 
     def command(self, name: str, *arguments: str, judging_id: str | None = None) -> str:
         """A command on this run, and on this judging unless another is given, ready to paste."""
-        judging = ["--judging", judging_id or self.judging["judging_id"]] if self.has_other_judgings else []
+        judging = ["--judging", judging_id or self.judging["judging_id"]] if self.judgings.ids[1:] else []
         return command_line(name, self.run["run_id"], *arguments, *judging, home=self.home)
 
     def task_means(self, subject: str, task_ids: Iterable[str]) -> dict[str, float]:

@@ -3,20 +3,23 @@
 import json
 from typing import Any
 
+from worthit.warehouse.endings import DEFAULT_ENDINGS
 from worthit.warehouse.store import Store
 
-_SUMMARIES = """
+_SUMMARIES = f"""
     with answers as (
         select judging_id, arg_max(rows, recorded_at) -> '$[0]' as answer, arg_max(kind, recorded_at) as answer_kind
         from raw.conclusions
         where kind in ('decision', 'headline')
         group by judging_id
     )
-    select runs.*, judge_model, answer ->> 'choice' as choice, answer ->> 'headline' as headline,
+    select runs.* exclude (status, stop_reason), endings.status, endings.stop_reason,
+        judge_model, answer ->> 'choice' as choice, answer ->> 'headline' as headline,
         answer_kind is not distinct from 'headline' as is_outdated,
         runs.status <> 'running'
             and run_id in (select run_id from judgings where status = 'running') as is_being_rejudged
     from runs
+    inner join ({DEFAULT_ENDINGS}) as endings using (run_id)
     left join (select run_id, judging_id, judge_model from judgings where is_default) using (run_id)
     left join answers using (judging_id)
     where ($name is null or name = $name) and ($kind is null or kind = $kind) and ($tag is null or $tag in tags)
@@ -72,14 +75,15 @@ _SPEND = """
     group by all
 """
 # Runs with the same `suite_key` have the same tasks and rubrics. A re-judging may have changed some of those.
-_SERIES = """
-    select runs.run_id, runs.started_at, judgings.status, runs.kind, model, git_sha, repetitions, baseline, settings,
+_SERIES = f"""
+    select runs.run_id, runs.started_at, endings.status, runs.kind, model, git_sha, repetitions, baseline, settings,
         (settings ->> 'until_clear') is not distinct from 'true' as is_sequential, judgings.judging_id,
         md5(to_json([suite_hash, settings ->> 'system', changed_tasks::varchar])) as suite_key,
         struct_pack(kind := judgings.kind, judge_models, judge_instructions, is_pairwise) as judging,
         coalesce(subjects, []) as subjects
     from raw.runs
     inner join judgings on runs.run_id = judgings.run_id and is_default
+    inner join ({DEFAULT_ENDINGS}) as endings on runs.run_id = endings.run_id
     inner join (select judging_id, changed_tasks from raw.judgings) using (judging_id)
     left join (
         select run_id, any_value(subject) filter (where is_primary_baseline) as baseline,

@@ -4,11 +4,19 @@ from typing import Any
 
 import polars as pl
 
+from worthit.warehouse.endings import GENERATING
 from worthit.warehouse.store import Store
 
 _JUDGINGS = """
-    select judging_id, kind, judge_model, is_default, status, started_at
+    select judging_id, kind, judge_model, is_default, status, stop_reason, started_at
     from judgings where run_id = $run order by started_at
+"""
+_UNFINISHED_REJUDGINGS = f"""
+    select run_id, judging_id, kind, judge_model, is_default, status, stop_reason, started_at
+    from judgings
+    where status in ('stopped', 'crashed') and stop_reason is distinct from 'waiting'
+        and judging_id not in ({GENERATING})
+    order by started_at
 """
 _JUDGINGS_TO_RESUME = """
     select judging_id, is_default, judgings.status, runs.status as run_status,
@@ -50,6 +58,11 @@ _EXPLANATIONS = """
 def judging_rows(store: Store, run_id: str) -> list[dict[str, Any]]:
     """Oldest first."""
     return store.rows(_JUDGINGS, run=run_id)
+
+
+def unfinished_rejudgings(store: Store) -> list[dict[str, Any]]:
+    """Of all runs, those that were stopped or killed. One that waits for batches has not ended."""
+    return store.rows(_UNFINISHED_REJUDGINGS)
 
 
 def judging_ids(store: Store, run_id: str) -> list[str]:

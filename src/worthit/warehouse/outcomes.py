@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from worthit.warehouse.endings import DEFAULT_ENDINGS
 from worthit.warehouse.store import Store
 
 # A night that did not finish may have no gate's result, so it is known by its tag or by its reference.
 # One that waits for batches has no outcome yet.
-# The view `runs` has the status too, but it also sums every call.
-_OUTCOMES = """
+_OUTCOMES = f"""
     select
         run_id,
         run_id in (select run_id from acceptances where is_current) as is_accepted,
@@ -22,10 +22,7 @@ _OUTCOMES = """
         headline,
         reference_run_id
     from raw.runs
-    left join (
-        select run_id, arg_max(status, recorded_at) as status, arg_max_null(stop_reason, recorded_at) as stop_reason
-        from raw.events where generates group by run_id
-    ) using (run_id)
+    inner join ({DEFAULT_ENDINGS}) using (run_id)
     left join (from gates semi join (from judgings where is_default) using (run_id, judging_id)) using (run_id)
     where $name is null or name = $name
 """

@@ -10,6 +10,7 @@ from worthit.warehouse.agent_trials import read_agent_trials
 from worthit.warehouse.agreement import read_agreement
 from worthit.warehouse.answers import read_answers
 from worthit.warehouse.batch_facts import batch_rows
+from worthit.warehouse.endings import read_all_judgings, read_run_ending
 from worthit.warehouse.facts import AGENT_KINDS, ENDINGS_SHOWN, AgentTrials, Caveats, Facts
 from worthit.warehouse.history import is_sequential, outdated_judgings, read_run, spend_by_purpose
 from worthit.warehouse.judge_agreement import read_people
@@ -160,7 +161,7 @@ _ENDINGS = """
     from trials
     where run_id = $run and trial_id in (select unnest($trials))
 """
-_FIRST_JUDGING = "select arg_min(judging_id, started_at) as judging_id from raw.judgings where run_id = $run"
+_STORED = "select count(distinct trial_id) as trials from raw.attempts where run_id = $run"
 _GRADED = "select count(*) as trials from scores where run_id = $run and judging_id = $judging and not is_reused"
 
 
@@ -200,9 +201,12 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
     return Facts(
         run=run,
         judging=judging,
+        run_ending=read_run_ending(store, run_id),
+        judgings=read_all_judgings(store, run_id),
         subjects=subjects,
         tasks=tasks,
         planned_blocks=_planned_blocks(store, run, tasks.height),
+        stored_trials=store.row(_STORED, run=run_id)["trials"],
         trials=trials,
         partial_blocks=_partial_blocks(store, run, judging_id, trials, caveats),
         stats=stats,
@@ -210,7 +214,6 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         controls=store.frame("from controls where run_id = $run order by subject", run=run_id),
         spend=spend,
         run_spend=spend_by_purpose(store, run_id),
-        is_rejudging=judging_id != store.row(_FIRST_JUDGING, run=run_id)["judging_id"],
         panel_votes=of_judging(votes, "judge_model is not null and criterion not like 'r%'")
         if has_panel
         else pl.DataFrame(),
@@ -234,7 +237,6 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         caveats=caveats,
         agent_trials=read_agent_trials(store, run_id) if run["kind"] in AGENT_KINDS else AgentTrials([], []),
         home=store.home,
-        has_other_judgings=len(store.rows("select 1 from raw.judgings where run_id = $run", run=run_id)) > 1,
     )
 
 

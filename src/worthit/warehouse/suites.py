@@ -11,14 +11,17 @@ from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.store import Store
 
 # A definition can be large, so it is read only where it is needed.
+# An expected list or object is compared without its spaces, which differ between the two places that store one.
 _TASKS = """
     select judging_id, task_id, category, system,
+        case when changed is null then expected else changed_expected end as answer,
         case when prompt is not null or list_contains($agent_kinds, runs.kind) then brief_hash end as brief_hash,
         case when system is not null then definition::varchar end as definition,
         case when list_contains($agent_kinds, runs.kind) then md5(json_merge_patch(definition, '{"rubric": null}')) end
             as manifest_entry,
         md5(concat(
-            to_json([expected, rubric]), case when is_judged then coalesce(changed, definition) -> 'context' end
+            to_json([if(answer[1] in ('[', '{') and json_valid(answer), json(answer)::varchar, answer), rubric]),
+            case when is_judged then coalesce(changed, definition) -> 'context' end
         )) as rubric
     from raw.judgings
     inner join raw.runs using (run_id)
@@ -32,12 +35,9 @@ _TASKS = """
         group by all
     ) using (judging_id, task_id)
     left join (
-        select judging_id, changed ->> 'id' as task_id, changed
-        from (
-            select judging_id, unnest(changed_tasks::json[]) as changed
-            from raw.judgings
-            where judging_id in (select unnest($judgings))
-        )
+        select judging_id, task_id, expected as changed_expected, definition as changed
+        from changed_tasks
+        where judging_id in (select unnest($judgings))
     ) using (judging_id, task_id)
     where judging_id in (select unnest($judgings))
     order by position

@@ -62,9 +62,9 @@ _RIVALS = """
     order by against
 """
 _CHANGED = """
-    select task ->> 'id' as task_id, task -> 'expected' as expected, task -> 'context' as context
-    from (select unnest(changed_tasks::json[]) as task from raw.judgings where run_id = $run and judging_id = $judging)
-    where task_id in (select unnest($tasks))
+    select task_id, definition -> 'expected' as expected, definition -> 'context' as context
+    from changed_tasks
+    where run_id = $run and judging_id = $judging and task_id in (select unnest($tasks))
 """
 
 

@@ -104,6 +104,6 @@ def _warnings(sides: list[Side], runs: list[Facts]) -> Iterator[str]:
         yield "Both sides applied the same files and variables, so no difference is caused by the configuration."
     yield from task_warnings(sides)
     for side, facts in zip(sides, runs, strict=True):
-        if facts.judging["status"] != "complete":
-            yield f"{side.label} is {facts.judging['status']}, and only its complete repetitions count."
+        if not facts.ending.is_complete:
+            yield f"{side.label} is {facts.ending.status}, and only its complete repetitions count."
         yield from (f"{side.label}: {warning}" for warning in agent_warnings(facts))

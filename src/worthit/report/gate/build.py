@@ -63,7 +63,7 @@ def gaps(facts: Facts) -> Iterator[str]:
     run = f"Run {facts.run['run_id']}"
     if facts.monitor:
         if facts.monitor.unfinished:
-            state = shown_status(facts.judging["status"], facts.judging["stop_reason"])
+            state = shown_status(facts.ending.status, facts.ending.stop_reason)
             yield f"{run} is {state}, and some of its own comparisons are not settled."
     elif facts.whole_blocks < facts.planned_blocks:
         yield f"{run} has only {facts.whole_blocks:,} complete blocks of {facts.planned_blocks:,}."

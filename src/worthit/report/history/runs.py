@@ -6,12 +6,14 @@ from datetime import datetime
 from worthit.report.batches import Batch, open_in_words, shown_status
 from worthit.report.document import Block, Paragraph, Table
 from worthit.report.history.outcome import GateOutcome, gate_outcome
+from worthit.report.judgings import Judging
 from worthit.report.result import Listing
 from worthit.report.spend import RunSpend, later_parts, parts_in_words, run_spend
 from worthit.spec import figures
 from worthit.spec.part import Part
 from worthit.warehouse.batch_facts import open_batch_rows
 from worthit.warehouse.history import run_summaries, spend_by_purpose
+from worthit.warehouse.judgings import unfinished_rejudgings
 from worthit.warehouse.outcomes import run_outcomes
 from worthit.warehouse.store import Store
 
@@ -21,6 +23,7 @@ class RunSummary(Part):
     name: str
     kind: str
     status: str
+    """It is complete only if its default judging is too."""
     is_being_rejudged: bool
     stop_reason: str | None
     started_at: datetime
@@ -40,6 +43,7 @@ class RunSummary(Part):
     gate: GateOutcome | None
     open_batches: list[Batch]
     """Of all its judgings, oldest first."""
+    unfinished_rejudgings: list[Judging]
 
     @property
     def _state(self) -> str:
@@ -69,6 +73,7 @@ class Runs(Listing[RunSummary]):
             if (later := later_parts(run.run_spend))
         ]
         notes += [f"In {run.run_id}, {open_in_words(run.open_batches)}" for run in self if run.open_batches]
+        notes += [f"In {run.run_id}, {judging.standing}." for run in self for judging in run.unfinished_rejudgings]
         table = Table(["run", "started", "kind", "status", "cost", "name"], rows, prose=("kind", "status", "name"))
         return [table, Paragraph("\n".join(notes))] if notes else [table]
 
@@ -88,6 +93,9 @@ def read_runs(store: Store, name: str | None = None, tag: str | None = None, kin
     batches = defaultdict(list)
     for row in open_batch_rows(store):
         batches[row["run_id"]].append(Batch(**row))
+    rejudgings = defaultdict(list)
+    for row in unfinished_rejudgings(store):
+        rejudgings[row["run_id"]].append(Judging(**row))
     outcomes = run_outcomes(store, name)
     return Runs(
         RunSummary(
@@ -96,6 +104,7 @@ def read_runs(store: Store, name: str | None = None, tag: str | None = None, kin
             is_accepted=outcomes[row["run_id"]]["is_accepted"],
             gate=gate_outcome(outcomes[row["run_id"]]),
             open_batches=batches[row["run_id"]],
+            unfinished_rejudgings=rejudgings[row["run_id"]],
         )
         for row in run_summaries(store, name, tag, kind)
     )

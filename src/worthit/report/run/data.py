@@ -28,6 +28,8 @@ from worthit.stats.levels import Status, worst
 from worthit.stats.outcome import Method
 from worthit.stats.permutation import Direction
 
+State = Literal["running", "complete", "stopped", "crashed"]
+
 
 class Stat(Part):
     subject: str
@@ -213,8 +215,11 @@ class ReportData(Result):
     judging_id: str
     name: str
     kind: str
-    status: Literal["running", "complete", "stopped", "crashed"]
+    status: State
+    """The judging's, or once that is complete, the run's."""
     stop_reason: str | None
+    judging_status: State
+    """It is complete when the judging has dealt with every stored trial, even if the run lacks others."""
     started_at: datetime
     model: str | None
     judge_model: str | None
@@ -294,6 +299,15 @@ class ReportData(Result):
     def open_batches(self) -> list[Batch]:
         """Those of this judging that are still at the provider."""
         return [batch for batch in still_open(self.batches) if batch.judging_id == self.judging_id]
+
+    @property
+    def _own_stop_reason(self) -> str | None:
+        """What stopped this judging, and so the command that worked on it."""
+        return None if self.judging_status == "complete" else self.stop_reason
+
+    @property
+    def _is_unfinished_rejudging(self) -> bool:
+        return self.is_rejudging and self.judging_status != "complete"
 
     @property
     def _state(self) -> str:

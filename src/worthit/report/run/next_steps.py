@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from worthit.report.run.data import NextStep, ReportData
+from worthit.report.run.resuming import to_finish, to_go_on
 from worthit.spec import figures
 from worthit.spec.command_line import command_line
 from worthit.spec.model_settings import LOCAL_PREFIX
@@ -14,9 +15,6 @@ from worthit.warehouse.accepted import unfit_as_reference
 from worthit.warehouse.facts import Facts
 
 ACCEPTING = "If the change is intended, to make this run the reference"
-PROMOTING = "To make this judging the run's default"
-_ROOM = 1.5
-"""A suggested ceiling is this multiple of the expected cost, since the last blocks need room to start."""
 
 
 def next_steps(facts: Facts, report: ReportData) -> list[NextStep]:
@@ -32,14 +30,6 @@ def next_steps(facts: Facts, report: ReportData) -> list[NextStep]:
     return [NextStep(purpose=purpose, command=command) for purpose, command in steps]
 
 
-def resume_command(facts: Facts) -> str:
-    """With a higher ceiling, if the old one stopped the run."""
-    if facts.judging["stop_reason"] != "budget":
-        return facts.command("resume")
-    ceiling_usd = max(_expected_usd(facts), facts.judging["max_cost_usd"] or 0) * _ROOM
-    return facts.command("resume", "--max-cost", f"{figures.roughly(ceiling_usd):g}")
-
-
 def explainer_of(facts: Facts) -> str | None:
     """The default of `explain`: a model that the run itself called. A local one is too small to write causes."""
     called = {row["model"] for row in facts.subject_calls}
@@ -48,49 +38,34 @@ def explainer_of(facts: Facts) -> str | None:
     return next((model for model in models if model and not model.startswith(LOCAL_PREFIX)), None)
 
 
-def _expected_usd(facts: Facts) -> float:
-    """Of the whole run, if the rest goes like what is done, but at ordinary prices."""
-    spend = facts.spend.filter(pl.col("kind") != "imported")
-    if not facts.judging["is_default"]:  # The ceiling of a further judging covers only its own calls.
-        spend = spend.filter(kind="judge")
-    spent_usd = float(spend["cost_usd"].sum())
-    if facts.search:  # It stops when its answer is clear, and most of its subjects do few tasks.
-        return 2 * spent_usd
-    times = (facts.planned_blocks * facts.subjects.height) / max(facts.subjects.height, facts.trials.height)
-    if not facts.batches:
-        return spent_usd * times
-    saved_usd = float(spend["saved_usd"].sum())
-    done_usd = spent_usd + saved_usd
-    if facts.judging["is_default"]:  # Much of the spend may be on trials that wait for their next round.
-        paid = facts.trials.filter(pl.col("subject").is_in(facts.paid_subjects))
-        done_usd = float(paid["cost_usd"].sum()) + facts.shared_usd
-    return max(spent_usd, done_usd * times - saved_usd)
-
-
 def _finishing(facts: Facts) -> Iterator[tuple[str, str]]:
-    status, reason = facts.judging["status"], facts.judging["stop_reason"]
+    status, reason = facts.ending.status, facts.ending.stop_reason
+    finishing = to_finish(facts)
     if status == "running":
         yield "To see newer figures", facts.command("report")
         if facts.has_open_batches:
             yield "To cancel the batches, stop the running command and then run", facts.command("resume", "--cancel")
             yield "To collect them, if that command is stopped", facts.command("resume")
     elif facts.is_waiting:
-        yield "To collect what is ready, and go on", resume_command(facts)
-        yield "To cancel the batches, and keep what is finished", facts.command("resume", "--cancel")
-    elif reason == "judge":
+        yield "To collect what is ready, and go on", finishing.command
+        if facts.judging["stop_reason"] == "waiting" or facts.has_open_batches:
+            yield "To cancel the batches, and keep what is finished", facts.command("resume", "--cancel")
+    elif facts.judging["stop_reason"] == "judge":
         yield "To read the judge's replies", facts.command("show")
+    elif reason == "judge" and not facts.judging["is_default"]:
+        return  # Until this one is promoted, the run would go on with the judge that failed.
     elif reason == "budget":
-        cost = f", for {figures.about_usd(usd)} in all" if (usd := _expected_usd(facts)) and not facts.monitor else ""
+        cost = f", for {figures.about_usd(usd)} in all" if (usd := finishing.expected_usd) and not facts.monitor else ""
         cost += " (less with batches)" if cost and facts.batches else ""
-        yield f"To raise the ceiling and finish{cost}", resume_command(facts)
+        yield f"To raise the ceiling and finish{cost}", finishing.command
     elif facts.judging["kind"] == "import":
         return
     elif status != "complete":
-        yield "To finish the run", resume_command(facts)
+        yield f"To finish {'this judging' if finishing.is_only_judging else 'the run'}", finishing.command
     elif facts.can_judge_again:
-        yield "To try the trials without a score again", resume_command(facts)
+        yield "To try the trials without a score again", to_go_on(facts).command
     elif facts.judging["is_default"] and _has_trials_left(facts):
-        yield "To run the remaining trials", resume_command(facts)
+        yield "To run the remaining trials", to_go_on(facts).command
 
 
 def _has_trials_left(facts: Facts) -> bool:
@@ -121,11 +96,11 @@ def _promoting(facts: Facts) -> Iterator[tuple[str, str]]:
     if facts.judging["status"] == "complete" and not facts.judging["is_default"]:
         effect = ", so that `resume` runs more tasks" * _is_reopened(facts)
         command = command_line("promote", facts.judging["judging_id"], home=facts.home)
-        yield PROMOTING + effect, command
+        yield f"To make this judging the run's default{effect}", command
 
 
 def _settling(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
-    if facts.has_sides or facts.judging["status"] != "complete" or len(facts.overall) < 2:
+    if facts.has_sides or not facts.ending.is_complete or len(facts.overall) < 2:
         return
     if _is_overruled(report):
         return  # More data from the same judge would not help.

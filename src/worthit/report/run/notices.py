@@ -6,7 +6,7 @@ import polars as pl
 
 from worthit.report.batches import Batch, open_in_words, still_open
 from worthit.report.run.log_notices import log_notices
-from worthit.report.run.next_steps import resume_command
+from worthit.report.run.resuming import to_finish, to_go_on, to_run_trials
 from worthit.spec import figures
 from worthit.spec.command_line import command_line
 from worthit.spec.figures import counted
@@ -39,21 +39,26 @@ def notices_in_checklist(facts: Facts) -> list[str]:
 
 
 def _ending(facts: Facts) -> Iterator[str]:
-    judging = facts.judging
-    if judging["stop_reason"] == "waiting":  # That is no problem, unless the provider has yet to take a batch.
-        yield from [] if facts.has_open_batches else [judging["stop_message"]]
+    judging, ending = facts.judging, facts.ending
+    if ending.stop_reason == "waiting":  # That is no problem, unless the provider has yet to take a batch.
+        yield from [] if facts.has_open_batches or judging["status"] == "complete" else [judging["stop_message"]]
         return
-    resume = f"To continue, run `{resume_command(facts)}`."
+    resume = f"To continue, run `{to_finish(facts).command}`."
     if judging["stop_reason"] == "judge":
         resume = (
             f"`{facts.command('show')}` prints its replies. To continue with another judge, use the command `rejudge`"
             " with --judge-model and --promote, and then resume the run."
         )
-    if judging["status"] == "stopped":
-        yield f"Stopped early. {judging['stop_message']} {resume}"
-    elif judging["status"] == "crashed":
-        yield f"Its process died before it finished. {resume}"
-    elif judging["status"] == "running":
+    elif ending.stop_reason == "judge" and not judging["is_default"]:
+        resume = "To continue with this judging's judge, promote it, and then resume the run."
+    is_own = facts.is_rejudging and judging["status"] != "complete"
+    if ending.status == "stopped":
+        stopped = f"Judging {judging['judging_id']} stopped" if is_own else "Stopped"
+        yield f"{stopped} early. {ending.stop_message} {resume}"
+    elif ending.status == "crashed":
+        process = f"The process of judging {judging['judging_id']}" if is_own else "Its process"
+        yield f"{process} died before it finished. {resume}"
+    elif ending.status == "running":
         yield "It is still running, so these figures will change."
     elif judging["budget_exceeded"]:
         ceiling = figures.usd(judging["max_cost_usd"])
@@ -75,7 +80,7 @@ def _rejections(facts: Facts) -> Iterator[str]:
     causes = " ".join(f"On {first_few(row['tasks'], _TASKS_SHOWN)}, {row['error']}" for row in rejected[:_CAUSES_SHOWN])
     yield (
         f"{counted(sum(row['trials'] for row in rejected), 'trial')} of {counted(len(tasks), 'task')} did not finish."
-        f" {effect}, and `{resume_command(facts)}` tries them again. {causes}"
+        f" {effect}, and `{to_run_trials(facts).command}` tries them again. {causes}"
     )
 
 
@@ -88,7 +93,7 @@ def _own_judges(facts: Facts) -> Iterator[str]:
 def _judging(facts: Facts) -> Iterator[str]:
     if unscored := facts.trials["score"].null_count():
         error, tasks = facts.caveats.unscored_error, first_few(facts.caveats.unscored_tasks, _TASKS_SHOWN)
-        retry = f" `{resume_command(facts)}` judges them again." * facts.can_judge_again
+        retry = f" `{to_go_on(facts).command}` judges them again." * facts.can_judge_again
         yield f"{counted(unscored, 'trial')} unscored (NULL), on {tasks}. {error or ''}{retry}"
     if not facts.panel_votes.is_empty():
         voters = facts.panel_votes.group_by("trial_id").agg(pl.col("judge_model").n_unique())["judge_model"]

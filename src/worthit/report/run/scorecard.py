@@ -106,8 +106,9 @@ def method_notes(report: ReportData) -> Iterator[str]:
 
 
 def title(report: ReportData, *facts: str | None) -> list[Block]:
+    judging = f"judging {report.judging_id} " if report._is_unfinished_rejudging else ""
     return [
-        Heading(f"{report.name} (run {report.run_id}, {report._state})"),
+        Heading(f"{report.name} (run {report.run_id}, {judging}{report._state})"),
         Paragraph(" · ".join(filter(None, facts))),
     ]
 

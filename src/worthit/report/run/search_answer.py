@@ -124,7 +124,7 @@ def _why_none_was_tested(search: Search) -> str:
 
 
 def _how_near(ranked: Ranked, search: Search, nearest: ConsideredSetup) -> str:
-    yet = " yet" * (ranked.facts.judging["status"] != "complete")
+    yet = " yet" * (not ranked.facts.ending.is_complete)
     scored = f"{'is estimated at' if nearest.is_estimated else 'scored'} {figures.signed(nearest.paired_delta)}"
     tasks = "fresh tasks" if nearest.outcome == "not-confirmed" else "tasks of the search"
     ratio = nearest.cost_ratio
@@ -156,7 +156,7 @@ def _flaw(ranked: Ranked, search: Search, nearest: ConsideredSetup) -> str | Non
 
 def _to_settle(ranked: Ranked, nearest: ConsideredSetup, more_tasks: int | None, more_usd: float | None) -> str:
     if not more_tasks or more_usd is None:
-        is_whole = ranked.facts.judging["status"] == "complete"
+        is_whole = ranked.facts.ending.is_complete
         return "A million more tasks would not settle it." if is_whole else "Its test has not ended."
     more = counted(int(figures.roughly(more_tasks)), "more task")
     money = figures.about_usd(more_usd).removeprefix("about ")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from worthit.report.batches import state_in_words
 from worthit.report.document import Block, Bullets, Heading, Paragraph, Table
 from worthit.report.paired import PairedTest
 from worthit.report.render.terminal import SCREEN_HEIGHT, SCREEN_WIDTH, to_text
@@ -144,8 +145,9 @@ def _legend(report: ReportData) -> Iterator[str]:
 
 
 def _state_and_spend(report: ReportData) -> str:
-    state = "has crashed" if report.status == "crashed" else f"is {report._state}"
-    return f"Run {report.run_id} {state}. {spend_in_words(report)} --full prints the full report."
+    what = f"Judging {report.judging_id} of run" if report._is_unfinished_rejudging else "Run"
+    state = state_in_words(report._state)
+    return f"{what} {report.run_id} {state}. {spend_in_words(report)} --full prints the full report."
 
 
 def _problems(report: ReportData) -> list[str]:

@@ -30,6 +30,6 @@ def history(visit: Visit, name: str = "", category: str = OVERALL, page: int = 1
 
 
 @router.get("/diff")
-def diff(visit: Visit, a: str, b: str) -> Response:
-    found = browsing.stored_diff(a, b, visit.home)
+def diff(visit: Visit, a: str, b: str, judging_a: str | None = None, judging_b: str | None = None) -> Response:
+    found = browsing.stored_diff((a, judging_a), (b, judging_b), visit.home)
     return visit.page("diff", diff=found, chart=charts.changes(found))

@@ -22,7 +22,7 @@ def runs(visit: Visit, name: str = "", tag: str = "", kind: str = "", page: int 
 @router.get("/runs/{run}")
 def one_run(visit: Visit, run: str, judging: str | None = None, volume: str = "", by: str = "") -> Response:
     overview = browsing.run_overview(run, judging, visit.home, _tasks(volume), [by] if by else [])
-    return visit.page("run", **run_values(overview), judging=judging, by=by, arena=visit.arenas.running)
+    return visit.page("run", **run_values(overview), by=by, arena=visit.arenas.running)
 
 
 @router.get("/runs/{run}/progress")

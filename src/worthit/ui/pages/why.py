@@ -25,7 +25,7 @@ def tasks(
     page: int = 1,
 ) -> Response:
     place, gaps = browsing.cell_tasks(run, judging, subject, category, visit.home, narrowed)
-    chosen = {"subject": subject, "category": category, "judging": judging}
+    chosen = {"subject": subject, "category": category, "judging": place.judging.judging_id}
     return visit.page("tasks", place=place, gaps=gaps, shown=Slice.of(gaps, page), narrowed=vars(narrowed), **chosen)
 
 
@@ -47,7 +47,7 @@ def one_task(
         repetitions=repetitions,
         repetition=repetition,
         subject=subject,
-        judging=judging,
+        judging=place.judging.judging_id,
     )
 
 
@@ -57,4 +57,4 @@ def one_trial(visit: Visit, run: str, task: str, subject: str, repetition: int, 
     trial = next((trial for trial in trials if trial.repetition == repetition), None)
     if not trial:
         raise InputError(f'{subject} has no repetition {repetition} of "{task}".')
-    return visit.page("trial", place=place, trial=trial, judging=judging)
+    return visit.page("trial", place=place, trial=trial, judging=place.judging.judging_id)
