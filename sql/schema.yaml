@@ -21,7 +21,7 @@ shared columns:
   stop_reason: Why it stopped early (budget, provider, judge, waiting for batches, interrupt, storage or error). Otherwise NULL.
   max_cost_usd: The ceiling that it last ran under.
   is_cost_partial: Whether some cost is unknown, so that cost_usd is only a lower bound.
-  limiter: "What cut the trial short: cut_off, filtered, empty, timeout, calls, budget or turns, or rejected if a provider kept rejecting it. Otherwise NULL."
+  limiter: "What cut the trial short: cut_off (at the token limit), too_large (the output of a command or a service), filtered, empty, timeout, calls, budget or turns, or rejected if a provider kept rejecting it. Otherwise NULL."
   score: From 0 to 1. A failed trial has 0. NULL when the judge gave no valid verdict.
   mean: The mean of the scored trials.
   stddev: The sample standard deviation of the scored trials.

@@ -15,6 +15,7 @@ from worthit.spec import figures
 from worthit.spec.digest import digest
 from worthit.spec.json_in_text import find_json
 from worthit.spec.pairs import PAIR_KINDS
+from worthit.spec.shortening import shortened
 
 MOST_CAUSES = 5
 _PROMPT_CHARACTERS, _OUTPUT_CHARACTERS, _NOTE_CHARACTERS = 800, 1600, 200
@@ -56,13 +57,13 @@ def prompt_for(outcome: Outcome, examples: Sequence[Example]) -> str:
 
 def _case(example: Example) -> str:
     first = example.trials[0]
-    lines = [f"Task: {_shortened(first.prompt or first.task_id, _PROMPT_CHARACTERS)}"]
+    lines = [f"Task: {shortened(first.prompt or first.task_id, _PROMPT_CHARACTERS)}"]
     heading = first.expected_heading if any(it.is_agreement for it in first.criteria) else "Right answer"
     lines += [f"{heading}: {figures.excerpt(first.expected, _NOTE_CHARACTERS)}"] * bool(first.expected)
     for trial in example.trials:
         side = "candidate" if trial.subject == example.gap.subject else "baseline"
         lines.append(f"The {side}'s output, scored {figures.score(trial.score)}:")
-        lines.append(_shortened(trial.output or "", _OUTPUT_CHARACTERS))
+        lines.append(shortened(trial.output or "", _OUTPUT_CHARACTERS))
         lines += [f"Note on the {side}: {figures.excerpt(note, _NOTE_CHARACTERS)}" for note in _notes(trial)]
     return "\n".join(lines)
 
@@ -76,11 +77,6 @@ def _notes(trial: Trial) -> list[str]:
         said = [vote for vote in order.votes if vote.judge_model and vote.reason]
         reasons += [f"a {vote.answer} in a pair, as answer {order.shown_as}. {vote.reason}" for vote in said[:1]]
     return [*filter(None, [trial.error]), *reasons][:_NOTES_SHOWN]
-
-
-def _shortened(text: str, length: int) -> str:
-    """Keeps the end too, where the answer usually is."""
-    return text if len(text) <= length else f"{text[: length // 2]} […] {text[-length // 2 :]}"
 
 
 def read_causes(reply: str, outcome: Outcome, examples: Sequence[Example]) -> Reading:

@@ -24,6 +24,7 @@ CEILING_SCORE, FLOOR_SCORE = 0.95, 0.05
 
 _LIMITER_WORDS = {
     "cut_off": "cut off at the token limit",
+    "too_large": "past the size limit for an output",
     "filtered": "filtered",
     "empty": "empty",
     "timeout": "past the time limit",
@@ -33,6 +34,7 @@ _LIMITER_WORDS = {
 }
 _LIMITER_REMEDIES = {
     "cut_off": "Raise `max_tokens` in the model's `params`.",
+    "too_large": "Have the agent give only its answer. A command can print its log to stderr.",
     "timeout": "Raise the time limit.",
     "calls": "Raise `max_calls`.",
     "budget": "Raise --budget.",

@@ -5,6 +5,7 @@ from typing import Any
 
 from worthit.models.reply import tool_arguments
 from worthit.spec.secrets import Secrets
+from worthit.spec.shortening import shortened
 from worthit.warehouse.details import ToolUse
 from worthit.warehouse.records import CallRecord, to_json
 
@@ -56,5 +57,4 @@ class ToolLog:
 
     def _clipped(self, result: Any) -> str:
         """Masked first, or half a key would stay."""
-        text = self._secrets.mask(result if isinstance(result, str) else to_json(result))
-        return text[:RESULT_CHARACTERS] + "…" * (len(text) > RESULT_CHARACTERS)
+        return shortened(self._secrets.mask(result if isinstance(result, str) else to_json(result)), RESULT_CHARACTERS)

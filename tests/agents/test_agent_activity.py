@@ -95,7 +95,7 @@ def test_a_long_stream_that_is_cut_off_keeps_every_call_and_no_login(cli, reposi
     *finished, unfinished = trial["toolUses"]
     assert trial["limiter"] == "timeout" and "result" not in unfinished
     assert [use["arguments"]["command"] for use in finished] == [f"step {n} [masked]" for n in range(200)]
-    assert finished[100]["result"].startswith("[masked] 100x") and len(finished[100]["result"]) == 2001
+    assert finished[100]["result"].startswith("[masked] 100x") and len(finished[100]["result"]) == 2000
     assert len(trial["details"]["events"]) == STREAM_CHARACTERS and login not in json.dumps(trial)
     assert 'Bash({"command": "step 100 [masked]"})' in cli("show").words
     with serving(home) as web:

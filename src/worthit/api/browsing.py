@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from worthit.api.history import reading
 from worthit.flows.stored_report import open_concluded, read_report
@@ -28,7 +28,8 @@ from worthit.warehouse.history import read_run, run_filters, run_names
 from worthit.warehouse.lookup import find_judging, find_run, require_known
 from worthit.warehouse.read_facts import read_facts, read_setup
 from worthit.warehouse.store import Store, open_history
-from worthit.warehouse.subjects import primary_baseline
+from worthit.warehouse.subjects import primary_baseline, subject_names
+from worthit.warehouse.trials import trial_index
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,16 @@ def cell_tasks(
             kept = set(facts.task_ids)
         gaps = [gap for gap in gaps if gap.task_id in kept]
         return _place(store, run_id, judging_id), sorted(gaps, key=lambda gap: -abs(gap.delta or 0))
+
+
+def all_trials(
+    run: str, judging: str | None, subject: str | None, bucket: str, home: Home
+) -> tuple[Place, list[dict[str, Any]]]:
+    """Also those that no cell of a scorecard stands for."""
+    with reading(home) as store:
+        ids = _ids(store, run, judging)
+        require_known("subject", [subject], subject_names(store, ids[0]))
+        return _place(store, *ids), trial_index(store, *ids, subject, None if bucket == OVERALL else bucket)
 
 
 def task_trials(run: str, judging: str | None, task: str, subject: str | None, home: Home) -> tuple[Place, Trials]:

@@ -24,6 +24,8 @@ from worthit.report.trials.trial import Call
 from worthit.spec import figures
 from worthit.spec.command_line import command_line
 from worthit.spec.figures import counted
+from worthit.spec.image import Image
+from worthit.spec.shortening import shortened
 from worthit.spec.task import OVERALL
 
 STATIC = Path(__file__).with_name("static")
@@ -69,6 +71,7 @@ def environment() -> jinja2.Environment:
     formats = ("score", "signed", "percent", "multiple", "usd", "duration", "moment", "excerpt")
     found.filters |= {name: getattr(figures, name) for name in formats}
     found.filters |= {"counted": counted, "number": _number, "prose": _prose, "readable": _readable}
+    found.filters["shortened"] = shortened
     found.globals |= {
         "url": url,
         "interval": figures.interval,
@@ -97,7 +100,7 @@ def timeline(calls: Sequence[Call]) -> list[tuple[Call, tuple[float, float]]]:
     return [(call, (start / whole, end / whole)) for call, start, end in spans]
 
 
-def messages(request: Any) -> Iterator[tuple[str, Any]]:
+def messages(request: Any, images: Sequence[Image]) -> Iterator[tuple[str, Any]]:
     """A request as labelled pieces: each message of a conversation, and then whatever else was sent."""
     parts = dict(request) if isinstance(request, dict) else {"messages": request}
     conversation = parts.pop("messages", None)
@@ -105,9 +108,27 @@ def messages(request: Any) -> Iterator[tuple[str, Any]]:
         conversation, parts = [], request
     for message in conversation:
         is_plain = message.keys() == {"role", "content"}
-        yield f"Sent as {message.get('role')}", message["content"] if is_plain else message
+        yield f"Sent as {message.get('role')}", _content(message["content"], images) if is_plain else message
     if parts:
         yield "Sent with" if conversation else "Sent", parts
+
+
+def _content(content: Any, images: Sequence[Image]) -> Any:
+    """A message in several parts, as one text."""
+    if not isinstance(content, list):
+        return content
+    return "\n\n".join(_part(part, images) for part in content)
+
+
+def _part(part: Any, images: Sequence[Image]) -> str:
+    """The page shows the task's images above, so here they are only named."""
+    kind = part.get("type") if isinstance(part, dict) else None
+    if kind in ("text", "input_text"):
+        return _readable(part.get("text", ""))
+    if kind in ("image_url", "image", "input_image"):
+        path = next((image.path for image in images if str(image.sha256) in str(part)), None)
+        return f"[The image {path}]" if path else "[An image]"
+    return _readable(part)
 
 
 def _printable(value: Any) -> Any:

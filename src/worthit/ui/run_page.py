@@ -9,7 +9,7 @@ from markupsafe import Markup
 from worthit.api.browsing import overview_with_examples
 from worthit.report.agents.parts import LEGEND
 from worthit.report.agents.run import AgentReport
-from worthit.report.agents.standing import cost_per_trial
+from worthit.report.agents.standing import cost_per_trial, share
 from worthit.report.agents.study import StudyReport
 from worthit.report.batches import still_open
 from worthit.report.run.fields import field_sections, invention_note
@@ -55,6 +55,7 @@ def run_values(overview: Overview) -> dict[str, Any]:
         "is_crowded": charts.is_crowded(report),
         "spend_in_words": spend_in_words(report),
         "cost_per_trial": cost_per_trial,
+        "share": share,
         "shown_cost": shown_cost,
         "stats": stats_of(report),
         "rankings": {(row.subject, bucket): row for bucket, rows in report.rankings.items() for row in rows},

@@ -21,7 +21,7 @@ class ToolUse:
     call_id: str | None = None
     """The call that asked for it, if an agent ran the tool itself."""
     result: str | None = None
-    """Its start. None if it was never seen."""
+    """Of a long one, the beginning and the end. None if it was never seen."""
 
     def given(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}

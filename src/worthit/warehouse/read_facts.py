@@ -22,6 +22,7 @@ from worthit.warehouse.setup import Setup
 from worthit.warehouse.store import Store
 from worthit.warehouse.suites import read_suites
 from worthit.warehouse.tasks import read_ranked_tasks
+from worthit.warehouse.trials import trials_by_task
 
 # DuckDB sums in parallel, so the last digits would differ from one reading to the next.
 _DECIMALS = 12
@@ -161,7 +162,6 @@ _ENDINGS = """
     from trials
     where run_id = $run and trial_id in (select unnest($trials))
 """
-_STORED = "select count(distinct trial_id) as trials from raw.attempts where run_id = $run"
 _GRADED = "select count(*) as trials from scores where run_id = $run and judging_id = $judging and not is_reused"
 
 
@@ -206,7 +206,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         subjects=subjects,
         tasks=tasks,
         planned_blocks=_planned_blocks(store, run, tasks.height),
-        stored_trials=store.row(_STORED, run=run_id)["trials"],
+        stored_trials=sum(trials_by_task(store, run_id).values()),
         trials=trials,
         partial_blocks=_partial_blocks(store, run, judging_id, trials, caveats),
         stats=stats,

@@ -19,6 +19,19 @@ _CHOSEN = """
     order by tasks.position, count_if(is_early) over (partition by task_id, repetition) desc, repetition,
         is_early desc, subjects.position
 """
+_INDEX = """
+    select task_id, category, subject, repetition, status, score,
+        score is not null and trial_id in (
+            select trial_id from ranked_trials where run_id = $run and judging_id = $judging
+        ) as is_counted,
+        task_id in (select task_id from set_apart_tasks where run_id = $run and judging_id = $judging) as is_set_apart
+    from trials
+    inner join tasks using (run_id, task_id)
+    inner join subjects using (run_id, subject)
+    left join (select trial_id, score from scores where run_id = $run and judging_id = $judging) using (trial_id)
+    where run_id = $run and coalesce(subject = $subject, true) and coalesce(category = $category, true)
+    order by is_counted, is_set_apart, tasks.position, repetition, subjects.position
+"""
 _TRIALS = """
     select trials.*, category, prompt, system, expected, score, scores.error as score_error,
         case when list_has_any(json_keys(definition), ['shuffle_choices', 'history', 'user', 'images'])
@@ -73,6 +86,19 @@ def matching_trials(
 ) -> pl.DataFrame:
     """Their ids, task by task. Within a task, those that scored less than `first_below` lead."""
     return store.frame(_CHOSEN, run=run_id, judging=judging_id, task=task, subject=subject, first_below=first_below)
+
+
+def trial_index(
+    store: Store, run_id: str, judging_id: str, subject: str | None, category: str | None
+) -> list[dict[str, Any]]:
+    """Every stored trial, without its texts. Those that count in no mean lead."""
+    return store.frame(_INDEX, run=run_id, judging=judging_id, subject=subject, category=category).to_dicts()
+
+
+def trials_by_task(store: Store, run_id: str) -> dict[str, int]:
+    """How many are stored, finished or not."""
+    query = "select task_id, count(distinct trial_id) from raw.attempts where run_id = $run group by task_id"
+    return dict(store.frame(query, run=run_id).iter_rows())
 
 
 def trial_rows(store: Store, run_id: str, judging_id: str, trial_ids: list[str]) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from worthit.processes import commands
 from worthit.runtime import event_loop
 from worthit.spec.agents.manifest import PROMPT, PYTHON
 from worthit.spec.errors import STOPPED, Incomplete
+from worthit.spec.shortening import shortened
 from worthit.spec.solver import Brief
 from worthit.stages.generate.meter import Meter
 from worthit.stages.generate.metering import Connection, agent_environment
@@ -44,7 +45,7 @@ class CommandSolver(AgentSolver):
         if ended.code is None:
             raise Incomplete(f'The command of "{name}" could not be started: {said}.')
         if ended.cut_by == "output":
-            raise Failed(f"Its output ran past the limit of {MAX_OUTPUT_BYTES // 10**6} MB.", "cut_off")
+            raise Failed(f"Its output ran past the limit of {MAX_OUTPUT_BYTES // 10**6} MB.", "too_large")
         if ended.code == OUTAGE_EXIT_CODE:
             raise Incomplete(f'The command of "{name}" exited with {OUTAGE_EXIT_CODE}, which signals an outage. {said}')
         if ended.code and self.context.stop.signal:
@@ -66,8 +67,8 @@ class CommandSolver(AgentSolver):
             return commands.run(command, home, env, math.inf, is_over.is_set, stdin, MAX_OUTPUT_BYTES)
 
     def _kept_stderr(self, ended: commands.Ended) -> str:
-        masked = self.context.secrets.mask_log(ended.stderr[-2 * _STDERR_CHARACTERS :])
-        return masked[-_STDERR_CHARACTERS:]
+        masked = self.context.secrets.mask_log(shortened(ended.stderr, 4 * _STDERR_CHARACTERS))
+        return shortened(masked, _STDERR_CHARACTERS)
 
 
 def _write_brief(brief: Brief, folder: Path) -> Path:

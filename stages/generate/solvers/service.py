@@ -62,7 +62,7 @@ class ServiceSolver:
             reply = await meter.complete(Request(self.lane, [], transport=call), "url")
             self._answered = self._answered or (brief, usual_usd)
             if call.is_too_large:
-                raise Failed(f"Its reply ran past the limit of {MAX_REPLY_BYTES // 10**6} MB.", "cut_off")
+                raise Failed(f"Its reply ran past the limit of {MAX_REPLY_BYTES // 10**6} MB.", "too_large")
             if call.unanswered is not None:
                 raise Failed(self._no_answer(call.unanswered))
             if self._spec.context and call.context is None:

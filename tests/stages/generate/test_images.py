@@ -36,11 +36,13 @@ def test_images_reach_subjects_and_judge_and_are_stored_once(cli, provider, home
     assert Path("run.jsonl").read_text().count(red) == 1
     assert f"![red.png](data:image/jpeg;base64,{red})" in cli("show", "--format", "markdown").out
     assert "\x1b[38;2;254;0;0" in to_text(worthit.list_trials()._document(), bold=True)
+    task = cli.value("select task_id from tasks where prompt = 'Which colour?'")
     with serving(home) as web:
-        assert (
-            f'<img src="data:image/jpeg;base64,{red}"'
-            in web.get("/runs/latest/task", task=cli.value("select min(task_id) from tasks")).response.text
-        )
+        assert f'<img src="data:image/jpeg;base64,{red}"' in web.get("/runs/latest/task", task=task).response.text
+        page = web.get("/runs/latest/trial", task=task, subject="single-generator", repetition=1)
+    asked, judged = page.texts("pre[@aria-label='Sent as user']")
+    assert asked == "[The image red.png] Which colour?"
+    assert judged.startswith("[The image red.png] ") and "image_url" not in page.text
 
 
 @pytest.mark.parametrize(

@@ -195,6 +195,9 @@ def test_how_a_command_ends(cli, run, code, status, words):
     run(code, exit_code=3 * (status == "incomplete"))
 
     assert words in cli.value(f"select error from trials where status = '{status}'")
+    if "MB" in words:
+        report = cli("report", "--full").words
+        assert "1 past the size limit for an output" in report and "token limit" not in report
 
 
 @pytest.mark.slow

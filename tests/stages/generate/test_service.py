@@ -75,6 +75,7 @@ def test_its_own_failures_score_0(cli, provider, benchmark, failure, words):
 
     assert (stat(report, "staging")["mean"], stat(report, "staging")["trials"], len(provider.requests)) == (0.6, 10, 10)
     assert words in cli.value("select distinct error from trials where status = 'failed'")
+    assert ("MB" in words) == ("4 past the size limit for an output" in str(report["checklist"]))
 
 
 @pytest.mark.slow

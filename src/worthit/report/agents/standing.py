@@ -101,7 +101,8 @@ def standing(
         winner, paired = win.winner, PairedTest(**test.row()) if test else None
         headline, chance = _why(win, sides, checklist), _chance(win, sides, test)
     else:
-        headline = f"{sides[0].label} passed {_share(sides[0])} trials."
+        [side] = sides
+        headline = f"{side.label} passed {share(side)} trials." if side.trials else f"{side.label} finished no trial."
         headline += "" if checklist.publishable else f" Don't rely on it: {checklist._failures()}."
     return Standing(
         revision=revision,
@@ -167,7 +168,7 @@ def _why(win: Win, sides: list[SideResult], checklist: Checklist) -> str:
         return f"No winner: both passed {rate} of their trials, and the durations of their repetitions overlap."
     winner = f"Winner: {win.winner} ({best.label})."
     if win.basis == "success":
-        return f"{winner} It passed {_share(best)} trials, against {_share(other)}."
+        return f"{winner} It passed {share(best)} trials, against {share(other)}."
     slowest, fastest = figures.duration(max(best.pass_durations_ms)), figures.duration(min(other.pass_durations_ms))
     return f"{winner} Success is tied, and its slowest repetition ({slowest}) beat the other's fastest ({fastest})."
 
@@ -194,8 +195,8 @@ def _chance(win: Win, sides: list[SideResult], test: Comparison | None) -> str |
     )
 
 
-def _share(result: SideResult | TaskResult) -> str:
-    return f"{result.verified:,} of {result.trials:,}"
+def share(result: SideResult | TaskResult) -> str:
+    return f"{result.verified:,} of {result.trials:,}" if result.trials else "none counted"
 
 
 def _paired_sentence(paired: PairedTest, left: SideResult, right: SideResult) -> str:
@@ -208,7 +209,7 @@ def _paired_sentence(paired: PairedTest, left: SideResult, right: SideResult) ->
 
 def _summary(sides: list[SideResult]) -> Table:
     rows = {
-        "success rate": [f"{figures.percent(side.success_rate)} ({_share(side)})" for side in sides],
+        "success rate": [f"{figures.percent(side.success_rate)} ({share(side)})" for side in sides],
         "duration of a repetition": [figures.duration(side.mean_pass_duration_ms) for side in sides],
         "tokens per trial": [_amount(side.tokens_per_trial, 0) for side in sides],
         "cost per trial": [cost_per_trial(side) for side in sides],
@@ -231,7 +232,8 @@ def _by_task(sides: list[SideResult]) -> Table:
 
 
 def _task_cell(task: TaskResult) -> str:
-    return ", ".join([_share(task), figures.duration(task.mean_duration_ms), *task.limiters])
+    duration = [figures.duration(task.mean_duration_ms)] if task.trials else []
+    return ", ".join([share(task), *duration, *task.limiters])
 
 
 def _columns(sides: list[SideResult]) -> list[str]:

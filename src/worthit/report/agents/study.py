@@ -5,7 +5,7 @@ from worthit.report.agents.parts import ConfigurationPart, configuration_parts, 
 from worthit.report.document import Block, Paragraph, Table
 from worthit.report.render.markdown import folded, to_markdown
 from worthit.report.run.report import Report
-from worthit.report.run.scorecard import scorecard
+from worthit.report.run.scorecard import scorecard, without_verdict
 from worthit.report.run.summary import summary as on_one_screen
 from worthit.spec import figures
 from worthit.spec.task import OVERALL
@@ -44,7 +44,7 @@ class StudyReport(Report):
             [
                 row.subject,
                 figures.percent(row.mean),
-                row.verdict or "baseline",
+                row.verdict or without_verdict(self, row),
                 f"{figures.signed(row.paired_delta)} ({figures.interval(row.ci_low, row.ci_high)})"
                 if row.verdict
                 else "",

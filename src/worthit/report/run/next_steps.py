@@ -124,6 +124,8 @@ def _reading(facts: Facts, report: ReportData) -> Iterator[tuple[str, str]]:
     if facts.has_sides:
         for task in facts.trials.filter(pl.col("score") < 1)["task_id"].head(1):
             yield "To see why a trial failed", facts.command("show", f"--task={task}")
+        if facts.stored_trials > facts.trials.height:
+            yield "To read every trial, with those that are not counted", facts.command("show")
         return
     if _is_overruled(report):
         yield "To see where the judge differs from people", facts.command("audit", "--agreement")

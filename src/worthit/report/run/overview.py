@@ -15,6 +15,7 @@ from worthit.warehouse.history import read_run, spend_by_purpose, trial_counts
 from worthit.warehouse.sequential import read_monitor
 from worthit.warehouse.store import Store
 from worthit.warehouse.tasks import sliceable_columns
+from worthit.warehouse.trials import trials_by_task
 
 _TITLES = PURPOSES | {
     "probes": "trying out controls or candidates",
@@ -63,6 +64,7 @@ class Overview:
     columns: list[str]
     """Those that the run can be sliced by."""
     judgings: list[Judging]
+    trials_by_task: dict[str, int]
     outlays: list[Outlay]
     explanations: list[Explanation]
     progress: list[RunProgress]
@@ -76,6 +78,7 @@ def read_overview(store: Store, report: Report) -> Overview:
         margin=read_run(store, run)["margin"],
         columns=sliceable_columns(store, run),
         judgings=judgings,
+        trials_by_task=trials_by_task(store, run),
         outlays=_outlays(store, run, judgings[0].judging_id),
         explanations=read_explanations(store, report),
         progress=read_progress(store, run),

@@ -178,7 +178,7 @@ def _ranking(report: ReportData) -> Iterator[Block]:
         yield Heading("Overall ranking")
         yield Table(["subject", "mean"], [[row.subject, figures.score(row.mean)] for row in ranked])
         return
-    rows = [[row.subject, figures.score(row.mean), *_against_baseline(row)] for row in ranked]
+    rows = [[row.subject, figures.score(row.mean), *_against_baseline(report, row)] for row in ranked]
     yield Heading(f"Overall ranking, against {report.primary_baseline}")
     yield Table(["subject", "mean", "delta", "credible", "verdict", "95% interval"], rows, prose=("verdict",))
     yield Paragraph(
@@ -209,7 +209,7 @@ def _sequential(report: ReportData, sequential: Sequential) -> Iterator[Block]:
         yield Table(["subject", "tasks", *columns], rows, prose=("verdict",))
     rows = [
         [row.subject, f"{row.tasks_used:,}", figures.score(row.mean)]
-        + (_test_cells(row) if row.verdict else ["", "baseline", ""])
+        + (_test_cells(row) if row.verdict else ["", without_verdict(report, row), ""])
         for row in report.rankings[OVERALL]
     ]
     yield Heading(f"Overall, against {report.primary_baseline}")
@@ -217,9 +217,14 @@ def _sequential(report: ReportData, sequential: Sequential) -> Iterator[Block]:
     yield Paragraph(f"The test is sequential, and its intervals allow for the number of comparisons. {LEVELLED_MEANS}")
 
 
-def _against_baseline(row: Ranking) -> list[str]:
+def without_verdict(report: ReportData, row: Ranking) -> str:
+    """What stands in its place. A subject also has none if it has no score."""
+    return "baseline" if row.subject == report.primary_baseline else figures.UNKNOWN
+
+
+def _against_baseline(report: ReportData, row: Ranking) -> list[str]:
     if not row.verdict:
-        return ["", "", "baseline", ""]
+        return ["", "", without_verdict(report, row), ""]
     credible = figures.UNKNOWN if row.is_credible_withheld else "yes" if row.credible else "no"
     return [figures.signed(row.paired_delta), credible, row.verdict_word, figures.interval(row.ci_low, row.ci_high)]
 

@@ -15,6 +15,7 @@ from worthit.report.trials.fields import fields_sentence, listed_criteria
 from worthit.report.trials.trial import Call, Pair, Side, Trial
 from worthit.spec import figures
 from worthit.spec.conversation import as_text
+from worthit.spec.shortening import shortened
 
 _Text = TypeVar("_Text", bound=Heading | Paragraph | Verbatim)
 
@@ -52,9 +53,9 @@ class Shortened(Printable):
     def _cut_text(self, block: _Text) -> _Text:
         if len(block.text) <= self.characters:
             return block
-        half = self.characters // 2
-        gap = f"[… {len(block.text) - 2 * half:,} of {len(block.text):,} characters left out. --full shows them.]"
-        return dataclasses.replace(block, text=f"{block.text[:half]}\n{gap}\n{block.text[-half:]}")
+        size = len(block.text)
+        gap = f"\n[… {size - self.characters:,} of {size:,} characters left out. --full shows them.]\n"
+        return dataclasses.replace(block, text=shortened(block.text, self.characters + len(gap), gap))
 
 
 def _task(trial: Trial) -> Iterator[Block]:

@@ -21,7 +21,7 @@ class Call(Part):
     response: str | None
     tool_calls: Any
     tool_uses: list[dict[str, Any]]
-    """For an agent, each tool that this reply asked for, with its `arguments` and the start of its `result`."""
+    """For an agent, each tool that this reply asked for, with its `arguments` and its shortened `result`."""
     error: str | None
     finish_reason: str | None
     input_tokens: int | None

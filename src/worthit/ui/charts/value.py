@@ -97,7 +97,7 @@ def log_ticks(left: float, right: float) -> list[float]:
 
 def _point(report: Report, row: Ranking, number: int, name: str, cost: float, score: float) -> dict[str, Any]:
     """Its bars are the paired intervals against the baseline, drawn around the point."""
-    is_baseline = row.subject in report.baseline_subjects
+    is_baseline = row.subject == report.primary_baseline
     is_control = any(test.control == row.subject for test in report.controls)
     is_chosen = report.decision.subject == row.subject
     if is_crowded(report):

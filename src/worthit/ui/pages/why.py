@@ -29,6 +29,15 @@ def tasks(
     return visit.page("tasks", place=place, gaps=gaps, shown=Slice.of(gaps, page), narrowed=vars(narrowed), **chosen)
 
 
+@router.get("/trials")
+def trials(
+    visit: Visit, run: str, subject: str = "", category: str = OVERALL, judging: str | None = None, page: int = 1
+) -> Response:
+    place, found = browsing.all_trials(run, judging, subject or None, category, visit.home)
+    chosen = {"subject": subject, "category": category, "judging": place.judging.judging_id}
+    return visit.page("trials", place=place, shown=Slice.of(found, page), **chosen)
+
+
 @router.get("/task")
 def one_task(
     visit: Visit, run: str, task: str, subject: str | None = None, repetition: int = 0, judging: str | None = None

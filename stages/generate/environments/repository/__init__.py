@@ -17,6 +17,7 @@ from worthit.spec.agents.command_words import paths_in_folder
 from worthit.spec.agents.task import RepositoryTask
 from worthit.spec.errors import STOPPED, Incomplete, InputError
 from worthit.spec.secrets import Secrets
+from worthit.spec.shortening import shortened
 from worthit.stages.generate.environments.repository import inheritance
 from worthit.stages.generate.environments.repository.confinement import VERIFY_ADVICE, BrokenSandbox
 from worthit.stages.generate.environments.repository.leaks import Checkout, Solutions
@@ -74,7 +75,7 @@ class RepositoryEnvironment:
 
     def kept(self, text: str, limit: int = KEPT_CHARACTERS) -> str:
         """The first cut bounds the work of masking, and the second drops any secret that the first cut in two."""
-        return _clipped(self._secrets.mask_log(_clipped(text, 16 * max(limit, KEPT_CHARACTERS))), limit)
+        return shortened(self._secrets.mask_log(shortened(text, 16 * max(limit, KEPT_CHARACTERS))), limit)
 
     def give_up(self, message: str) -> NoReturn:
         """For a fault of the set-up, which would hit the next trial too."""
@@ -161,11 +162,3 @@ class RepositoryEnvironment:
         """It is read from the user's disk for each trial, where a switch of branches can take it away."""
         if problem := verifier_problem(self._bench.suite, self.task.id):
             self.give_up(problem)
-
-
-def _clipped(text: str, limit: int) -> str:
-    """Mostly the end, where the errors are."""
-    if len(text) <= limit:
-        return text
-    gap, head = "\n[… the middle is left out …]\n", limit // 4
-    return text[:head] + gap + text[head + len(gap) - limit :]

@@ -9,6 +9,7 @@ from worthit.processes.commands import Ended
 from worthit.processes.git import GitError
 from worthit.spec.agents.manifest import MAX_BROKEN_TESTS, AgentTask, Command
 from worthit.spec.errors import STOPPED, Incomplete
+from worthit.spec.shortening import shortened
 from worthit.stages.generate.environments.repository.regressions import SuiteRun, broken
 from worthit.stages.generate.environments.repository.runner import RunnerResult, run_plainly, run_with_report
 from worthit.stages.generate.environments.repository.workspace import Workspace
@@ -42,7 +43,8 @@ class Verifier:
                 try:
                     self._check_suite(workspace, task, task.suite, details, kept)
                 except (SetupFailed, GitError) as error:
-                    raise Rejected(kept(f"a reference run of the suite failed. {error}")[:1000], _HINT) from None
+                    cause = kept(f"a reference run of the suite failed. {error}")
+                    raise Rejected(shortened(cause, 1000), _HINT) from None
         return result.ended
 
     def run_verify(self, workspace: Workspace, task: AgentTask, *, must_count: bool = False) -> RunnerResult:

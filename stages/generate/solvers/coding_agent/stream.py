@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from worthit.processes.commands import HEAD_BYTES, NOT_STARTED, TAIL_BYTES, Ended
+from worthit.spec.shortening import shortened
 from worthit.stages.generate.environments.repository.workspace import Workspace
 from worthit.stages.generate.solvers.coding_agent.json_output import Json, mapping, messages_in
 from worthit.warehouse.records import to_json
 
 _REDIRECTED = 'file=$1; shift; exec "$@" > "$file"'
 _SHELL_NAME = "worthit-stream"
-_RESULT_CHARACTERS = 64_000
+_RESULT_CHARACTERS = 128_000
 """More than is stored, since a result also shows which files were read."""
 
 
@@ -30,7 +31,7 @@ class StreamedCall:
     def end(self, content: Any, *, has_failed: bool) -> None:
         """`content` is a text, or a list of blocks."""
         blocks = content if isinstance(content, list) else [content]
-        self.result = "\n".join(map(_text_of, blocks))[:_RESULT_CHARACTERS]
+        self.result = shortened("\n".join(map(_text_of, blocks)), _RESULT_CHARACTERS)
         self.has_failed = has_failed
 
     @property
