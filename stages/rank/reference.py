@@ -27,6 +27,7 @@ from worthit.warehouse.setup import (
     Setup,
     differences,
     is_unchanged,
+    replacement,
     shared_tasks,
     without_controls,
 )
@@ -228,8 +229,8 @@ def _pairs(earlier: Facts, later: Facts, match: Mapping[str, str]) -> tuple[dict
             return names, f"there are no subjects to match as {old}={new}. {known}"
     removed = [name for name in before if name not in names.values()]
     added = [name for name in after if name not in names]
-    if len(removed) == len(added) == 1:
-        names[added[0]] = removed[0]
+    if replaced := replacement(removed, added):
+        names |= replaced
     elif removed and added:
         gone, new = figures.listed(removed), figures.listed(added)
         example = f'--match "{removed[0]}={added[0]}", or `match` under `gate`'

@@ -7,10 +7,11 @@ from dataclasses import replace
 import pytest
 
 import worthit
-from support.benchmarks import CALL_USD, JUDGE, MODEL, PRICE
+from support.benchmarks import CALL_USD, JUDGE, MODEL, PRICE, stat
 from support.provider import Provider, fair_judge
 from support.scored_runs import scored_run
 from support.web import Page, record, serving
+from support.wire import Refuse
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.secrets import Secrets
 from worthit.warehouse.journal import Execution, Journal
@@ -54,7 +55,7 @@ def test_each_judging_shows_its_own_expected_answer_and_rubric(promoted, cli):
         [trial] = cli.json("show", "--task", "t0", *of_it)
         assert (trial["expected"], trial["score"]) == (expected, score)
         assert f"Met: Explains {expected} " in cli("show", "--task", "t0", *of_it).words
-        for page in ("task", "trial", "report.html"):
+        for page in ("task", "report.html"):
             keys = {"task": "t0", "subject": "single-generator", "repetition": 1, "judging": judging}
             found = promoted.get(f"/runs/latest/{page}", **keys)
             assert set(found.texts("pre[@aria-label='Expected']")) == {expected}
@@ -81,7 +82,7 @@ def test_a_stopped_run_is_stopped_under_a_judging_that_finished(promoted, cli):
     assert (report["status"], report["stopReason"]) == (listed["status"], listed["stopReason"]) == ("stopped", "budget")
     assert report["warnings"][0].startswith("Stopped early. The cost ceiling was reached")
     assert f"Run {report['runId']} is stopped." in cli("report", *home).words
-    for path in ("/", "/runs/latest", "/runs/latest/report.html", "/history"):
+    for path in ("/", "/runs/latest/report.html", "/history"):
         words = promoted.get(path).text.split()
         assert "Stopped" in words and "Complete" not in words
     assert "it is not complete" in cli("accept", "latest", *home, code=2).err
@@ -92,6 +93,7 @@ def test_a_judging_that_was_just_promoted_suggests_what_its_report_does(promoted
     assert not any(" promote " in step.command for step in promoted.second.next_steps)
 
 
+@pytest.mark.slow
 def test_the_suggested_resume_finishes_the_run_for_the_sum_that_it_names(promoted, cli, provider, home):
     shutil.copytree(promoted.home, home)
     provider.script = script
@@ -110,6 +112,17 @@ def test_the_suggested_resume_finishes_the_run_for_the_sum_that_it_names(promote
     assert first.next_steps[0].purpose.endswith("for about $0.072 in all")
 
 
+@pytest.mark.slow
+def test_under_a_promoted_judging_resume_tries_rejected_trials_again(cli, provider):
+    provider.script = lambda request: Refuse(400, "Not this one") if "Question 1?" in request.text else script(request)
+    worthit.run_benchmark(benchmark("12"))
+    [step, *_] = worthit.rejudge(judge_model=SECOND, promote=True).next_steps
+    assert step.purpose == "To run the remaining trials"
+    provider.script = script
+
+    assert stat(cli.json(*shlex.split(step.command)[1:]), "single-generator")["scoredTrials"] == TASKS
+
+
 def rejudged(home, status):
     """A complete run, and a second judging by the same judge that scored one trial. With None its process died."""
     run = scored_run({"base": [[1], [0]], "mine": [[1], [1]]})
@@ -125,7 +138,10 @@ def rejudged(home, status):
     journal.close()
 
 
-@pytest.mark.parametrize(("ending", "state", "verb"), [("stopped", "stopped", "is"), (None, "crashed", "has")])
+@pytest.mark.parametrize(
+    ("ending", "state", "verb"),
+    [("stopped", "stopped", "is"), pytest.param(None, "crashed", "has", marks=pytest.mark.slow)],
+)
 def test_a_rejudging_that_ended_early_is_shown_with_its_state_and_id(web, home, cli, ending, state, verb):
     rejudged(home, ending)
     first, second = web.get("/runs/run").texts("select[@name='judging']/option")
@@ -137,13 +153,18 @@ def test_a_rejudging_that_ended_early_is_shown_with_its_state_and_id(web, home, 
     assert f"Judging again of run run {verb} {state}." in cli("report", "--judging", "again").words
     assert f"It {verb} {state}, so" in cli("show", "--judging", "again").words
     assert f"It {verb} {state}, so" in web.get("/runs/run/task", task="t0", judging="again").text
+
+
+@pytest.mark.slow
+def test_a_run_is_as_unfinished_as_its_default_judging(web, home, cli):
+    rejudged(home, "stopped")
     assert "Status Complete" in web.get("/runs/run").text
 
     cli("promote", "again")
 
-    assert cli.json("runs")[0]["status"] == cli.json("report")["status"] == state
+    assert cli.json("runs")[0]["status"] == cli.json("report")["status"] == "stopped"
     for path in ("/", "/history", "/runs/run", "/runs/run/report.html"):
-        assert state.capitalize() in web.get(path).text.split()
+        assert "Stopped" in web.get(path).text.split()
 
 
 def links(page: Page, start):

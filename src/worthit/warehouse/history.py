@@ -87,7 +87,7 @@ _SERIES = f"""
     inner join (select judging_id, changed_tasks from raw.judgings) using (judging_id)
     left join (
         select run_id, any_value(subject) filter (where is_primary_baseline) as baseline,
-            list(struct_pack(subject, model, options, definition) order by position) as subjects
+            list(struct_pack(subject, kind, model, options, definition) order by position) as subjects
         from subjects
         group by run_id
     ) as of_subjects on runs.run_id = of_subjects.run_id

@@ -52,6 +52,7 @@ class Outline:
     models: dict[str, Row]
     """The settings of those that it calls."""
     suite: Suite
+    controls: set[str]
 
     @classmethod
     def of(cls, run: Row, judging: Row, subjects: list[Row], suite: Suite, **more: Any) -> Self:
@@ -63,7 +64,10 @@ class Outline:
         settings["system", "the benchmark: "] = suite.system
         used = [*(model for row in subjects for model in models_of(row)), *judging["judge_models"]]
         models = {model: _model_settings(stored.get("models", {}).get(model, {})) for model in used}
-        return cls(settings, {row["subject"]: _subject_settings(row, run) for row in subjects}, models, suite, **more)
+        own = {row["subject"]: _subject_settings(row, run) for row in subjects}
+        return cls(
+            settings, own, models, suite, {row["subject"] for row in subjects if row["kind"] == "control"}, **more
+        )
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,11 @@ class Setup(Outline):
 def shared_tasks(a: Briefs, b: Briefs) -> list[str]:
     """A task whose own prompt has changed is another task, whatever its id. The top-level `system` is no part of it."""
     return [task for task, brief in a.items() if task in b and is_same_brief(brief, b[task])]
+
+
+def replacement(removed: list[str], added: list[str]) -> dict[str, str]:
+    """If exactly one subject gave way to one other, the old name by the new."""
+    return {added[0]: removed[0]} if len(removed) == len(added) == 1 else {}
 
 
 def differences(
@@ -129,8 +138,7 @@ def models_of(subject: Row) -> list[str]:
 
 def without_controls(setup: Setup) -> Setup:
     """Each run sizes its own from what it measured, and a run with `--against` has none."""
-    kinds = setup.facts.kinds
-    return replace(setup, subjects={name: own for name, own in setup.subjects.items() if kinds[name] != "control"})
+    return replace(setup, subjects={name: own for name, own in setup.subjects.items() if name not in setup.controls})
 
 
 def _subject_settings(subject: Row, run: Row) -> Row:
@@ -165,7 +173,14 @@ def _changed(whose: str, before: Row, after: Row) -> Iterator[Difference]:
         if what in PROMPTS:
             yield what, "\n".join([whose + in_one_line(_shown(old), _shown(new)), *line_diff(old or "", new or "")])
         elif old != new:
+            if what == "options":
+                old, new = _unlike(old, new), _unlike(new, old)
             yield what, whose + in_one_line(_shown(old), _shown(new))
+
+
+def _unlike(options: Row, others: Row) -> Row:
+    """A coding agent has many options, among which the changed ones would be lost."""
+    return {key: value for key, value in options.items() if key not in others or others[key] != value}
 
 
 def _changed_tasks(a: Suite, b: Suite) -> Iterator[Difference]:

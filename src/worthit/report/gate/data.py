@@ -38,6 +38,11 @@ class SubjectDiff(Ratios, PairedTest):
     latency_ms_a: float | None
     latency_ms_b: float | None
 
+    @property
+    def names(self) -> str:
+        """Both, if it had another in the earlier run."""
+        return self.subject if self.subject_a == self.subject else f"{self.subject_a} → {self.subject}"
+
 
 class GateCheck(Part):
     subject: str
@@ -136,7 +141,7 @@ class Gate(Result):
             rows = [_score_cells(row) for row in self.subjects]
             yield Table(["subject", a, b, "change", "verdict", "95% interval"], rows, prose=("verdict",))
             cost = "cost" if self.cost_unit == "cost" else "tokens"
-            rows = [[row.subject, *self._expense_cells(row)] for row in self.subjects]
+            rows = [[row.names, *self._expense_cells(row)] for row in self.subjects]
             yield Table(["subject", f"{cost} of a trial", "ratio", "latency", "ratio"], rows)
         yield Paragraph(" ".join(self._notes()))
         if failed := [check.sentence for check in self.checks if check.has_failed]:
@@ -200,4 +205,4 @@ def _score_cells(row: SubjectDiff) -> list[str]:
     if row.on_these_tasks and row.verdict in ("inconclusive", "equivalent"):
         verdict = f"{row.on_these_tasks} on these tasks"
     means = map(figures.score, (row.mean_a, row.mean_b))
-    return [row.subject, *means, figures.signed(row.paired_delta), verdict, figures.interval(row.ci_low, row.ci_high)]
+    return [row.names, *means, figures.signed(row.paired_delta), verdict, figures.interval(row.ci_low, row.ci_high)]

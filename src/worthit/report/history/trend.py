@@ -11,7 +11,7 @@ from worthit.spec.task import OVERALL
 from worthit.warehouse.facts import AGENT_KINDS
 from worthit.warehouse.history import history_points, run_series, run_versions, series_labels
 from worthit.warehouse.outcomes import run_outcomes
-from worthit.warehouse.setup import INCIDENTAL, PROMPTS, Difference, Outline, Row, differences
+from worthit.warehouse.setup import INCIDENTAL, PROMPTS, Difference, Outline, Row, differences, replacement
 from worthit.warehouse.store import Store
 from worthit.warehouse.suites import Suite, read_suites
 
@@ -107,10 +107,16 @@ def _changes(runs: list[Row], suites: dict[str, Suite]) -> Iterator[dict[str, st
     before = earlier = None
     for run in runs:
         outline = Outline.of(run, run["judging"], run["subjects"], suites[run["suite_key"]])
-        yield _marks(differences(before, outline, earlier=earlier), run["kind"]) if before else {}
+        yield _marks(differences(before, outline, _replaced(before, outline), earlier), run["kind"]) if before else {}
         known = earlier or outline
         earlier = replace(outline, subjects=known.subjects | outline.subjects, models=known.models | outline.models)
         before = outline
+
+
+def _replaced(before: Outline, after: Outline) -> dict[str, str]:
+    removed = [name for name in before.subjects if name not in after.subjects and name not in before.controls]
+    added = [name for name in after.subjects if name not in before.subjects and name not in after.controls]
+    return replacement(removed, added)
 
 
 def _marks(found: Iterable[Difference], kind: str) -> dict[str, str]:
