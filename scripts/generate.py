@@ -8,7 +8,7 @@ import typer
 from json_schemas import json_schema
 
 from worthit.api.sql import saved_queries, schema
-from worthit.cli.app import app
+from worthit.cli.app import COMMANDS, app
 from worthit.spec.agents.manifest import Manifest
 from worthit.spec.benchmark import Benchmark
 
@@ -51,11 +51,20 @@ def _short(sql_type: str) -> str:
 
 
 def _command_reference() -> Iterator[str]:
-    for name, command in commands():
-        arguments = [it for it in command.params if it.param_type_name == "argument"]
-        yield from ["", f"## {name}", "", f"`{' '.join(['worthit', name, *map(_usage, arguments)])}`", "", command.help]
-        if command.params:
-            yield from _table(("Argument", "Meaning"), [(f"`{_usage(it)}`", _help(it)) for it in command.params])
+    every = list(commands())
+    for job, names in COMMANDS.items():
+        yield from ["", f"## {job}"]
+        for listed in names:
+            for name, command in every:
+                if name.split()[0] == listed:
+                    yield from _command_section(name, command)
+
+
+def _command_section(name: str, command: Any) -> Iterator[str]:
+    arguments = [it for it in command.params if it.param_type_name == "argument"]
+    yield from ["", f"### {name}", "", f"`{' '.join(['worthit', name, *map(_usage, arguments)])}`", "", command.help]
+    if command.params:
+        yield from _table(("Argument", "Meaning"), [(f"`{_usage(it)}`", _help(it)) for it in command.params])
 
 
 def _usage(parameter: Any) -> str:

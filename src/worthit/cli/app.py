@@ -2,9 +2,10 @@
 
 import traceback
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from worthit.cli import (
     bench,
@@ -27,41 +28,63 @@ from worthit.cli.output import BAD_INPUT, STOPPED, UNEXPECTED
 from worthit.cli.progress import tell, watching
 from worthit.spec.errors import InputError
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": sweeps.demo,
-    "init": init.init,
-    "run": sweeps.run,
-    "optimize": optimize.optimize,
-    "tasks": describe.tasks,
-    "patterns": describe.patterns,
-    "resume": rerunning.resume,
-    "rejudge": rerunning.rejudge,
-    "promote": rerunning.promote,
-    "runs": history.runs,
-    "report": history.report,
-    "show": history.show,
-    "explain": explain.explain,
-    "diff": gate.diff,
-    "accept": gate.accept,
-    "sql": sql.sql,
-    "import": import_export.import_,
-    "export": import_export.export,
-    "snapshot": import_export.snapshot,
-    "push": sharing.push,
-    "pull": sharing.pull,
-    "delete": upkeep.delete,
-    "repair": upkeep.repair,
-    "rerank": upkeep.rerank,
-    "plan": plan_audit.plan,
-    "audit": plan_audit.audit,
-    "schedule": sweeps.schedule,
-    "ui": ui.ui,
+COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
+    "Get started": {
+        "demo": sweeps.demo,
+        "init": init.init,
+        "tasks": describe.tasks,
+        "patterns": describe.patterns,
+        "plan": plan_audit.plan,
+    },
+    "Run a benchmark": {
+        "run": sweeps.run,
+        "optimize": optimize.optimize,
+        "bench": bench.app,
+        "resume": rerunning.resume,
+    },
+    "Read the results": {
+        "ui": ui.ui,
+        "runs": history.runs,
+        "report": history.report,
+        "show": history.show,
+        "explain": explain.explain,
+        "sql": sql.sql,
+    },
+    "Check the judge": {"audit": plan_audit.audit, "rejudge": rerunning.rejudge, "promote": rerunning.promote},
+    "Catch regressions": {"diff": gate.diff, "accept": gate.accept, "schedule": sweeps.schedule},
+    "Move and share runs": {
+        "import": import_export.import_,
+        "export": import_export.export,
+        "snapshot": import_export.snapshot,
+        "push": sharing.push,
+        "pull": sharing.pull,
+    },
+    "Maintain the history": {"delete": upkeep.delete, "repair": upkeep.repair, "rerank": upkeep.rerank},
 }
+"""By job, in the order of the help and of the command reference."""
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _name, _command in COMMANDS.items():
-    app.command(_name)(_command)
-app.add_typer(bench.app, name="bench")
+
+class _ByJob(TyperGroup):
+    """typer's own panels need its rich help, which is slower, and draws boxes into logs."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job, names in COMMANDS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(name.ljust(width), (self.commands[name].help or "").partition("\n")[0]) for name in names]
+                )
+
+
+app = typer.Typer(
+    cls=_ByJob, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+for _commands in COMMANDS.values():
+    for _name, _command in _commands.items():
+        if isinstance(_command, typer.Typer):
+            app.add_typer(_command, name=_name)
+        else:
+            app.command(_name)(_command)
 
 
 def _print_version(is_asked: bool) -> None:
