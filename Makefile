@@ -49,12 +49,19 @@ build/examples/.installed: examples/requirements.txt examples/package.json | $(B
 	npm install --loglevel=error --no-package-lock --no-audit --no-fund --prefix build/examples
 	@touch $@
 
-test-slow: setup build/agent/.installed $(CLIS_INSTALLED) build/examples/.installed
+# DuckDB's own program, of the series before the library's, which has to open the warehouse too.
+build/duckdb/.installed: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/duckdb
+	$(BIN)/uv pip install --quiet --no-config --python build/duckdb/bin/python duckdb-cli==1.5.6
+	@touch $@
+
+test-slow: setup build/agent/.installed build/duckdb/.installed $(CLIS_INSTALLED) build/examples/.installed
 	.ci/install-browser
 	.ci/install-actionlint
 	.ci/install-minio
 	PATH="$$PATH:$(CURDIR)/build/actionlint/bin:$(CURDIR)/build/minio/bin" \
 		MINI_SWE_AGENT_PYTHON="$(CURDIR)/build/agent/bin/python" AGENT_CLIS="$(CURDIR)/build/agent-clis/node_modules/.bin" \
+		DUCKDB_SHELL="$(CURDIR)/build/duckdb/bin/duckdb" \
 		EXAMPLES_ENVIRONMENT="$(CURDIR)/build/examples" $(BIN)/pytest -m slow --numprocesses 2
 
 lint: setup
