@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import get_args
 
 import duckdb
@@ -10,7 +11,7 @@ from worthit.report.spend import PURPOSES
 from worthit.spec.figures import score, usd
 from worthit.spec.secrets import Secrets
 from worthit.warehouse.journal import Execution, Journal
-from worthit.warehouse.records import CallKind, EventRecord, GradingRecord, JudgingRecord, trial_id_of
+from worthit.warehouse.records import AttemptRecord, CallKind, EventRecord, GradingRecord, JudgingRecord, trial_id_of
 
 NAMES = "ol//h2"
 
@@ -182,7 +183,8 @@ def test_a_grid_has_effects_intervals_and_costs_at_a_volume(web, home, cli):
     assert page.link("Save as one file").endswith("volume=100000")
     # Labels keep what tells long names apart.
     assert set(cli.json("report")["subjects"]) - {BASELINE} <= set(page.texts("text"))
-    assert "whole number of tasks" in web.get("/runs/run", 404, volume="-1").text
+    assert "whole number of tasks" in web.get("/runs/run", 400, volume="-1").text
+    assert "Cost of 100,000 tasks" in web.get("/runs/run", volume="1e5").text
 
 
 def test_a_sequential_run_shows_its_intervals_narrowing(web, home):
@@ -192,3 +194,12 @@ def test_a_sequential_run_shows_its_intervals_narrowing(web, home):
     assert "How the answer became clear" in page and "better, 10 tasks" in page and "Credible" not in page
     assert "sequential" in web.get("/history").text
     journal.close()
+
+
+def test_progress_output_has_a_line_for_each_state(web, home, cli):
+    run, output = scored_run({"base": [[1]], "mine": [[0]]}), "Fetching\n\r10%\r\x1b[K100%\r\r\nDone"
+    record(home, [replace(it, output=output) if isinstance(it, AttemptRecord) else it for it in run])
+
+    for path in ("/runs/run/task?task=t0", "/runs/run/report.html"):
+        assert "Fetching\n10%\n100%\nDone" in web.get(path).response.text
+    assert "Fetching 10% 100% Done" in cli("show", "run", "--task", "t0").words

@@ -51,10 +51,10 @@ def optimize(
     from worthit.flows.optimize.plan import plan_search
     from worthit.flows.optimize.run import run_search
     from worthit.flows.sharing import remote_for
-    from worthit.report.run.volume import require_a_volume
+    from worthit.spec.volume import as_volume
 
     if volume is not None:
-        require_a_volume(volume)
+        volume = as_volume(volume)
     planned, shared = (
         plan_search(defined, max_latency_s, allow_unsandboxed=allow_unsandboxed),
         remote_for(remote, defined),

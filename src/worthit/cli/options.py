@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from worthit.spec.errors import InputError
+from worthit.spec.volume import as_volume
 
 Run = Annotated[
     str, Argument(metavar="RUN", help="A run id, a unique prefix of one, a name (for its newest run) or latest.")
@@ -63,7 +64,8 @@ Prices = Annotated[
 ]
 Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="A label for the run. Can be repeated.")]
 Volume = Annotated[
-    int | None, Option(min=1, max=10**15, metavar="TASKS", help="Also state costs for this many tasks, such as 100000.")
+    int | None,
+    Option(parser=as_volume, metavar="TASKS", help="Also state costs for this many tasks, such as 100000 or 1e5."),
 ]
 Full = Annotated[bool, Option("--full", help="Print the full report instead of the summary.")]
 Strict = Annotated[bool, Option("--strict", help="Exit with code 4 if a check fails.")]

@@ -94,7 +94,7 @@ def waiting_time(span: timedelta) -> str:
 
 
 def moment(when: datetime) -> str:
-    return when.astimezone().strftime("%Y-%m-%d %H:%M")
+    return when.astimezone().strftime("%Y-%m-%d %H:%M %Z")
 
 
 def excerpt(text: str | None, length: int = 60) -> str:

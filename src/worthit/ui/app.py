@@ -15,6 +15,7 @@ from worthit.ui.arenas import Arenas
 from worthit.ui.guard import Guard
 from worthit.ui.pages import benchmarks, console, history, labelling, runs, why
 from worthit.ui.rendering import STATIC, render
+from worthit.ui.visit import notes_of
 from worthit.warehouse.connection import Unavailable
 
 
@@ -49,9 +50,12 @@ def _error_page(request: Request, error: Exception) -> Response:
         case RequestValidationError():
             problems = " ".join(f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors())
             status, title, message = 400, "That request is not complete", problems
+        case HTTPException(status_code=400):
+            status, title, message = 400, "That request has a mistake", error.detail
         case HTTPException():
             status, title, message = error.status_code, "There is no such page", f"{error.detail}."
         case _:
             status, title = 500, "This is a bug in worthit"
             message = "What was recorded is safe. The terminal that runs `worthit ui` has the details."
-    return HTMLResponse(render("error", home=request.app.state.home, notes=[], title=title, message=message), status)
+    notes = [note for note in notes_of(request) if note not in message]
+    return HTMLResponse(render("error", home=request.app.state.home, notes=notes, title=title, message=message), status)

@@ -1,5 +1,6 @@
 """What every page is given: the home to read, and a way to answer with a template."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,9 +18,13 @@ from worthit.ui.rendering import render
 class _Notes(Progress):
     def __init__(self) -> None:
         self.messages: list[str] = []
+        self.has_left = False
 
     def note(self, message: str) -> None:
         self.messages.append(message)
+
+    def cancelled(self) -> bool:
+        return self.has_left
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,28 @@ class _Visit:
 
 async def _visit(request: Request) -> AsyncIterator[_Visit]:
     with watched_by(notes := _Notes()), for_any_directory():
+        request.state.notes = notes
         yield _Visit(request.app.state.home, request.app.state.arenas, notes.messages)
 
 
 Visit = Annotated[_Visit, Depends(_visit)]
+
+
+async def cancel_on_leaving(request: Request, _: Visit) -> AsyncIterator[None]:
+    """For a page whose work is worth nothing once the browser has stopped waiting for it."""
+
+    async def listen() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        request.state.notes.has_left = True
+
+    listening = asyncio.create_task(listen())
+    try:
+        yield
+    finally:
+        listening.cancel()
+
+
+def notes_of(request: Request) -> list[str]:
+    """For the page of an error, which one of them may explain."""
+    return request.state.notes.messages if hasattr(request.state, "notes") else []

@@ -4,28 +4,21 @@ from typing import Any
 
 from worthit.report.run.data import ReportData, Stat
 from worthit.spec import figures
-from worthit.spec.errors import InputError
 from worthit.spec.figures import counted
 from worthit.spec.task import OVERALL
+from worthit.spec.volume import as_volume
 from worthit.stages.rank.decision import Decision
-
-MOST_VOLUME = 10**15
 
 
 def volume_fields(report: ReportData, volume: int) -> dict[str, Any]:
     """The fields of the report that change. One task is one trial, and judging is left out."""
-    require_a_volume(volume)
+    volume = as_volume(volume)
     stats = [stat.model_copy(update={"volume_cost_usd": _cost(stat, volume)}) for stat in report.stats]
     if report.search:  # Its headline has the saving, and nothing else is shown to save anything.
         headline = report.search.headline(volume) if report.search.saving else report.headline
         return {"volume": volume, "stats": stats, "headline": headline}
     overall = {stat.subject: stat for stat in stats if stat.category == OVERALL}
     return {"volume": volume, "stats": stats, "volume_sentence": _sentence(report, overall, volume)}
-
-
-def require_a_volume(volume: int) -> None:
-    if isinstance(volume, bool) or not isinstance(volume, int) or not 1 <= volume <= MOST_VOLUME:
-        raise InputError(f"volume is {volume!r}, but must be a whole number of tasks from 1 to {MOST_VOLUME:,}.")
 
 
 def _cost(stat: Stat, volume: int) -> float | None:

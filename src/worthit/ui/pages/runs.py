@@ -1,10 +1,11 @@
 """The list of runs, and one run."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, HTTPException, Response
 
 from worthit.api import browsing
 from worthit.api.history import load_report
 from worthit.spec.errors import InputError
+from worthit.spec.volume import as_volume
 from worthit.ui.rendering import Slice, url
 from worthit.ui.run_page import report_file, run_values
 from worthit.ui.visit import Visit
@@ -43,6 +44,6 @@ def download(visit: Visit, run: str, judging: str | None = None, volume: str = "
 def _tasks(volume: str) -> int | None:
     """A form sends an empty field as an empty string."""
     try:
-        return int(volume) if volume else None
-    except ValueError:
-        raise InputError("The volume must be a whole number of tasks, such as 100000.") from None
+        return as_volume(volume) if volume else None
+    except InputError as error:
+        raise HTTPException(400, str(error)) from None
