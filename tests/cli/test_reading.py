@@ -1,6 +1,10 @@
 import csv
 import io
+import os
 import shutil
+import signal
+import threading
+import time
 from pathlib import Path
 
 import polars as pl
@@ -8,6 +12,7 @@ import pytest
 
 import worthit
 from support.benchmarks import CALL_USD, PRICE, ranking, tasks, write_benchmark
+from support.cli import wait_until
 from support.docs import code_blocks
 from support.provider import Provider, fair_judge, verdict
 
@@ -107,6 +112,11 @@ def test_the_manuals_queries_run(cli):
         "set enable_external_access = true",
         "export database 'out'",
         "select 1) ; copy calls to 'out.csv'; (select 1",
+        "with written as (copy calls to 'out.csv') select 1",
+        "/* a */ explain (analyze) copy calls to 'out.csv'",
+        "pragma import_database('.')",
+        "pragma enable_profiling",
+        "call read_text('secret.txt')",
     ],
 )
 def test_sql_can_neither_change_the_warehouse_nor_touch_a_file(cli, home, statement):
@@ -117,6 +127,46 @@ def test_sql_can_neither_change_the_warehouse_nor_touch_a_file(cli, home, statem
 
     assert (home / "warehouse.duckdb").read_bytes() == before
     assert not list(Path().glob("out*"))
+
+
+@pytest.mark.parametrize(
+    ("statement", "shown"),
+    [
+        ("pragma table_info('runs')", "run_id"),
+        ("-- é\nPRAGMA /* all; */ show_tables; -- end", "rankings"),
+        ("pragma version", "library_version"),
+        ("call pragma_table_info('runs');", "run_id"),
+        ("/* é /* nested */ */ explain -- why\n select 1", "projection"),
+        ("explain (analyze, format json) select 1", '"children"'),
+    ],
+)
+def test_sql_runs_every_statement_that_only_reads(cli, statement, shown):
+    assert shown in cli("sql", "--", statement).out.lower()
+
+
+@pytest.mark.parametrize(("start", "line"), [("", 1), ("\n" * 8, 9), ("-- Why\nexplain\nanalyze\n", 4)])
+def test_an_sql_error_quotes_the_users_own_line(cli, start, line):
+    *_, quoted, marks = cli("sql", "--", f"{start}select 'a'::int\nfrom runs", code=2).err.splitlines()
+
+    assert quoted == f"LINE {line}: select 'a'::int"
+    assert quoted[marks.index("^") :] == "::int"
+
+
+def test_ctrl_c_ends_a_slow_query(cli):
+    def press():
+        wait_until(lambda: any(thread.name.startswith("worthit-query") for thread in threading.enumerate()))
+        time.sleep(0.2)  # So that it is DuckDB which sees the signal.
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=press).start()
+
+    assert "bug" not in cli("sql", "select sum(hash(range)) from range(1000000000000)", code=3).err
+
+
+def test_a_volume_may_be_written_in_any_usual_way(cli):
+    assert {cli.json("report", "latest", "--volume", it)["volume"] for it in ("1e5", "100,000")} == {100_000}
+    for wrong in ("1,5", "2.5", "0", "nan", "1e999999999", "many"):
+        assert f'"{wrong}", but must be a whole number' in cli("report", "latest", "--volume", wrong, code=2).err
 
 
 def test_sql_takes_a_file_and_writes_csv_that_no_spreadsheet_runs(cli):

@@ -1,6 +1,16 @@
+import socket
+import threading
+
+import httpx
 import pytest
 
 import worthit
+from support.cli import wait_until
+from support.scored_runs import scored_run
+from support.shell import shell
+from support.web import record
+
+ENDLESS = "select sum(hash(range)) from range(1000000000000000)"
 
 
 def test_a_query_is_cut_at_the_row_limit_and_says_so(web):
@@ -10,8 +20,8 @@ def test_a_query_is_cut_at_the_row_limit_and_says_so(web):
 
 
 def test_a_query_is_stopped_at_the_time_limit(web):
-    page = web.post("/sql", 400, query="select sum(hash(range)) from range(1000000000000)", seconds=1)
-    assert "stopped at the limit of 1 second" in page.text
+    page = web.post("/sql", 400, query=ENDLESS, seconds=1)
+    assert "stopped at the limit of 1 second." in page.text
 
 
 def test_a_query_changes_nothing_and_is_kept_with_its_error(web, nights, tmp_path):
@@ -67,3 +77,43 @@ def test_explain_shows_the_plan_and_still_changes_nothing(web, nights):
 def test_a_query_without_rows_says_so(web):
     text = web.post("/sql", query="select 1 where false").text
     assert "no rows" in text and "worthit demo" not in text
+
+
+def test_a_line_break_in_a_string_stays_as_it_was_typed(web):
+    assert web.post("/sql", query="select hex('a\r\nb')").table("Result") == [["610A62"]]
+
+
+def test_while_rows_wait_a_download_and_a_missing_run_say_so(web, home, nights):
+    web.get("/")
+    with shell(home, read_only=True) as holder:
+        record(home, scored_run({"base": [[1]]}, run="new"))
+        [notice] = web.post("/sql", query="from runs").texts("p[@class='notice warn']")
+        assert "Newer rows have not been loaded yet" in notice and holder in notice
+
+        held_back = web.post("/sql", query="from runs", format="csv")
+        for page in (held_back, web.get("/history", 404, name="new"), web.get("/runs/new", 404)):
+            assert page.text.count(notice.removeprefix("Warning ")) == 1
+        anyway = held_back.all("button[@form='console']")[0].get("value")
+        assert web.post("/sql", query="select count(*) as n from runs", format=anyway).response.text == "n\r\n4\r\n"
+    assert web.post("/sql", query="select count(*) as n from runs", format="csv").response.text == "n\r\n5\r\n"
+
+
+def test_a_slow_query_holds_up_no_other_page_and_ends_when_its_page_is_left(web, home, nights):
+    def is_querying():
+        return any(thread.name.startswith("worthit-query") for thread in threading.enumerate())
+
+    # By hand, so that the request stays open until the test closes it.
+    body = httpx.QueryParams(query=ENDLESS, seconds=60)
+    headers = web.client.build_request("POST", "/sql", data=dict(body), headers={"Origin": web.server.origin}).headers
+    with socket.create_connection(("127.0.0.1", web.client.base_url.port)) as tab:
+        lines = ["POST /sql HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", str(body)]
+        tab.sendall("\r\n".join(lines).encode())
+        wait_until(is_querying)
+        record(home, scored_run({"base": [[1]]}, run="new"))
+
+        assert "such as that of a slow query" in web.get("/").text
+        assert web.post("/sql", query="select count(*) from runs").table("Result") == [["4"]]
+        assert is_querying()
+
+    wait_until(lambda: not is_querying(), timeout=30)  # Well before its own limit.
+    assert web.post("/sql", query="select count(*) from runs").table("Result") == [["5"]]

@@ -29,7 +29,7 @@ def query(
                 f"An earlier release stored the verdicts of {counted(len(runs), 'run')}, by another method than reports"
                 f" now use. `{command_line('rerank', home=store.home)}` brings them up to date."
             )
-        return run_user_sql(store, sql, max_rows, max_seconds)
+        return run_user_sql(store, sql, max_rows, max_seconds, current_progress().cancelled)
 
 
 def saved_queries() -> dict[str, str]:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -43,13 +43,24 @@ def warehouse_file(home: Path) -> Path:
 
 @contextlib.contextmanager
 def connect(home: Path, *, write: bool = False, patience_s: float = PATIENCE_S) -> Iterator[duckdb.DuckDBPyConnection]:
+    with connect_in_turn(home, write=write, patience_s=patience_s) as (connection, _):
+        yield connection
+
+
+@contextlib.contextmanager
+def connect_in_turn(
+    home: Path, *, write: bool = False, patience_s: float = PATIENCE_S
+) -> Iterator[tuple[duckdb.DuckDBPyConnection, Callable[[], None]]]:
+    """Also gives a function that ends the turn before the connection closes."""
     path = warehouse_file(home)
-    with taking_turns(home, patience_s) if write or os.access(home, os.W_OK) else contextlib.nullcontext():
+    with contextlib.ExitStack() as turn:
+        if write or os.access(home, os.W_OK):
+            turn.enter_context(taking_turns(home, patience_s))
         # An empty warehouse in its place would hide the history, and let an import double it.
         if not path.exists() and archived_journals(home) - waiting_journals(home):
             raise Damaged(f"{path} is missing", path)
         with opened(path, write=write) as connection:
-            yield connection
+            yield connection, turn.close
 
 
 @contextlib.contextmanager
@@ -74,7 +85,8 @@ def opened(path: Path, *, write: bool = False) -> Iterator[duckdb.DuckDBPyConnec
             _create(path)
         connection = duckdb.connect(path, read_only=not write, config=_WRITER_CONFIG if write else _CONFIG)
     except duckdb.ConnectionException:
-        raise Unavailable(f"{path} is locked by a connection in this process (PID {os.getpid()}).") from None
+        holder = f"a connection in this process (PID {os.getpid()}), such as that of a slow query"
+        raise Unavailable(f"{path} is locked by {holder}.") from None
     except (duckdb.Error, OSError, UnicodeError) as error:
         raise _explained(path, error) from None
     try:
@@ -96,6 +108,15 @@ def in_memory() -> duckdb.DuckDBPyConnection:
 def _configured(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
     return connection
+
+
+def lock_down(connection: duckdb.DuckDBPyConnection) -> None:
+    """For users' SQL. It also binds this process's other connections to the file, until the last of them closes."""
+    if connection.sql("select current_setting('lock_configuration')").fetchall() == [(False,)]:
+        connection.execute(
+            "set allowed_configs = ['enable_progress_bar', 'TimeZone'];"  # Each new connection sets these.
+            " set enable_external_access = false; set lock_configuration = true"
+        )
 
 
 def _create(path: Path) -> None:

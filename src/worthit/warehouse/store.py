@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import duckdb
 import polars as pl
 
 from worthit.warehouse.archive import arrived_files, marked_runs, run_of
-from worthit.warehouse.connection import Unavailable, connect, in_memory, warehouse_file
+from worthit.warehouse.connection import Unavailable, connect_in_turn, in_memory, warehouse_file
 from worthit.warehouse.journal import Execution
 from worthit.warehouse.lines import insert
 from worthit.warehouse.loader import load, loaded, read_batch, waiting_executions
@@ -28,6 +28,8 @@ class Store:
     home: Path | None = None
     notes: list[str] = field(default_factory=list)
     waiting_runs: frozenset[str] = frozenset()
+    end_turn: Callable[[], None] = lambda: None
+    """Lets other commands read the file while this connection stays open. None of them can load meanwhile."""
 
     def require_all_of(self, run_id: str) -> None:
         if run_id in self.waiting_runs:
@@ -58,14 +60,14 @@ def open_history(home: Path) -> Iterator[Store]:
         with contextlib.closing(in_memory()) as connection:
             yield Store(connection, home)
         return
-    with connect(home) as connection:
+    with connect_in_turn(home) as (connection, end_turn):
         if not blocked:
-            yield Store(connection, home)
+            yield Store(connection, home, end_turn=end_turn)
         elif is_current(connection):
             waiting = frozenset(execution.run_id for execution in waiting_executions(connection, home))
             waiting |= {run_of(path.name) for path in arrived_files(home)}
             notes = [f"Newer rows have not been loaded yet. {blocked}"]
-            yield Store(connection, home, notes, waiting.union(marked_runs(home)))
+            yield Store(connection, home, notes, waiting.union(marked_runs(home)), end_turn)
         else:
             raise blocked
 

@@ -3,18 +3,18 @@
 import functools
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Depends, Form, Response
 
 from worthit.api import sql as api
 from worthit.report.rows import Rows, saved_query_rows
 from worthit.spec.errors import InputError, suggest
-from worthit.ui.visit import Visit
+from worthit.ui.visit import Visit, cancel_on_leaving
 
 ROW_LIMITS = (100, 1000, 5000)
 SECOND_LIMITS = (1, 10, 60)
 CSV_ROWS = 100_000
 
-router = APIRouter()
+router = APIRouter(dependencies=[Depends(cancel_on_leaving)])
 _schema = functools.cache(api.schema)
 
 
@@ -35,11 +35,16 @@ def run_query(
     seconds: Annotated[int, Form(ge=1, le=max(SECOND_LIMITS))] = SECOND_LIMITS[1],
     format: Annotated[str, Form()] = "table",
 ) -> Response:
-    outcome: dict[str, Any] = {"table": None, "is_cut": False, "error": None}
+    query = query.replace("\r\n", "\n")  # A browser sends each line break of a form as CRLF.
+    outcome: dict[str, Any] = {"table": None, "is_cut": False, "error": None, "is_held_back": False}
     try:
-        if query.strip() and format == "csv":
-            return _download(visit, query, seconds)
-        if query.strip():
+        if query.strip() and format in ("csv", "csv-anyway"):
+            download = _download(visit, query, seconds)
+            # A file has no place for a notice, so the page shows it first.
+            if format == "csv-anyway" or not visit.notes:
+                return download
+            outcome["is_held_back"] = True
+        elif query.strip():
             frame = api.query(query, max_rows=rows + 1, max_seconds=seconds, home=visit.home)
             outcome |= {"table": Rows(frame.head(rows))._document()[0], "is_cut": frame.height > rows}
     except InputError as error:

@@ -42,3 +42,6 @@ for (const element of document.querySelectorAll("[data-live]")) setTimeout(follo
 document.querySelector("#query")?.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
 });
+
+// Back shows a page as it was left, which is with the next query typed above this one's result.
+addEventListener("pageshow", (event) => event.persisted && document.querySelector("#console")?.reset());
