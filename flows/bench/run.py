@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from worthit.flows.bench.neighbours import undisturbed
 from worthit.flows.bench.plan import plan_bench
 from worthit.flows.bench.problems import problems
 from worthit.flows.bench.smoke_test import require_working_commands
@@ -125,7 +126,7 @@ def _run(bench: AgentBench, plan: RunPlan, home: Path, definition: Iterable[Reco
         raise InputError("\n".join(found))
     require_ready(plan)
     clear_leftovers(scratch_base(bench.suite.repository))
-    with contextlib.closing(workspaces):
+    with undisturbed(bench), contextlib.closing(workspaces):
         checkout = None if bench.settings.sandbox else Checkout(bench.suite.repository, home)
         require_working_commands(bench, plan, workspaces)
         with open_context(plan, home) as context:

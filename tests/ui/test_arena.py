@@ -1,11 +1,14 @@
 import json
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import worthit
 from support.agents import is_held, order_of_trials, task, trial_folders
-from support.cli import wait_until
+from support.cli import finish, wait_until
+from worthit.spec.errors import InputError
 
 
 @pytest.fixture
@@ -28,17 +31,31 @@ def test_the_form_offers_the_manifests_configurations(web, manifest):
 
 def test_a_mistake_is_named_and_the_form_keeps_what_was_typed(preview):
     mistakes = {
-        'The number of repetitions should be a whole number, not "2.5"': {"runs": "2.5"},
+        'The field "Repetitions for each side" should be a whole number, not "2.5"': {"runs": "2.5"},
         'No configuration is called "leen"': {"left": "leen"},
         "missing.json": {"manifest": "missing.json"},
         "Name a manifest": {"manifest": "a\0b"},
-        "budget": {"budget": "-1"},
-        "max_cost": {"max_cost": "nan"},
+        'The field "Budget per trial, in USD" should be greater than 0': {"budget": "-1"},
+        'The field "Ceiling on the whole run, in USD" should be': {"max_cost": "nan"},
+        'The field "Name" is also the report': {"name": "a/b"},
     }
     for message, form in mistakes.items():
         page = preview(model="my-model", **form)
         assert message in page.texts("p[@role='alert']")[0]
-        assert page.all("input[@name='model']")[0].get("value") == "my-model"
+        [model] = page.all("div[@class='field']/input[@name='model']")
+        assert model.get("value") == "my-model" and page.texts("select[@name='right']/option[@selected]") == ["full"]
+
+
+def test_messages_name_fields_in_the_place_of_flags(preview, repository, unsandboxed):
+    page = preview(runs="1")
+    assert 'Or tick "If there is no sandbox, run with my own permissions" to run them' in page.text
+    assert 'accept one repetition with 1 in the field "Minimum repetitions".' in page.text
+
+    repository.manifest(task("--model", rubric=["Is tidy"]))
+    assert preview().texts("p[@role='alert']") == [
+        'Error The task "--model" has a rubric, which needs a judge. Name one with the field "Judge, for tasks with a'
+        ' rubric".'
+    ]
 
 
 @pytest.mark.slow
@@ -70,13 +87,18 @@ def test_what_was_previewed_runs_once_and_only_on_confirming(web, preview, repos
     assert "+<i>42</i>" in web.get(f"{report.path}/report.html").text
 
 
-def test_an_arena_can_be_cancelled_and_holds_others_back_until_then(web, preview, signals, machine, cli):
+def test_an_arena_can_be_cancelled_and_holds_others_back_until_then(web, preview, signals, machine, cli, manifest):
     (signals / "hold").touch()
     arena, second = preview(), preview(name="second")
     web.post(f"{arena.path}/start")
     wait_until(lambda: is_held(signals))
     assert all("Cancel the arena" in web.get(it).text for it in (arena.path, "/benchmarks", "/runs/latest"))
     assert "is still running" in web.post(f"{second.path}/start").text
+    for command in (["arena", "--left", "lean", "--right", "full"], ["run"]):
+        refused = cli("bench", *command, "--tasks", manifest, "--yes", "--home", "other", code=2)
+        assert f'The arena "lean-vs-full" (PID {os.getpid()}) is still running' in refused.err
+    with pytest.raises(InputError, match="is still running"):
+        worthit.bench_run(manifest, config="full")
     web.post(f"{arena.path}/cancel")
     report = ended(web, arena)
     assert "Status Stopped" in report.text and "No winner" in report.text
@@ -108,8 +130,11 @@ def test_an_unknown_preview_starts_nothing(web):
     assert "no longer available" in web.post("/benchmarks/0123/start", 404).text
 
 
-def test_two_configurations_that_stop_when_it_is_clear_make_a_study(preview):
-    assert "Each configuration stops once its verdict is clear" in preview(until_clear="true").text
+def test_two_configurations_that_stop_when_it_is_clear_make_a_study_of_one_repetition(web, preview):
+    untouched = web.get("/benchmarks").all("input[@name='runs']")[0].get("value")
+    page = preview(until_clear="true", runs=untouched)
+    assert "Each configuration stops once its verdict is clear" in page.text and "× 1 repetition ×" in page.text
+    assert "× 3 repetitions ×" in preview(runs=untouched).text
 
 
 @pytest.mark.slow
@@ -124,3 +149,29 @@ def test_further_configurations_make_a_study_with_the_ordinary_report(web, previ
     report = ended(web, study)
     assert "no other configuration was shown to beat lean" in report.text and "under load" in report.text
     assert web.get("/benchmarks").link("lean-vs-full-vs-current") == report.path
+
+
+@pytest.mark.slow
+def test_an_arena_in_a_terminal_holds_others_back_until_that_closes(web, preview, manifest, signals, machine, cli):
+    (signals / "hold").touch()
+    command = ["bench", "arena", "--tasks", manifest, "--left", "lean", "--right", "full", "--yes"]
+    window, terminal = os.openpty()
+    process, arena = cli.start(*command, stdout=terminal, stderr=terminal), preview()
+    os.close(terminal)
+    wait_until(lambda: is_held(signals), process=process)
+
+    page = web.post(f"{arena.path}/start")
+    for text in (page.text, cli(*command, code=2).err):
+        assert f"(PID {process.pid}) is still running" in text
+    assert "Confirm and start" not in page.text
+
+    os.close(window)
+    process.send_signal(signal.SIGHUP)
+    finish(process)
+    assert [it["status"] for it in cli.json("runs")] == ["stopped"] and not trial_folders(machine)
+    assert "Confirm and start" in web.get(arena.path).text
+
+
+def test_an_arena_that_crashed_holds_nothing_back(preview, machine):
+    (left := machine / "tmp" / "worthit-running-arena-crashed").write_text('The arena "old" (PID 1)')
+    assert "Confirm and start" in preview().text and not left.exists()

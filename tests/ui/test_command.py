@@ -1,3 +1,4 @@
+import os
 import signal
 
 import httpx
@@ -8,10 +9,12 @@ from support.cli import finish, wait_until
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
 def test_ending_the_app_stops_its_arena_and_stores_it(cli, manifest, machine, signals, number):
     (signals / "hold").touch()
-    process = cli.start("ui", "--port", 0, "--no-open")
+    window, terminal = os.openpty()
+    process = cli.start("ui", "--port", 0, "--no-open", stderr=terminal)
+    os.close(terminal)
     address = process.stdout.readline().strip()
     origin = address.partition("/?token=")[0]
     with httpx.Client(base_url=origin, headers={"Origin": origin}, follow_redirects=True, timeout=60) as client:
@@ -19,9 +22,14 @@ def test_ending_the_app_stops_its_arena_and_stores_it(cli, manifest, machine, si
         preview = client.post("/benchmarks/preview", data={"manifest": str(manifest), "left": "lean", "right": "full"})
         client.post(f"{preview.url}/start")
     wait_until(lambda: is_held(signals))
+    if number == signal.SIGHUP:  # The command turns it into SIGTERM.
+        os.close(window)
+        process.send_signal(number)
     process.send_signal(number)
-    ended = finish(process)
-    assert (ended.code, "Traceback" in ended.err) == (0, False), ended.err
+    assert finish(process).code == 0
+    if number == signal.SIGINT:
+        assert b"Traceback" not in os.read(window, 100_000)
+        os.close(window)
     assert [it["status"] for it in cli.json("runs")] == ["stopped"] and not trial_folders(machine)
 
 

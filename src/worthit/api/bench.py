@@ -93,6 +93,12 @@ class Prepared:
     preview: "Preview"
     _bench: AgentBench
 
+    def why_not_now(self) -> str | None:
+        """Names the run on this machine that has to end first."""
+        from worthit.flows.bench.neighbours import why_not_now
+
+        return why_not_now(self._bench)
+
     def start(self, home: Home = None, remote: str | Path | None = None) -> "Report":
         server.start_early()
         from worthit.flows.bench.run import start_bench

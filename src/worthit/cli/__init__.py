@@ -6,11 +6,13 @@ import os
 import sys
 
 from worthit.cli.app import run_command
+from worthit.cli.hangup import stop_on_hangup
 from worthit.runtime.garbage import collect_seldom
 
 
 def main() -> None:
     collect_seldom()
+    stop_on_hangup()
     code = run_command(sys.argv[1:])
     _exit_now(code)
 

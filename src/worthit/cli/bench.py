@@ -17,7 +17,7 @@ from worthit.spec.command_line import command_line
 from worthit.spec.errors import InputError
 
 if TYPE_CHECKING:
-    from worthit.report.agents.preview import Preview
+    from worthit.api.bench import Prepared
 
 Model = Annotated[str | None, Option("--model", metavar="MODEL", help="The model that the agent is told to use.")]
 Effort = Annotated[str | None, Option(metavar="LEVEL", help="The reasoning effort that the agent is told to use.")]
@@ -145,7 +145,7 @@ def run(
     if dry_run:
         emit(prepared.preview, None if chosen == "junit" else chosen, output)
         return
-    _approve(prepared.preview, output, yes=yes)
+    _approve(prepared, output, yes=yes)
     report = spend_and_emit(lambda: prepared.start(home, remote), chosen, output, volume, full)
     exit_by(report, strict=strict)
     if fail_on_regression:
@@ -215,7 +215,7 @@ def ablate(
     if dry_run:
         emit(prepared.preview, format, output)
         return
-    _approve(prepared.preview, output, yes=yes)
+    _approve(prepared, output, yes=yes)
     report = spend_and_emit(lambda: prepared.start(home, remote), format, output, volume, full)
     exit_by(report, strict=strict)
 
@@ -294,17 +294,19 @@ def arena(
     if dry_run:
         emit(prepared.preview, format, output)
         return
-    _approve(prepared.preview, output, yes=yes)
+    _approve(prepared, output, yes=yes)
     report = spend_and_emit(lambda: prepared.start(home, remote), format, output, volume)
     exit_by(report, strict=strict)
 
 
-def _approve(preview: "Preview", output: Path | None, *, yes: bool) -> None:
+def _approve(prepared: "Prepared", output: Path | None, *, yes: bool) -> None:
     """Shows the preview, and raises unless the run can and may start."""
     if output:
         require_writable(output)
-    tell(str(preview))
-    if preview.problems:
-        raise InputError("\n".join(preview.problems))
+    tell(str(prepared.preview))
+    if problems := prepared.preview.problems:
+        raise InputError("\n".join(problems))
+    if reason := prepared.why_not_now():
+        raise InputError(reason)
     if not yes:
         confirm("Run it?", "Nothing was run", "the preview was declined")

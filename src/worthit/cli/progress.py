@@ -21,7 +21,8 @@ _LOG_WHILE_WAITING_EVERY_S = 600
 def tell(message: str) -> None:
     from worthit.report.document import printable
 
-    print(printable(message), file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # A closed terminal or pipe must not keep a run from being stored.
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 class _Lines(Progress):

@@ -74,7 +74,8 @@ class Arenas:
     def start(self, arena: Arena) -> None:
         """Once only, and only while no other runs: they would spoil each other's times."""
         with self._turn:
-            if arena.state != "previewed" or arena.prepared.preview.problems or self.running:
+            prepared = arena.prepared
+            if arena.state != "previewed" or prepared.preview.problems or self.running or prepared.why_not_now():
                 return
             arena.state = "running"
             self._thread = threading.Thread(target=arena.play, args=[self._home], name="worthit-arena", daemon=True)

@@ -6,13 +6,13 @@ from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Form, Response
 from fastapi.responses import RedirectResponse
-from pydantic import BaseModel
 
 from worthit.api import bench, browsing
 from worthit.spec.agents.bench import DEFAULT_MAX_CV
 from worthit.spec.agents.manifest import expanded
 from worthit.spec.benchmark import DEFAULT_MIN_RUNS
 from worthit.spec.errors import InputError
+from worthit.ui.arena_form import LABELS, ArenaForm, in_its_words
 from worthit.ui.arenas import Arena
 from worthit.ui.rendering import Slice, url
 from worthit.ui.visit import Visit
@@ -20,29 +20,6 @@ from worthit.ui.visit import Visit
 router = APIRouter(prefix="/benchmarks")
 
 N = TypeVar("N", int, float)
-
-
-class ArenaForm(BaseModel, str_strip_whitespace=True):
-    """As typed, so that a mistake can be shown again with all the rest."""
-
-    manifest: str = ""
-    left: str = ""
-    right: str = ""
-    more: list[str] = []
-    jobs: str = ""
-    judge_model: str = ""
-    allow_unsandboxed: bool = False
-    meter: bool = False
-    until_clear: bool = False
-    runs: str = str(bench.ARENA_RUNS)
-    model: str = ""
-    effort: str = ""
-    budget: str = ""
-    max_cost: str = ""
-    name: str = ""
-    min_runs: str = ""
-    max_cv: str = ""
-    tags: str = ""
 
 
 @router.get("")
@@ -63,7 +40,7 @@ def preview(visit: Visit, form: Annotated[ArenaForm, Form()]) -> Response:
         return _form_page(visit, form)
     try:
         more = [name for name in form.more if name not in (form.left, form.right)]
-        jobs = _number(form.jobs, int, "The number of trials at once should be a whole number")
+        jobs = _number(form, "jobs", int)
         prepared = bench.prepare(
             _manifest(form),
             [form.left, form.right, *more],
@@ -74,13 +51,13 @@ def preview(visit: Visit, form: Annotated[ArenaForm, Form()]) -> Response:
             meter=form.meter,
             judge_model=form.judge_model or None,
             name=form.name or None,
-            runs=_number(form.runs, int, "The number of repetitions should be a whole number"),
+            runs=_number(form, "runs", int),
             model=form.model or None,
             effort=form.effort or None,
-            budget_usd=_number(form.budget, float, "The budget should be a number of dollars"),
-            max_cost_usd=_number(form.max_cost, float, "The ceiling should be a number of dollars"),
-            min_runs=_number(form.min_runs, int, "The minimum number of repetitions should be a whole number"),
-            max_cv=_number(form.max_cv, float, "The maximum spread should be a number"),
+            budget_usd=_number(form, "budget", float),
+            max_cost_usd=_number(form, "max_cost", float),
+            min_runs=_number(form, "min_runs", int),
+            max_cv=_number(form, "max_cv", float),
             tags=[tag for tag in form.tags.split(",") if tag.strip()],
         )
     except InputError as error:
@@ -94,7 +71,8 @@ def one_arena(visit: Visit, id: str) -> Response:
     arena = visit.arenas.find(id)
     if arena.state == "ended" and arena.run_id and not arena.error:
         return _see("runs", arena.run_id)
-    return visit.page("arena", arena=arena, preview=arena.prepared.preview, other=visit.arenas.running)
+    others = {"other": visit.arenas.running, "why_not_now": arena.prepared.why_not_now()}
+    return visit.page("arena", arena=arena, preview=arena.prepared.preview, in_form_words=in_its_words, **others)
 
 
 @router.post("/{id}/start")
@@ -129,8 +107,9 @@ def _form_page(
     found = browsing.run_list(None, None, None, visit.home)
     past = [run for run in found.runs if run.kind in ("arena", "study")]
     listed = {"found": found, "shown": Slice.of(past, page), "running": visit.arenas.running}
-    hints = {"folder": str(Path.cwd()), "defaults": {"min_runs": DEFAULT_MIN_RUNS, "max_cv": DEFAULT_MAX_CV}}
-    return visit.page("benchmarks", form=form, names=names, problem=problem, **hints, **listed)
+    defaults = {"runs": bench.ARENA_RUNS, "min_runs": DEFAULT_MIN_RUNS, "max_cv": DEFAULT_MAX_CV}
+    hints = {"folder": str(Path.cwd()), "defaults": defaults, "labels": LABELS}
+    return visit.page("benchmarks", form=form, names=names, problem=in_its_words(problem or ""), **hints, **listed)
 
 
 def _manifest(form: ArenaForm) -> Path:
@@ -139,11 +118,13 @@ def _manifest(form: ArenaForm) -> Path:
     return Path(expanded(form.manifest))
 
 
-def _number(text: str, kind: Callable[[str], N], hint: str) -> N | None:
+def _number(form: ArenaForm, field: str, kind: Callable[[str], N]) -> N | None:
+    text = getattr(form, field)
     try:
         return kind(text) if text else None
     except ValueError:
-        raise InputError(f'{hint}, not "{text}".') from None
+        wanted = "a whole number" if kind is int else "a number"
+        raise InputError(f'The field "{LABELS[field]}" should be {wanted}, not "{text}".') from None
 
 
 def _see(*segments: str) -> Response:
