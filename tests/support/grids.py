@@ -13,6 +13,7 @@ LEVELS = {
     "params": {"low": (0, 1), "high": (0.005, 3.1)},
 }
 BASELINE = "claude-sonnet-4-6+detailed+high"
+LONG_NAMES = [f"openrouter/meta-llama/llama-4-maverick-17b-128e-instruct-variant-{n}" for n in range(9)]
 
 
 def large_grid(tasks=60):

@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -90,7 +91,7 @@ def test_history_and_the_list_of_runs_show_the_reference_and_the_failed_nights(w
     accepted = [False] * 4 + [True, False]
     assert ["accepted reference" in row[0] for row in rows] == [run["isAccepted"] for run in runs] == accepted
     assert "3 of 6 runs failed." in page.text and page.link("From its reference") == "/diff?a=night2&b=night3"
-    marks = page.all("div[@class='chart']")[0].findall(".//path")
+    marks = page.all("div[@class='roomy']")[0].findall(".//path")
     assert [sum(it.get("stroke") == f"var(--{ink})" for it in marks) for ink in ("bad", "ink")] == [2 * 3, 2]
     assert [run["gate"] and run["gate"]["hasFailed"] for run in runs] == [None, True, True, True, False, None]
     assert runs[3]["gate"]["headline"] == "A regression: mine got worse."
@@ -110,3 +111,13 @@ def test_two_runs_open_as_their_diff(web, nights):
 def test_a_diff_reads_no_file(web, nights, tmp_path):
     worthit.export_run("night1", file := tmp_path / "night.jsonl.gz")
     assert "No run is called" in web.get("/diff", 404, a=str(file), b="night2").text
+
+
+def test_times_are_local_and_name_their_zone(web, nights, cli):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        shown = [web.get("/history").text, web.get("/runs/night4/report.html").text, cli("runs").out]
+    time.tzset()
+
+    assert all("2026-03-04 21:00 JST" in text for text in shown)

@@ -14,6 +14,7 @@ import worthit
 from support.agents import is_held, task
 from support.benchmarks import JUDGE, MODEL, PRICE, tasks
 from support.cli import wait_until
+from support.grids import LONG_NAMES
 from support.labelled_runs import labelled_run
 from support.provider import default_script
 from support.scored_runs import MISSING, scored_run
@@ -28,6 +29,10 @@ AXE = Path(__file__).parents[2] / "build/browser/node_modules/axe-core/axe.min.j
 PATIENCE_MS = 90_000
 _VIOLATIONS = """async () => (await axe.run()).violations.map(
     (it) => `${it.id}: ${it.nodes.map((node) => node.html.slice(0, 150) + node.failureSummary).slice(0, 3)}`)"""
+_CUT_OFF = """() => [...document.querySelectorAll(".scroll:not(:has(.matrix, .result))")]
+    .filter((it) => it.scrollWidth > it.clientWidth + 1).map((it) => it.ariaLabel)"""
+_CHART_TEXT_PX = """() => [...document.querySelectorAll(".chart text")].filter((it) => it.checkVisibility())
+    .map((it) => parseFloat(getComputedStyle(it).fontSize) * Math.hypot(it.getScreenCTM().a, it.getScreenCTM().b))"""
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +41,9 @@ def browser():
     assert chromium and AXE.exists(), "Run .ci/install-browser first."
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-gpu"], ignore_default_args=["--disable-back-forward-cache"]
+        )
 
 
 @pytest.fixture
@@ -54,7 +61,7 @@ def page(browser):
 
 
 def assert_accessible(page):
-    """By axe, in light at a desk's width and in dark at a phone's, where nothing may stick out."""
+    """By axe, in light at a desk's width and in dark at a phone's, where nothing may stick out or be tiny."""
     page.wait_for_load_state()
     page.evaluate(AXE.read_text())
     for scheme, width in (("dark", 360), ("light", 1280)):
@@ -62,6 +69,8 @@ def assert_accessible(page):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(_VIOLATIONS) == [], (page.url, scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+        assert page.evaluate(_CUT_OFF) == [], (page.url, width)
+        assert all(size >= 10 for size in page.evaluate(_CHART_TEXT_PX)), (page.url, width)
 
 
 def press(page, target):
@@ -306,7 +315,7 @@ def test_a_run_with_unscored_trials_long_names_and_a_rare_failure(page, web, hom
     expect(cell).to_contain_text("+0.91")  # The means differ by 0.86.
     expect(page.get_by_role("group", name="Overall figures")).to_contain_text("+0.91")
     expect(page.get_by_text("not the difference of the two scores")).to_be_visible()
-    for chart in page.locator(".chart").all():
+    for chart in page.locator(".chart svg:visible").all():
         expect(chart.locator("text", has_text="…")).to_have_text([re.compile("-0.2"), re.compile("-0.7")])
     assert_accessible(page)
     saved = saved_report(page).path().read_text()
@@ -378,6 +387,24 @@ def test_the_console_shows_any_type_a_plan_and_no_rows(page, web, nights):
     run("from runs where false")
     expect(page.get_by_text("The query returned no rows.")).to_be_visible()
 
+    run("select hex('a\nb')")
+    run("select 2")
+    page.go_back(wait_until="commit")
+    expect(page.get_by_role("cell")).to_have_text(["610A62"])
+    expect(page.get_by_label("Query")).to_have_value("select hex('a\nb')")
+
+
+def test_nine_long_names_need_no_scrolling_sideways(page, web, home, tmp_path):
+    scores = {"base": [[0.5]] * 8} | {name: [[n / 10], [1]] * 4 for n, name in enumerate(LONG_NAMES)}
+    costs = {name: 0.01 * n for n, name in enumerate(scores, 1)}
+    for run in ("a", "b"):
+        record(home, scored_run(scores, run=run, categories=("reasoning", "support"), costs=costs), name="nine")
+    (file := tmp_path / "report.html").write_text(web.get("/runs/b/report.html").response.text)
+
+    for address in (web.server.address.replace("/?", "/history?"), file.as_uri()):
+        page.goto(address)
+        assert_accessible(page)
+
 
 def test_empty_pages_and_an_error(page, web):
     page.goto(web.server.address)
@@ -423,7 +450,9 @@ def test_a_search_charts_every_set_up_and_marks_the_estimates(page, web, provide
     page.get_by_text(f"The figures of all {len(setups)}").click()
 
     expect(page.get_by_text("per 1,000,000 tasks")).to_be_visible()
-    marks = page.get_by_role("img", name="Each set-up's score against its cost").locator(".mark-symbol path")
+    marks = page.get_by_role("img", name="Each set-up's score against its cost").locator(
+        "svg:visible .mark-symbol path"
+    )
     expect(marks).to_have_count(len(setups))
     expect(marks.and_(page.locator("[fill='var(--card)']"))).to_have_count(estimated)
     expect(page.get_by_text("estimated", exact=True)).to_have_count(estimated)

@@ -18,7 +18,7 @@ def test_the_file_is_the_run_page_with_its_worst_and_best_examples(swept, cli):
 
 def test_the_file_stands_alone(swept, cli):
     page = Page(cli("report", "--home", swept.home, "--format", "html").out)
-    assert len(page.all("div[@class='chart']//svg")) == 2
+    assert len(page.all("div[@class='roomy']/svg")) == len(page.all("div[@class='narrow']/svg")) == 2
     assert not [it for tag in ("script", "link", "form", "*[@src]") for it in page.all(tag)]
     assert all(it.get("href").startswith("#") for it in page.all("*[@href]"))
     assert str(swept.home) not in page.text

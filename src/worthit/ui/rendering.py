@@ -27,6 +27,7 @@ from worthit.spec.figures import counted
 from worthit.spec.image import Image
 from worthit.spec.shortening import shortened
 from worthit.spec.task import OVERALL
+from worthit.ui.tables import stackable
 
 STATIC = Path(__file__).with_name("static")
 PAGE_SIZE = 50
@@ -71,7 +72,7 @@ def environment() -> jinja2.Environment:
     formats = ("score", "signed", "percent", "multiple", "usd", "duration", "moment", "excerpt")
     found.filters |= {name: getattr(figures, name) for name in formats}
     found.filters |= {"counted": counted, "number": _number, "prose": _prose, "readable": _readable}
-    found.filters["shortened"] = shortened
+    found.filters |= {"shortened": shortened, "stackable": stackable}
     found.globals |= {
         "url": url,
         "interval": figures.interval,

@@ -124,15 +124,17 @@ def _fitted(cell: str, width: int, is_left: bool, console: Console) -> list[str]
 
 
 def _broken(cell: str, width: int) -> str:
-    """The name of a grid's subject goes on before a plus, on an indented line."""
+    """A long name goes on in an indented line, so that it is not taken for the next row. A plus is the best place."""
     if len(cell.split()) != 1:
         return cell
-    first, *parts = cell.split("+")
-    lines = [first]
-    for part in parts:
-        if cell_len(f"{lines[-1]}+{part}") > width:
+    pieces = []
+    for level in re.split(r"(?<=.)(?=\+)", cell):
+        pieces += [level] if cell_len(level) < width else re.split("(?<=.)(?=[/-])", level)
+    lines = pieces[:1]
+    for piece in pieces[1:]:
+        if cell_len(lines[-1] + piece) > width:
             lines.append(" ")
-        lines[-1] += f"+{part}"
+        lines[-1] += piece
     return "\n".join(lines)
 
 

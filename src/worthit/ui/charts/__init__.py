@@ -1,4 +1,7 @@
-"""Charts as inline SVG. Shapes and labels carry their meaning, and the style sheet their colours."""
+"""Charts as inline SVG. Shapes and labels carry their meaning, and the style sheet their colours.
+
+Channels are written as `alt.X2("high:Q")`, since Altair takes milliseconds to find the class for a bare string.
+"""
 
 from worthit.ui.charts.intervals import changes, deltas
 from worthit.ui.charts.narrowing import narrowing

@@ -1,6 +1,8 @@
 """Differences with their 95% intervals, one a row."""
 
+import textwrap
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import altair as alt
@@ -12,7 +14,20 @@ from worthit.report.run.data import Ranking
 from worthit.report.run.report import Report
 from worthit.spec import figures
 from worthit.spec.task import OVERALL
-from worthit.ui.charts.svg import ACCENT, BAD, CROWD, GOOD, MUTED, WASH, as_svg, distinct_labels, label
+from worthit.ui.charts.svg import (
+    ACCENT,
+    BAD,
+    CROWD,
+    GOOD,
+    MUTED,
+    NARROW_LETTERS,
+    NARROW_WIDTH,
+    WASH,
+    as_svg,
+    distinct_labels,
+    in_two_widths,
+    label,
+)
 
 LOOKS = {
     "better": ("triangle-up", GOOD),
@@ -34,12 +49,20 @@ def changes(diff: Diff) -> Markup | None:
 
 
 def _intervals(tests: Sequence[Ranking | SubjectDiff], title: str, margin: float) -> Markup | None:
+    if not any(test.verdict and test.paired_delta is not None for test in tests):
+        return None
+    about = f"{title}, with 95% intervals. The table has the figures."
+    return in_two_widths(partial(_draw, tests, title, margin), about)
+
+
+def _draw(tests: Sequence[Ranking | SubjectDiff], title: str, margin: float, is_narrow: bool) -> Markup:
+    """In a narrow chart, the name and the verdict stand above the interval."""
     shown = [
         (test, test.verdict, test.paired_delta) for test in tests if test.verdict and test.paired_delta is not None
     ]
-    if not shown:
-        return None
     letters, width, line = (60, 440, 22) if len(tests) > CROWD else (22, 270, 30)
+    if is_narrow:
+        letters, width, line = NARROW_LETTERS, NARROW_WIDTH + 30, 62
     labels = distinct_labels((test.subject for test in tests), letters)
     rows: list[dict[str, Any]] = [
         {"row": n, "name": labels[test.subject], "delta": delta, "low": test.ci_low, "high": test.ci_high}
@@ -57,20 +80,21 @@ def _intervals(tests: Sequence[Ranking | SubjectDiff], title: str, margin: float
         return alt.X(
             f"{field}:Q",
             scale=scale,
-            title=title,
+            title=textwrap.wrap(title, NARROW_LETTERS + 4) if is_narrow else title,
             axis=alt.Axis(tickCount=5, labelExpr="datum.value ? format(datum.value, '+~r') : '0'"),
         )
 
     each = alt.Chart(alt.NamedData("rows")).encode(y=alt.Y("row:O", axis=None))
     colored = each.encode(color=alt.Color("color:N", scale=None))
     once = alt.Chart(alt.NamedData("band"))
+    below = 18 if is_narrow else 0
+    name_place: dict[str, Any] = {"align": "left", "x": 0, "dy": -17} if is_narrow else {"align": "right", "x": -12}
     chart = alt.layer(
-        once.mark_rect(color=WASH).encode(x=x("low"), x2="high:Q"),
-        once.mark_rule(color=MUTED).encode(x=x("zero")),
-        colored.mark_rule(strokeWidth=2.5, strokeCap="round").encode(x=x("low"), x2="high:Q"),
-        colored.mark_point(size=150).encode(x=x("delta"), shape=alt.Shape("shape:N", scale=None)),
-        each.mark_text(align="right", x=-12).encode(text="name:N"),
-        colored.mark_text(align="left", x=width + 12).encode(text="words:N"),
+        once.mark_rect(color=WASH).encode(x=x("low"), x2=alt.X2("high:Q")),
+        once.mark_rule(color=MUTED, opacity=0.35 if is_narrow else 1).encode(x=x("zero")),
+        colored.mark_rule(strokeWidth=2.5, strokeCap="round", yOffset=below).encode(x=x("low"), x2=alt.X2("high:Q")),
+        colored.mark_point(size=150, yOffset=below).encode(x=x("delta"), shape=alt.Shape("shape:N", scale=None)),
+        each.mark_text(**name_place).encode(text=alt.Text("name:N")),
+        colored.mark_text(align="left", x=0 if is_narrow else width + 12).encode(text=alt.Text("words:N")),
     ).properties(width=width, height=max(line * len(rows), min(100 * len(rows), 210)))
-    band = [{"low": -margin, "high": margin, "zero": 0}]
-    return as_svg(chart, f"{title}, with 95% intervals. The table has the figures.", rows=rows, band=band)
+    return as_svg(chart, rows=rows, band=[{"low": -margin, "high": margin, "zero": 0}])

@@ -2,13 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from datetime import UTC
+from functools import partial
 from typing import Any
 
 import altair as alt
 from markupsafe import Markup
 
 from worthit.report.history.trend import Night, Trend
-from worthit.ui.charts.svg import ACCENT, BAD, INK, MUTED, PAPER, WARN, as_svg, distinct_labels
+from worthit.ui.charts.svg import (
+    ACCENT,
+    BAD,
+    INK,
+    MUTED,
+    NARROW_LETTERS,
+    NARROW_WIDTH,
+    PAPER,
+    WARN,
+    as_svg,
+    distinct_labels,
+    in_two_widths,
+)
 
 WIDTH, ROW_HEIGHT, ROW_GAP = 480, 80, 48
 MOST_MARKED_POINTS = 45
@@ -34,7 +47,6 @@ def _rows(
     trend: Trend, values_of: Callable[[Night], dict[str, float | None]], *, with_baseline: bool
 ) -> Iterator[dict[str, Any]]:
     """For each subject: its points, its name, the changes of set-up, the failed nights and the accepted one."""
-    labels = distinct_labels(trend.subjects, 60)
     times = list(map(_wall_clock_ms, trend.nights))
     for row, subject in enumerate(trend.subjects):
         points = [
@@ -49,7 +61,7 @@ def _rows(
         ]
         if points:
             yield from points
-            yield {"row": row, "name": labels[subject]}
+            yield {"row": row, "name": subject}
             for at, night in zip(times, trend.nights, strict=True):
                 if night.changes:
                     yield {"row": row, "changed": at, "letters": "".join(what[0].upper() for what in night.changes)}
@@ -62,6 +74,13 @@ def _rows(
 def _chart(trend: Trend, rows: list[dict[str, Any]], what: str, format: str, scale: alt.Scale) -> Markup | None:
     if not rows:
         return None
+    about = f"Each subject's {what} over time. The table of runs has the figures, and says which runs failed."
+    return in_two_widths(partial(_draw, trend, rows, format, scale), about)
+
+
+def _draw(trend: Trend, rows: list[dict[str, Any]], format: str, scale: alt.Scale, is_narrow: bool) -> Markup:
+    labels = distinct_labels(trend.subjects, NARROW_LETTERS - 6 if is_narrow else 60)
+    rows = [row | {"name": labels[row["name"]]} if "name" in row else row for row in rows]
     first, last = _wall_clock_ms(trend.nights[0]), _wall_clock_ms(trend.nights[-1])
     slack = max(2000, (last - first) / 40)
     dates = next(date_format for longer_than, date_format in _DATE_FORMATS.items() if last - first > longer_than)
@@ -77,25 +96,23 @@ def _chart(trend: Trend, rows: list[dict[str, Any]], what: str, format: str, sca
     marked = points if is_sparse else points.transform_filter("!datum.whole")
     layers = alt.layer(
         points.mark_line(color=ACCENT, strokeWidth=2 if is_sparse else 1.2),
-        points.mark_line(color=MUTED, strokeWidth=1, opacity=0.7, strokeDash=[3, 2]).encode(y="base:Q"),
+        points.mark_line(color=MUTED, strokeWidth=1, opacity=0.7, strokeDash=[3, 2]).encode(y=alt.Y("base:Q")),
         marked.mark_point(
             size=36, stroke=ACCENT, strokeWidth=1.5, fill=alt.expr(f"datum.whole ? '{ACCENT}' : '{PAPER}'")
         ),
         changes.mark_rule(color=WARN, strokeDash=[2, 3]),
-        changes.mark_text(color=WARN, y=ROW_HEIGHT + 7, fontSize=10, fontWeight=600).encode(text="letters:N"),
+        changes.mark_text(color=WARN, y=ROW_HEIGHT + 8, fontSize=12, fontWeight=600).encode(text=alt.Text("letters:N")),
         accepted.mark_rule(color=INK),
         accepted.mark_point(shape="diamond", y=_FLAG_Y, size=260, filled=False, stroke=INK, strokeWidth=1.2),
         failed.mark_point(shape=_CROSS, y=_FLAG_Y, size=40, filled=False, stroke=BAD, strokeWidth=1.8),
-        chart.transform_filter("datum.name").mark_text(align="left", x=0, y=-26, fontWeight=600).encode(text="name:N"),
-    ).properties(width=WIDTH, height=ROW_HEIGHT)
+        chart.transform_filter("datum.name")
+        .mark_text(align="left", x=0, y=-26, fontWeight=600)
+        .encode(text=alt.Text("name:N")),
+    ).properties(width=NARROW_WIDTH if is_narrow else WIDTH, height=ROW_HEIGHT)
     facets = layers.facet(
         row=alt.Row("row:O", header=None), data=alt.NamedData("rows"), spacing=ROW_GAP, bounds="flush"
     )
-    return as_svg(
-        facets,
-        f"Each subject's {what} over time. The table of runs has the figures, and says which runs failed.",
-        rows=rows,
-    )
+    return as_svg(facets, rows=rows)
 
 
 def _wall_clock_ms(night: Night) -> int:

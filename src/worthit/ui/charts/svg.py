@@ -2,8 +2,9 @@
 
 import functools
 import json
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os.path import commonprefix
 from typing import Any
 
@@ -17,7 +18,10 @@ FONT_SIZE = 13
 LETTER_WIDTH = 7
 CROWD = 8
 """With more subjects than this, a chart takes the whole width of the page."""
+NARROW_WIDTH, NARROW_LETTERS = 240, 36
+"""Of a plot and of a line of text, on a phone."""
 
+_LEAST_SCALE = 0.85
 _TEXT = {"labelColor": MUTED, "titleColor": MUTED, "labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": 400}
 _CONFIG = {
     "aria": False,  # A table on the same page has each chart's figures.
@@ -67,19 +71,28 @@ def _plain(name: str) -> str:
     return " ".join("".join(character if character.isprintable() else " " for character in name).split())
 
 
-def as_svg(chart: alt.TopLevelMixin, description: str, **rows: list[dict[str, Any]]) -> Markup:
+def in_two_widths(draw: Callable[[bool], Markup], description: str) -> Markup:
+    """`draw(True)` is for where the wide drawing would have to shrink so far that its text is hard to read."""
+    wide = draw(False)
+    width = float(wide.partition(' width="')[2].partition('"')[0])
+    picture = Markup(
+        '<div class="chart" role="img" aria-label="{}"><div class="fits needs{}" aria-hidden="true">'
+        '<div class="roomy">{}</div><div class="narrow">{}</div></div></div>'
+    )
+    return picture.format(description, math.ceil(_LEAST_SCALE * width / 100), wide, draw(True))
+
+
+def as_svg(chart: alt.TopLevelMixin, **rows: list[dict[str, Any]]) -> Markup:
     """`rows` are the chart's named data. They go in last, since Altair takes long to copy them."""
     spec = chart.to_dict(validate=False) | {"datasets": rows, "config": _CONFIG, "background": None}
-    svg = Markup(rendered(json.dumps(spec)))  # Vega escapes its text.
-    picture = Markup('<div class="chart" role="img" aria-label="{}"><div aria-hidden="true">{}</div></div>')
-    return picture.format(description, svg)
+    return Markup(rendered(json.dumps(spec)))  # Vega escapes its text.
 
 
 def warm_up() -> None:
     """The renderer takes a second to start."""
-    as_svg(alt.Chart(alt.NamedData("rows")).mark_text().encode(x="x:Q", text="x:Q"), "", rows=[{"x": 1}])
+    as_svg(alt.Chart(alt.NamedData("rows")).mark_text().encode(x=alt.X("x:Q"), text=alt.Text("x:Q")), rows=[{"x": 1}])
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=64)
 def rendered(spec: str) -> str:
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])

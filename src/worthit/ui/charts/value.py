@@ -1,6 +1,8 @@
 """Score against cost, with the frontier, intervals and the equal-cost controls."""
 
 import math
+import textwrap
+from functools import partial
 from typing import Any
 
 import altair as alt
@@ -11,7 +13,17 @@ from worthit.report.run.report import Report
 from worthit.report.run.scorecard import stats_of
 from worthit.spec.task import OVERALL
 from worthit.ui.charts.labels import place_labels
-from worthit.ui.charts.svg import ACCENT, CROWD, MUTED, PAPER, as_svg, distinct_labels
+from worthit.ui.charts.svg import (
+    ACCENT,
+    CROWD,
+    MUTED,
+    NARROW_LETTERS,
+    NARROW_WIDTH,
+    PAPER,
+    as_svg,
+    distinct_labels,
+    in_two_widths,
+)
 
 _LOG_FROM = 12
 """Where one subject costs this many times as much as another, a linear axis would pile up the cheap ones."""
@@ -22,16 +34,24 @@ def is_crowded(report: Report) -> bool:
 
 
 def score_against_cost(report: Report) -> Markup | None:
+    costs = _costs(report)[0]
+    if sum(row.mean is not None and row.subject in costs for row in report.rankings[OVERALL]) < 2:
+        return None
+    about = "Each subject's mean score against its cost, with 95% intervals. The table has the figures."
+    return in_two_widths(partial(_draw, report), about)
+
+
+def _draw(report: Report, is_narrow: bool) -> Markup:
     costs, title, number_format = _costs(report)
-    labels = distinct_labels((row.subject for row in report.rankings[OVERALL]), 44 if is_crowded(report) else 28)
+    letters = 18 if is_narrow else 44 if is_crowded(report) else 28
+    labels = distinct_labels((row.subject for row in report.rankings[OVERALL]), letters)
     points = {
-        row.subject: _point(report, row, number, labels[row.subject], costs[row.subject], row.mean)
+        row.subject: _point(report, row, number, labels[row.subject], costs[row.subject], row.mean, is_narrow)
         for number, row in enumerate(report.rankings[OVERALL], 1)
         if row.mean is not None and row.subject in costs
     }
-    if len(points) < 2:
-        return None
     width, height = (900, 480) if is_crowded(report) else (460, max(225, 30 * len(points)))
+    width, height = (NARROW_WIDTH, 280) if is_narrow else (width, height)
     least, most = min(costs.values()), max(costs.values())
     is_log = 0 < _LOG_FROM * least <= most
     # The interval of a tiny run can be enormous, and is cut off at the edge.
@@ -58,8 +78,10 @@ def score_against_cost(report: Report) -> Markup | None:
     def x(field: str) -> alt.X:
         scale = alt.Scale(type="log" if is_log else "linear", domain=[left, right], nice=False, clamp=True)
         axis = alt.Axis(values=log_ticks(left, right)) if is_log else alt.Axis(tickCount=6)
-        axis.labelExpr = number_format
-        return alt.X(f"{field}:Q", title=title + " (log scale)" * is_log, scale=scale, axis=axis)
+        axis.labelExpr, axis.labelOverlap, axis.labelSeparation = number_format, True, 8
+        words = title + " (log scale)" * is_log
+        lines = textwrap.wrap(words, NARROW_LETTERS + 4) if is_narrow else words
+        return alt.X(f"{field}:Q", title=lines, scale=scale, axis=axis)
 
     def y(field: str) -> alt.Y:
         scale = alt.Scale(domain=[bottom, top], nice=False, clamp=True)
@@ -70,23 +92,22 @@ def score_against_cost(report: Report) -> Markup | None:
     in_pixels = each.encode(x=alt.X("left:Q", scale=None), y=alt.Y("middle:Q", scale=None))
     bars = each.mark_rule(color=ACCENT, strokeWidth=1.5).encode(opacity=alt.Opacity("strength:Q", scale=None))
     chart = alt.layer(
-        bars.encode(x=x("cost_low"), x2="cost_high:Q", y=y("score")),
-        bars.encode(x=x("cost"), y=y("score_low"), y2="score_high:Q"),
+        bars.encode(x=x("cost_low"), x2=alt.X2("cost_high:Q"), y=y("score")),
+        bars.encode(x=x("cost"), y=y("score_low"), y2=alt.Y2("score_high:Q")),
         alt.Chart(alt.NamedData("frontier")).mark_line(color=ACCENT, opacity=0.45, strokeWidth=2).encode(**place),
         alt.Chart(alt.NamedData("pairs"))
         .mark_rule(color=MUTED, strokeDash=[3, 3])
-        .encode(**place, x2="cost2:Q", y2="score2:Q"),
+        .encode(**place, x2=alt.X2("cost2:Q"), y2=alt.Y2("score2:Q")),
         each.mark_rule(color=MUTED, opacity=0.35).encode(
-            x=alt.X("from_x:Q", scale=None), y=alt.Y("from_y:Q", scale=None), x2="to_x:Q", y2="to_y:Q"
+            x=alt.X("from_x:Q", scale=None), y=alt.Y("from_y:Q", scale=None), x2=alt.X2("to_x:Q"), y2=alt.Y2("to_y:Q")
         ),
         each.mark_point(stroke=ACCENT, strokeWidth=2).encode(
             **place, shape=alt.Shape("shape:N", scale=None), fill=alt.Fill("fill:N", scale=None)
         ),
-        in_pixels.mark_text(align="left").encode(text="name:N"),
+        in_pixels.mark_text(align="left").encode(text=alt.Text("name:N")),
     ).properties(width=width, height=height)
     frontier = [point for point in points.values() if point["fill"] == ACCENT]
-    about = "Each subject's mean score against its cost, with 95% intervals. The table has the figures."
-    return as_svg(chart, about, points=list(points.values()), frontier=frontier, pairs=pairs)
+    return as_svg(chart, points=list(points.values()), frontier=frontier, pairs=pairs)
 
 
 def log_ticks(left: float, right: float) -> list[float]:
@@ -95,13 +116,16 @@ def log_ticks(left: float, right: float) -> list[float]:
     return [tick for tick in ticks if left <= tick <= right]
 
 
-def _point(report: Report, row: Ranking, number: int, name: str, cost: float, score: float) -> dict[str, Any]:
+def _point(
+    report: Report, row: Ranking, number: int, name: str, cost: float, score: float, is_narrow: bool
+) -> dict[str, Any]:
     """Its bars are the paired intervals against the baseline, drawn around the point."""
     is_baseline = row.subject == report.primary_baseline
     is_control = any(test.control == row.subject for test in report.controls)
     is_chosen = report.decision.subject == row.subject
     if is_crowded(report):
-        name = f"{number} {name}" if row.on_frontier or is_baseline or is_chosen else str(number)
+        is_named = not is_narrow and (row.on_frontier or is_baseline or is_chosen)
+        name = f"{number} {name}" if is_named else str(number)
     below, above = ((end - (row.paired_delta or 0) if end is not None else 0) for end in (row.ci_low, row.ci_high))
     less, more = (
         end / row.cost_ratio if end and row.cost_ratio else 1 for end in (row.cost_ratio_low, row.cost_ratio_high)
