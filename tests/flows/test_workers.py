@@ -75,7 +75,7 @@ def test_workers_rank_as_one_process_does_also_when_one_is_killed(cli, provider,
 
     ended = cli("run", "benchmark.json", "--workers", 2, "--format", "json")
 
-    assert "A worker was lost" in ended.err
+    assert "A worker was lost" in ended.err and "Prefect settings" not in ended.err
     assert_counted_once(cli, provider, ended.json, alone)
 
 
@@ -158,7 +158,7 @@ def test_dask_ranks_as_one_process_does_with_one_of_two_workers_killed(cli, prov
 
         ended = cli("run", "benchmark.json", "--dask", address, "--format", "json")
 
-    assert "A worker was lost" in ended.err
+    assert "A worker was lost" in ended.err and "Prefect settings" not in ended.err
     assert_counted_once(cli, provider, ended.json, alone)
 
 

@@ -1,6 +1,7 @@
 """What a user gets from a wheel and from a git URL, outside the checkout."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -79,8 +80,10 @@ def test_an_installation_runs_a_sweep_and_an_arena_and_connects_only_to_loopback
     manifest = {"version": 1, "repo": str(repository(Path("project"))), "revision": "HEAD", "tasks": [task]}
     Path("tasks.json").write_text(json.dumps(manifest))
     sides = ["--left", "lean", "--right", "current", "--max-cv", 100]
+    Path("tmp").mkdir()
+    apart = os.environ | {"TMPDIR": str(Path("tmp").absolute())}  # Or another test's arena would hold this one back.
 
-    arena = run(worthit, "bench", "arena", "--task", "tasks.json", *sides, "--yes", "--format", "json")
+    arena = run(worthit, "bench", "arena", "--task", "tasks.json", *sides, "--yes", "--format", "json", env=apart)
 
     assert json.loads(arena.stdout)["winner"] == "left"
     assert run(worthit, "bench", "scaffold", cwd="project") and Path("project/bench/tasks.json").exists()
