@@ -320,6 +320,10 @@ def test_a_run_with_unscored_trials_long_names_and_a_rare_failure(page, web, hom
     assert_accessible(page)
     saved = saved_report(page).path().read_text()
     assert "Best examples" in saved and "Worst examples" not in saved
+    page.get_by_role("link", name="3 unscored").click()
+    expect(page.get_by_text("No, it has no score")).to_have_count(3)
+    assert_accessible(page)
+    page.get_by_role("link", name="run", exact=True).click()
 
     cell.click()
     page.get_by_role("link", name="t0").click()

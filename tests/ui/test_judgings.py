@@ -177,7 +177,7 @@ def test_an_open_page_keeps_its_judging_when_another_is_promoted(web, home):
     rejudged(home, "stopped")
     keys = {"task": "t0", "subject": "mine", "repetition": 1}
     pages = [web.get(f"/runs/run{path}", **keys) for path in ("", "/tasks", "/task", "/trial")]
-    pages.append(diff := web.get("/diff", a="before", b="run"))
+    pages += [web.get("/history", name="run"), diff := web.get("/diff", a="before", b="run")]
 
     append(home, "run", [PromotionRecord(run_id="run", judging_id="again")])
 

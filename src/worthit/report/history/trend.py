@@ -25,6 +25,7 @@ _TELLING = ("model", "judge", "limits", "rubrics", "tasks", "subjects")
 @dataclass(frozen=True)
 class Night:
     run_id: str
+    judging_id: str
     started_at: datetime
     status: str
     baseline: str | None
@@ -89,7 +90,7 @@ def read_trend(store: Store, points: Points, name: str, bucket: str) -> Trend:
     runs, outcomes = run_series(store, name), run_outcomes(store, name)
     nights = [
         Night(
-            **{key: run[key] for key in ("run_id", "started_at", "status", "baseline", "is_sequential")},
+            **{key: run[key] for key in ("run_id", "judging_id", "started_at", "status", "baseline", "is_sequential")},
             is_pairwise=bool(run["judging"]["is_pairwise"]),
             means=points.of(run["run_id"], bucket, "mean"),
             costs_usd=points.of(run["run_id"], bucket, "cost_usd"),
