@@ -145,7 +145,7 @@ def _by_unit(sample: Sample, scores: Array) -> Array:
     whole = np.where(np.isnan(scores), row_means(scores)[:, None], scores)
     totals = np.column_stack([sample.sums(column, sample.counted) for column in whole.T])
     was_run = np.column_stack([sample.sums(1.0 - np.isnan(column), sample.counted) for column in scores.T])
-    return np.where(was_run > 0, totals, np.nan)
+    return np.asfortranarray(np.where(was_run > 0, totals, np.nan))  # As in `row_means`.
 
 
 @functools.cache

@@ -53,12 +53,13 @@ class Side:
         )
 
     def on(self, tasks: Mask) -> "Side":
+        rows = np.flatnonzero(tasks)  # Much quicker to take than a mask, and a run has hundreds of slices.
         return Side(
-            self.scores[tasks],
-            self.tried[tasks],
-            self.unjudged[tasks],
-            self.costs[tasks],
-            self.latencies[tasks],
+            self.scores.take(rows, axis=0),
+            self.tried.take(rows, axis=0),
+            self.unjudged.take(rows, axis=0),
+            self.costs.take(rows, axis=0),
+            self.latencies.take(rows, axis=0),
             self.cost_limit,
             None if self.is_even is None else self.is_even[tasks],
             None if self.is_win_rate is None else self.is_win_rate[tasks],
@@ -185,12 +186,15 @@ class Sample:
 
 def group_sums(groups: NDArray[np.int64], values: Array, tasks: Mask) -> Array:
     """Of the values of these tasks, for each group that has one of them."""
-    own = groups[tasks]
-    return np.asarray(np.bincount(own, values[tasks])[np.bincount(own) > 0], float)
+    own, values = groups[tasks], values[tasks]
+    if (own[1:] > own[:-1]).all():  # Usually, each task is a group of its own.
+        return np.asarray(values, float)
+    return np.asarray(np.bincount(own, values)[np.bincount(own) > 0], float)
 
 
 def row_means(values: Array) -> Array:
     """NaN for a row with no value."""
+    values = np.asfortranarray(values)  # Rows are short, so adding up columns is several times as quick.
     counts = (~np.isnan(values)).sum(axis=1)
     return np.asarray(np.nansum(values, axis=1) / np.where(counts, counts, np.nan))
 

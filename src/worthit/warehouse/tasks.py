@@ -65,7 +65,8 @@ def read_tasks(store: Store, run_id: str) -> pl.DataFrame:
 
 def column_values(tasks: pl.DataFrame, column: str) -> list[str | None]:
     """For each of `read_tasks`, the name of its slice in this extra column."""
-    return [slice_value(json.loads(text).get(column)) for text in tasks["columns"]]
+    values = {text: slice_value(json.loads(text).get(column)) for text in tasks["columns"].unique()}
+    return [values[text] for text in tasks["columns"]]
 
 
 def label_values(tasks: pl.DataFrame) -> list[tuple[str | None, ...]]:
