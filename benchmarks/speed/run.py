@@ -1,14 +1,14 @@
-"""Prints the tables of docs/speed.md. Run: python benchmarks/speed/run.py [TABLE ...]"""
+"""Prints the tables of docs/how-it-works/speed.md. Run: python benchmarks/speed/run.py [TABLE ...]"""
 
 import argparse
 import dataclasses
-import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import large_log
+import large_report
 import tools
 import trial_overhead
 from measure import Measured, measure, measure_work, median, provider
@@ -58,15 +58,14 @@ def peers(options: argparse.Namespace) -> Iterator[list[object]]:
 
 
 def tail(options: argparse.Namespace) -> Iterator[list[object]]:
-    """From the first request to the last reply, and as a multiple of the provider's own time."""
+    """From the first request to the last reply. One sample each, since the latencies are seeded."""
     tools.install_peers()
     work = dataclasses.replace(LONG_TAIL, calls=options.tail_tasks * LONG_TAIL.runs * 2)
     under_ceiling = tools.worthit("--max-cost", f"{2 * tools.cost_usd(work):f}")
     compared = {"worthit": tools.worthit(), "worthit, under a ceiling": under_ceiling} | PEERS
     yield ["Work", "The provider's own time", *compared]
-    traffic = [[traffic for _, traffic in taken] for taken in in_turns(compared, work, options.samples).values()]
-    own_s = traffic[0][0].own_s  # The latencies are seeded, so every sample has the same.
-    spans_s = [statistics.median(sample.span_s for sample in samples) for samples in traffic]
+    traffic = [traffic for [(_, traffic)] in in_turns(compared, work, samples=1).values()]
+    own_s, spans_s = traffic[0].own_s, [each.span_s for each in traffic]
     cells = [f"{span_s:.1f} s, {span_s / own_s:.2f}×" for span_s in spans_s]
     yield [f"{work.tasks:,} tasks, {work.runs} runs", f"{own_s:.1f} s", *cells]
 
@@ -102,14 +101,12 @@ def proxy(options: argparse.Namespace) -> Iterator[list[object]]:
 
 
 def growth(options: argparse.Namespace) -> Iterator[list[object]]:
+    """One sample each, since a run takes many minutes and its memory hardly varies."""
     yield ["Answers", "10,000 calls", "100,000 calls", "Growth", "Main process"]
-    for size in (100, 20_000):
-        small, large = (
-            medians({"worthit": tools.worthit()}, Work(calls, answer_bytes=size), options.samples)["worthit"]
-            for calls in (10_000, 100_000)
-        )
-        peaks = [f"{peak_mb:,.0f} MB" for peak_mb in (small.peak_mb, large.peak_mb, large.main_peak_mb)]
-        yield [f"{size:,} bytes", *peaks[:2], f"{large.peak_mb / small.peak_mb:.2f}×", peaks[2]]
+    works = (Work(calls, answer_bytes=options.answer_bytes) for calls in (10_000, 100_000))
+    small, large = (measure_work(tools.worthit(), work)[0] for work in works)
+    peaks = [f"{peak_mb:,.0f} MB" for peak_mb in (small.peak_mb, large.peak_mb, large.main_peak_mb)]
+    yield [f"{options.answer_bytes:,} bytes", *peaks[:2], f"{large.peak_mb / small.peak_mb:.2f}×", peaks[2]]
 
 
 def batches(options: argparse.Namespace) -> Iterator[list[object]]:
@@ -151,6 +148,10 @@ def history(options: argparse.Namespace) -> Iterator[list[object]]:
         yield ["A sweep of 20 calls, on the year's home", seconds([full for _, full in turns])]
 
 
+def reports(options: argparse.Namespace) -> Iterator[list[object]]:
+    return large_report.rows(options.samples)
+
+
 def team(options: argparse.Namespace) -> Iterator[list[object]]:
     import team_history
 
@@ -166,7 +167,7 @@ def trials(options: argparse.Namespace) -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    in_order = (peers, tail, throttled, proxy, growth, batches, history, team, logs, trials)
+    in_order = (peers, tail, throttled, proxy, growth, batches, reports, history, team, logs, trials)
     tables = {table.__name__: table for table in in_order}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
@@ -174,6 +175,7 @@ if __name__ == "__main__":
     cases = [work.calls for work in SIDE_BY_SIDE.values()]
     parser.add_argument("--case", type=int, choices=cases, help="only the row of `peers` with so many calls")
     parser.add_argument("--tail-tasks", type=int, default=LONG_TAIL.tasks, help="the size of `tail`")
+    parser.add_argument("--answer-bytes", type=int, default=100, help="the size of an answer in `growth`")
     parser.add_argument("--batch-calls", type=int, default=50_000, help="the size of `batches`")
     options = parser.parse_args()
     for table in options.tables:

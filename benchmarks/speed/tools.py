@@ -1,6 +1,7 @@
 """The same work for each tool: one answer and one judge call a trial, with as many requests in flight."""
 
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from pathlib import Path
 from provider import INPUT_TOKENS, OUTPUT_TOKENS, Work
 
 INSPECT, OPENAI, PROMPTFOO = "inspect-ai==0.3.298", "openai", "promptfoo@0.126.0"
+RELEASE = "68e1633"
+"""Version 0.2.0."""
 PEERS = Path.home() / ".cache" / "worthit-bench"
 BIN = Path(sys.executable).parent
 CRITERION = "Answers the question"
@@ -40,15 +43,28 @@ Tool = Callable[[Path, str, Work], Command]
 def install_peers() -> None:
     """Apart from the project. promptfoo needs Node.js 22.22 or newer."""
     if not (PEERS / "inspect/bin/inspect").exists():
-        subprocess.run(
-            [BIN / "uv", "venv", "--quiet", "--clear", "--python", sys.executable, PEERS / "inspect"], check=True
-        )
-        install = [BIN / "uv", "pip", "install", "--quiet", "--no-config", "--compile-bytecode", INSPECT, OPENAI]
-        subprocess.run([*install, "--python", PEERS / "inspect/bin/python"], check=True)
+        _install(PEERS / "inspect", INSPECT, OPENAI)
     if not (PEERS / "node_modules/.bin/promptfoo").exists():
         subprocess.run(
             ["npm", "install", "--silent", "--no-audit", "--no-fund", "--prefix", PEERS, PROMPTFOO], check=True
         )
+
+
+def install_release() -> Path:
+    """With its own pins. Returns its program."""
+    source, environment = PEERS / f"source-{RELEASE}", PEERS / RELEASE
+    if not (environment / "bin/worthit").exists():
+        shutil.rmtree(source, ignore_errors=True)
+        subprocess.run(["git", "clone", "--quiet", "--no-checkout", Path(__file__).parents[2], source], check=True)
+        subprocess.run(["git", "-C", source, "checkout", "--quiet", RELEASE], check=True)
+        _install(environment, "-r", source / "requirements.txt", source)
+    return environment / "bin/worthit"
+
+
+def _install(environment: Path, *requirements: str | Path) -> None:
+    subprocess.run([BIN / "uv", "venv", "--quiet", "--clear", "--python", sys.executable, environment], check=True)
+    install = [BIN / "uv", "pip", "install", "--quiet", "--no-config", "--compile-bytecode", *requirements]
+    subprocess.run([*install, "--python", environment / "bin/python"], check=True)
 
 
 def cost_usd(work: Work) -> float:
