@@ -7,6 +7,7 @@ import pytest
 
 from support.cli import Cli
 from support.provider import Provider
+from worthit.runtime.garbage import collect_seldom
 from worthit.spec.environment import quiet_libraries
 
 _PROVIDER_VARIABLE = re.compile(r"(API_KEY|_TOKEN|_BASE_URL|_API_BASE)$|^(PREFECT|OPENAI|ANTHROPIC|AZURE|AWS|WORTHIT)_")
@@ -14,6 +15,7 @@ _PROVIDER_VARIABLE = re.compile(r"(API_KEY|_TOKEN|_BASE_URL|_API_BASE)$|^(PREFEC
 for _name in list(filter(_PROVIDER_VARIABLE.search, os.environ)):
     del os.environ[_name]
 quiet_libraries()
+collect_seldom()
 
 
 @pytest.fixture
