@@ -1,4 +1,4 @@
-# Deploys the nightly sweep, and re-judging on demand. docs/nightly.md has the commands.
+# Deploys the nightly sweep, and re-judging on demand. docs/guides/did-it-get-worse.md has the commands.
 # WORTHIT_BENCHMARK and WORTHIT_HOME are read when you deploy. Both are absolute paths on the worker's machine.
 name: worthit
 

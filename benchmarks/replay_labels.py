@@ -6,7 +6,7 @@ The first file has `subject`, `task_id`, `score` and `people_score`, and is impo
 outputs, three people's preferences and a judge's. Its outputs are imported and judged in pairs, by a server on loopback
 that gives the recorded preferences. A data set stands for all tasks of its kind: each draw is a run on as many tasks,
 taken from it with replacement. It labels 50 of those with `audit --labels --random-sample`, and reads the report. The
-script prints a table of docs/measurements.md.
+script prints the figures of measurements.md.
 """
 
 import argparse

@@ -4,7 +4,7 @@
 
 The folder has `answers.csv`, with the letter that each model chose, and `prices.csv`, which begins with the baseline.
 Each search has an order of its own. Its rounds, the `cascade` pattern, the sequential test and the decision are
-worthit's own. Only the calls and the warehouse are left out. The script prints a table of docs/measurements.md.
+worthit's own. Only the calls and the warehouse are left out. The script prints the figures of measurements.md.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Simulates nights of a regression gate, and prints the tables of docs/measurements.md, "The gate".
+"""Simulates nights of a regression gate, and prints the figures of measurements.md.
 
 python benchmarks/simulate_gate.py
 """

@@ -2,7 +2,7 @@
 
     python benchmarks/simulate_good_enough.py [--sweeps 1000] [--seed 0]
 
-It prints a table of docs/measurements.md. Every result comes from the rank stage's own code. All subjects but the
+It prints the figures of measurements.md. Every result comes from the rank stage's own code. All subjects but the
 last are just over the margin below it, so that naming any of them is wrong.
 """
 

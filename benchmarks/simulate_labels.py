@@ -2,7 +2,7 @@
 
     python benchmarks/simulate_labels.py [--sweeps 100] [--seed 0]
 
-It prints a table of docs/measurements.md. Every result comes from the rank stage's own code.
+It prints the figures of measurements.md. Every result comes from the rank stage's own code.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python benchmarks/simulate_plans.py [--pilots 300] [--seed 0]
 
-It prints a table of docs/measurements.md. One subject is truly ahead by the difference to detect. The sweep that
+It prints the figures of measurements.md. One subject is truly ahead by the difference to detect. The sweep that
 follows keeps the pilot's tasks, adds new ones if told to, and draws every trial afresh.
 """
 

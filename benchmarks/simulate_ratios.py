@@ -2,7 +2,7 @@
 
     python benchmarks/simulate_ratios.py [--sweeps 4000] [--seed 0]
 
-It prints a table of docs/measurements.md. Every interval comes from the product's own code.
+It prints the figures of measurements.md. Every interval comes from the product's own code.
 """
 
 import argparse

@@ -3,7 +3,7 @@
     python benchmarks/simulate_sequential.py [--sweeps 400]
     python benchmarks/simulate_sequential.py --scores scores.csv [--sweeps 100]
 
-It prints the tables of docs/measurements.md. The order, the verdicts and the choice of who goes on all come from the
+It prints the figures of measurements.md. The order, the verdicts and the choice of who goes on all come from the
 product's `Monitor`. A file of scores has an id, a category, and then a column of scores for each model.
 """
 

@@ -3,7 +3,7 @@
     python benchmarks/simulate_verdicts.py [--sweeps 2000] [--seed 0]
     python benchmarks/simulate_verdicts.py --scores scores.csv
 
-It prints the tables of docs/measurements.md. Every verdict comes from the rank stage's own code. A file of scores has
+It prints the figures of measurements.md. Every verdict comes from the rank stage's own code. A file of scores has
 an id, a category, and then a column of scores for each model.
 """
 

@@ -2,16 +2,16 @@
 
 import json
 import os
-import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 from support import wire
+from support.docs import ROOT
 
 PYTHON = os.environ.get("MINI_SWE_AGENT_PYTHON")
-DOCS = Path(__file__).parents[2] / "docs" / "agents.md"
 
 
 def model(request):
@@ -34,7 +34,7 @@ def test_mini_swe_agent_does_a_starter_task_in_an_arena(cli, provider, repositor
     repository.project(profiles=profiles, auth={"env": ["OPENAI_API_KEY", "OPENAI_API_BASE"]})
     agent = f"{shlex.quote(PYTHON)} {{manifestDir}}/mini.py {{prompt}}"
     cli("bench", "scaffold", "--repo", repository.folder, "--agent", agent)
-    Path("bench/mini.py").write_text(re.search("```python\n(.*?)```", DOCS.read_text(), re.DOTALL)[1])
+    shutil.copy(ROOT / "examples/mini_swe_agent_wrapper.py", "bench/mini.py")
     manifest = json.loads(Path("bench/tasks.json").read_text())
     manifest["tasks"] = [task for task in manifest["tasks"] if task["id"] == "ignore-rules"]
     Path("bench/tasks.json").write_text(json.dumps(manifest))

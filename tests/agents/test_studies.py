@@ -1,8 +1,6 @@
 """Several configurations at once: verdicts, parallel jobs, rubrics, ablation and the gate of a pull request."""
 
 import json
-import shutil
-import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -215,15 +213,6 @@ def test_a_rubric_is_judged_blind_on_the_diff_and_never_moves_success(cli, repos
     provider.script = lambda request: "No verdict." if "+STRAY" in request.text else verdict("Is bold" in request.text)
     rejudged = cli.json("rejudge", "latest", "--judge-model", "openai/other")
     assert figures(rejudged) == [1, None] and "leaves out 2 diffs" in " ".join(rejudged["warnings"])
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on the PATH")
-def test_the_documented_workflow_passes_actionlint():
-    page = (Path(__file__).parents[2] / "docs" / "agent-studies.md").read_text()
-    workflow = page.rpartition("```yaml\n")[2].partition("```")[0]
-    assert "worthit bench run" in workflow
-    subprocess.run(["actionlint", "-"], input=workflow, text=True, check=True)
 
 
 @pytest.mark.slow

@@ -25,7 +25,8 @@ def answering(outputs):
 @pytest.mark.slow
 def test_the_ci_recipe_gates_on_a_regression_against_a_committed_file(cli, provider):
     reference, gate = (
-        [shlex.split(line)[1:] for line in it.splitlines()] for it in code_blocks("gate.md", "sh", "committed")
+        [shlex.split(line)[1:] for line in it.splitlines()]
+        for it in code_blocks("guides/did-it-get-worse.md", "sh", "committed")
     )
     keys = {"baseline_models": ["openai/steady"], "tasks": tasks(10)}
     provider.script = answering(["MEETS-1 MEETS-2"] * 10)

@@ -149,7 +149,7 @@ def test_fresh_machines_share_one_reference_and_none_replaces_it_while_the_remot
 
 
 def test_the_pytest_example_passes_and_then_says_what_broke(home, provider):
-    [example] = code_blocks("gate.md", "python", "pytest")
+    [example] = code_blocks("guides/did-it-get-worse.md", "python", "pytest")
     names = {}
     exec(example, names)
     write_benchmark("benchmark.yaml", tasks=tasks(10, criteria=1))

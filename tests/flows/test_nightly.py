@@ -166,7 +166,7 @@ def test_prefect_yaml_deploys_a_schedule_that_fires_and_a_rejudge_on_demand(cli,
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     server, deploy, worker, rejudge = (
-        it.replace("4200", port) for it in code_blocks("nightly.md", "sh", "own Prefect")
+        it.replace("4200", port) for it in code_blocks("guides/did-it-get-worse.md", "sh", "own Prefect")
     )
     exports = "".join(f"{line}\n" for line in deploy.splitlines() if line.startswith("export"))
     write_benchmark("benchmark.yaml", **KEYS)

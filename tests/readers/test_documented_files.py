@@ -8,6 +8,7 @@ from pathlib import Path
 import PIL.Image
 import pytest
 
+from support.docs import ROOT
 from support.logs import pair
 from worthit import Subject, Task, dry_run, load_benchmark
 from worthit.spec.benchmark import Benchmark
@@ -16,35 +17,17 @@ from worthit.spec.log_source import LogSource
 from worthit.spec.model_settings import ModelSettings, Price
 from worthit.spec.task_source import TaskSource
 
-DOCS = Path(__file__).parents[2] / "docs"
 PAGES = {
-    name: (DOCS / f"{name}.md").read_text("utf-8")
-    for name in (
-        "tasks",
-        "checks",
-        "logs",
-        "pairs",
-        "optimize",
-        "conversations",
-        "your-agent",
-        "prompts-and-models",
-        "benchmark-file",
-        "patterns",
-        "suite",
-        "local-models",
-    )
+    name: (ROOT / f"docs/reference/{name}.md").read_text("utf-8")
+    for name in ("tasks", "checks", "logs", "judges", "your-agent", "benchmark-file", "patterns")
 }
 STAND_INS = {
     "gsm8k/test.jsonl": {"question": "Two and two?", "answer": "2 + 2 = <<2+2=4>>4\n#### 4"},
     "bbh/dates.json": {"examples": [{"input": "When?\n(A) Now\n(B) Later", "target": "(B)"}]},
     "mt_bench/question.jsonl": {"question_id": 1, "turns": ["Why?", "Sure?"], "reference": ["Because.", "Yes."]},
     "svamp.jsonl": {"Body": "Ann has 3 pears.", "Question": "How many?", "Answer": 3.0},
-    "mmlu_stem.jsonl": {"question": "Which?", "choices": ["This", "That"], "answer": 0},
-    "aqua.jsonl": {"question": "Which?", "options": ["A)1", "B)2"], "correct": "B"},
-    "sat_math.jsonl": {"question": "Which?", "options": "A) 1 B) 2", "Answer": "B"},
     "HumanEval.jsonl.gz": {"prompt": "def f():\n", "test": "def check(f):\n    assert f()", "entry_point": "f"},
     "mbpp.jsonl": {"text": "Write f.", "test_setup_code": "", "test_list": ["assert f() == {1: 2}"]},
-    "biology_qa.jsonl": {"id": "q1", "question": "What do bees make?", "answer": "Honey"},
 }
 
 
@@ -77,7 +60,8 @@ def test_every_example_is_ready_to_run(home):
     ("page", "kinds"),
     [
         ("benchmark-file", [Benchmark, Subject, ModelSettings, Price]),
-        ("tasks", [Task, TaskSource, Check]),
+        ("tasks", [Task, TaskSource]),
+        ("checks", [Check]),
         ("logs", [LogSource]),
     ],
 )

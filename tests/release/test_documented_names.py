@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import worthit
-from support.docs import ROOT, code_blocks
+from support.docs import PAGES, ROOT, code_blocks
 from worthit.patterns import default_registry
 from worthit.runtime.subjects import shown_defaults
 from worthit.spec.agents.manifest import Manifest
@@ -17,12 +17,10 @@ from worthit.spec.benchmark import Benchmark
 from worthit.spec.model_settings import ModelSettings
 from worthit.spec.task_source import TaskSource
 
-PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
-
 
 def table(page, header):
     """What each cell has in backticks, row by row, in the table whose first line starts with `header`."""
-    text = (ROOT / "docs" / page).read_text("utf-8")
+    text = (ROOT / "docs/reference" / page).read_text("utf-8")
     lines = text[text.index(f"\n{header}") :].strip().partition("\n\n")[0].splitlines()[2:]
     assert lines
     return [[re.findall("`([^`]+)`", cell) for cell in line.split("|")[1:-1]] for line in lines]
@@ -74,9 +72,9 @@ def test_the_reports_attributes_exist():
 @pytest.mark.parametrize(
     ("page", "header", "definition"),
     [
-        ("benchmark-file.md", "| Key | Default | Flag |", Benchmark),
-        ("benchmark-file.md", "| Key | For |", worthit.Subject),
-        ("benchmark-file.md", "| Key | Default | What it is |", ModelSettings),
+        ("benchmark-file.md", "| Key | Default | Meaning |", Benchmark),
+        ("benchmark-file.md", "| Key | What it sets |", worthit.Subject),
+        ("benchmark-file.md", "| Setting |", ModelSettings),
         ("tasks.md", "| Field |", worthit.Task),
         ("tasks.md", "| Key | What it does |", TaskSource),
     ],
@@ -88,7 +86,7 @@ def test_the_keys_of_files_exist(page, header, definition):
 
 
 def test_the_keys_of_a_manifest_and_its_tasks_exist():
-    documented = {key for keys, _ in table("agents.md", "| Key | Meaning |") for key in keys}
+    documented = {key for keys, _ in table("coding-agents.md", "| Key | Meaning |") for key in keys}
 
     assert documented - keys_in(Manifest.model_json_schema()) == set()
 

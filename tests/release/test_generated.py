@@ -6,9 +6,7 @@ import pytest
 import yaml
 from generate import generated_files
 
-from support.docs import ROOT, code_blocks
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+from support.docs import PAGES, ROOT, code_blocks
 
 
 def test_the_generated_files_are_current():
@@ -35,7 +33,9 @@ def test_the_benchmark_schema_takes_each_example_and_refuses_mistakes():
 
 def test_the_manifest_schema_takes_the_manuals_example_and_refuses_mistakes():
     schema = jsonschema_rs.validator_for(json.loads((ROOT / "data/schemas/manifest.json").read_text()))
-    manifests = [json.loads(block) for block in code_blocks("agents.md", "json") if '"revision"' in block]
+    manifests = [
+        json.loads(block) for block in code_blocks("reference/coding-agents.md", "json") if '"revision"' in block
+    ]
 
     assert manifests
     for manifest in manifests:
@@ -43,7 +43,7 @@ def test_the_manifest_schema_takes_the_manuals_example_and_refuses_mistakes():
         assert not schema.is_valid(manifest | {"version": 2})
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page

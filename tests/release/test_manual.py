@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from generate import commands
 
-from support.docs import ROOT, code_blocks
+from support.docs import PAGES, ROOT, code_blocks
 
 
 def command_lines(page, heading=""):
@@ -17,14 +19,11 @@ def command_lines(page, heading=""):
 
 @pytest.mark.slow
 def test_the_walkthrough_runs_and_so_do_the_examples_of_history(cli, provider):
-    Path("tasks.csv").write_text(*code_blocks("guides/walkthrough.md", "csv"))
-    Path("benchmark.yaml").write_text(*code_blocks("guides/walkthrough.md", "yaml"))
+    guide, history = "guides/start-with-your-own-tasks.md", "reference/history.md"
+    Path("tasks.csv").write_text(*code_blocks(guide, "csv"))
+    Path("benchmark.yaml").write_text(*code_blocks(guide, "yaml"))
 
-    for line in (
-        command_lines("guides/walkthrough.md")
-        + command_lines("history.md", "Look")
-        + command_lines("history.md", "Re-judge")
-    ):
+    for line in command_lines(guide) + command_lines(history, "Look") + command_lines(history, "Re-judge"):
         cli(*line)
 
     assert [run["status"] for run in cli.json("runs")] == ["complete"] * 2
@@ -33,10 +32,20 @@ def test_the_walkthrough_runs_and_so_do_the_examples_of_history(cli, provider):
 
 @pytest.mark.slow
 def test_the_python_examples_run(cli, provider):
-    for block in code_blocks("python.md", "python"):
+    for block in code_blocks("reference/python.md", "python"):
         exec(block, {"__name__": "example"})
 
     assert [run["status"] for run in cli.json("runs")] == ["complete"] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on the PATH")
+@pytest.mark.parametrize("guide", ["did-it-get-worse", "does-agents-md-help"])
+def test_a_guides_workflow_passes_actionlint(guide):
+    [workflow] = code_blocks(f"guides/{guide}.md", "yaml")
+
+    assert "--fail-on-regression" in workflow
+    subprocess.run(["actionlint", "-"], input=workflow, text=True, check=True)
 
 
 def test_every_command_in_the_manual_exists_with_its_flags():
@@ -45,7 +54,7 @@ def test_every_command_in_the_manual_exists_with_its_flags():
     }
     used = [
         (page.name, *found)
-        for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+        for page in PAGES
         for found in re.findall(r"(?:^|`)worthit ((?:bench )?[a-z]+)([^`\n#]*)[`\n#]", page.read_text("utf-8"), re.M)
         if page.name != "commands.md"
     ]
@@ -62,7 +71,12 @@ def test_every_command_in_the_manual_exists_with_its_flags():
 
 
 @pytest.mark.parametrize(
-    ("guide", "file"), [("patterns", "patterns"), ("prompts-and-models", "prompts"), ("your-agent", "agent")]
+    ("guide", "file"),
+    [
+        ("is-a-pattern-worth-it", "patterns"),
+        ("is-a-prompt-or-model-worth-it", "prompts"),
+        ("is-my-agent-worth-it", "agent"),
+    ],
 )
 def test_a_guide_shows_its_example_file_and_that_file_is_ready_to_run(cli, guide, file):
     path = ROOT / "examples/guides" / f"{file}.yaml"

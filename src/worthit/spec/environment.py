@@ -40,6 +40,6 @@ def home_folder(home: Home = None) -> Path:
     if _URL.match(str(given)):
         raise InputError(
             f"{'--home' if home else 'WORTHIT_HOME'} is a URL, but the home has to be a local directory. To share runs,"
-            " give the URL as --remote or WORTHIT_REMOTE, and use `worthit push` and `worthit pull`. See docs/team.md."
+            " give the URL as --remote or WORTHIT_REMOTE, and use `worthit push` and `worthit pull`."
         )
     return Path(given).expanduser().absolute()

@@ -3,7 +3,6 @@
 import logging
 import shutil
 import socket
-import subprocess
 import threading
 
 import fsspec
@@ -11,7 +10,6 @@ import pytest
 
 import worthit
 from support.cli import finish
-from support.docs import code_blocks
 from support.homes import stored_rows
 from support.s3 import BUCKET, SECRET, S3Server
 from support.teams import night, references, run_ids, write
@@ -129,10 +127,3 @@ def test_a_wrong_bucket_or_key_is_not_taken_for_an_empty_history(cli, url, home,
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", f"{SECRET}-wrong")
     ended = cli("pull", code=2)
     assert "signature" in ended.err and SECRET not in ended.err
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on the PATH")
-def test_the_documented_workflow_passes_actionlint():
-    [workflow] = code_blocks("team.md", "yaml", "GitHub Actions")
-    assert "--against accepted" in workflow
-    subprocess.run(["actionlint", "-"], input=workflow, text=True, check=True)
