@@ -17,7 +17,7 @@ def rejudge_all(rejudgings: list[Rejudging], promote: bool) -> RejudgedRuns:
     def claimed_usd(rejudging: Rejudging) -> float:
         """Each may be resumed by itself, so while they wait side by side, their ceilings have to add up to one."""
         if rejudging.report:
-            is_waiting = rejudging.report._own_stop_reason == "waiting"
+            is_waiting = rejudging.report.judging_stop_reason == "waiting"
             return max(rejudging.spent_usd, rejudging.ceiling_usd if is_waiting else 0)
         return (plan.settings.max_cost_usd or 0) * rejudging.trials / trials if is_side_by_side else 0
 
@@ -26,12 +26,12 @@ def rejudge_all(rejudgings: list[Rejudging], promote: bool) -> RejudgedRuns:
         for rejudging in chosen:
             others_usd = sum(claimed_usd(other) for other in rejudgings if other is not rejudging)
             report = rejudging.run(promote=promote, others_usd=others_usd, leaves_batches=leaves_batches)
-            if report._own_stop_reason not in (None, *bearable):
+            if report.judging_stop_reason not in (None, *bearable):
                 return False
         return True
 
     def stopped_by(reason: str) -> list[Rejudging]:
-        return [each for each in rejudgings if each.report and each.report._own_stop_reason == reason]
+        return [each for each in rejudgings if each.report and each.report.judging_stop_reason == reason]
 
     try:
         waiting = rejudgings if is_side_by_side else []

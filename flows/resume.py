@@ -111,7 +111,7 @@ def _try_to_finish(judging: _Unfinished, home: Path, overrides: Overrides) -> Re
     """None if its judge still fails."""
     try:
         report = _finish(judging, _plan(judging, overrides), home, overrides)
-        if report._own_stop_reason not in _JUDGE_FAILED:
+        if report.judging_stop_reason not in _JUDGE_FAILED:
             return report
         cause = f"`{command_line('report', report.run_id, '--judging', report.judging_id, home=home)}` says why."
     except InputError as error:

@@ -301,7 +301,7 @@ class ReportData(Result):
         return [batch for batch in still_open(self.batches) if batch.judging_id == self.judging_id]
 
     @property
-    def _own_stop_reason(self) -> str | None:
+    def judging_stop_reason(self) -> str | None:
         """What stopped this judging, and so the command that worked on it."""
         return None if self.judging_status == "complete" else self.stop_reason
 
