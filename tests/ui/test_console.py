@@ -1,5 +1,7 @@
+import contextlib
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import httpx
 import pytest
@@ -98,22 +100,47 @@ def test_while_rows_wait_a_download_and_a_missing_run_say_so(web, home, nights):
     assert web.post("/sql", query="select count(*) as n from runs", format="csv").response.text == "n\r\n5\r\n"
 
 
-def test_a_slow_query_holds_up_no_other_page_and_ends_when_its_page_is_left(web, home, nights):
-    def is_querying():
-        return any(thread.name.startswith("worthit-query") for thread in threading.enumerate())
+def is_querying():
+    return any(thread.name.startswith("worthit-query") for thread in threading.enumerate())
 
-    # By hand, so that the request stays open until the test closes it.
+
+@contextlib.contextmanager
+def slow_query(web):
+    """By hand, so that the request stays open until the block ends."""
     body = httpx.QueryParams(query=ENDLESS, seconds=60)
     headers = web.client.build_request("POST", "/sql", data=dict(body), headers={"Origin": web.server.origin}).headers
     with socket.create_connection(("127.0.0.1", web.client.base_url.port)) as tab:
         lines = ["POST /sql HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", str(body)]
         tab.sendall("\r\n".join(lines).encode())
         wait_until(is_querying)
+        yield
+
+
+def test_a_slow_query_holds_up_no_other_page_and_ends_when_its_page_is_left(web, home, nights):
+    with slow_query(web):
         record(home, scored_run({"base": [[1]]}, run="new"))
 
-        assert "such as that of a slow query" in web.get("/").text
+        assert "A slow query is still reading" in web.get("/").text
         assert web.post("/sql", query="select count(*) from runs").table("Result") == [["4"]]
         assert is_querying()
 
     wait_until(lambda: not is_querying(), timeout=30)  # Well before its own limit.
     assert web.post("/sql", query="select count(*) from runs").table("Result") == [["5"]]
+
+
+def test_a_command_and_the_labelling_page_wait_for_a_slow_query(web, home):
+    record(home, scored_run({"base": [[1]]}, run="old"))
+    with ThreadPoolExecutor() as pool, slow_query(web):
+        record(home, scored_run({"base": [[1]]}, run="new"))
+        web.get("/")  # By now the query has ended its turn.
+        report, page = pool.submit(worthit.load_report, "new"), pool.submit(web.client.get, "/runs/new/label")
+        assert not wait([report, page], timeout=1).done
+
+    assert report.result().run_id == "new"
+    assert "slow query" not in page.result().text
+
+
+def test_stopping_the_app_cancels_a_query(web):
+    with slow_query(web):
+        web.server.stop()
+        wait_until(lambda: not is_querying(), timeout=30)

@@ -19,9 +19,9 @@ from worthit.ui.visit import notes_of
 from worthit.warehouse.connection import Unavailable
 
 
-def create_app(home: Path, guard: Guard, arenas: Arenas) -> FastAPI:
+def create_app(home: Path, guard: Guard, arenas: Arenas, is_stopping: Callable[[], bool]) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    app.state.home, app.state.arenas = home, arenas
+    app.state.home, app.state.arenas, app.state.is_stopping = home, arenas, is_stopping
     for pages in (runs, why, labelling, history, console, benchmarks):
         app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=STATIC, follow_symlink=True))

@@ -31,7 +31,7 @@ class Server:
         self.address = f"{self.origin}/?token={self._guard.token}"
         self.launch_address = f"{self.origin}/?token={self._guard.launch_token}"
         self.arenas = Arenas(home)
-        app = create_app(home, self._guard, self.arenas)
+        app = create_app(home, self._guard, self.arenas, lambda: self._server.should_exit)
         config = uvicorn.Config(app, log_level="error", proxy_headers=False, ws="none", lifespan="off")
         self._server = uvicorn.Server(config)
         charts.warm_up()

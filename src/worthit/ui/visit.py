@@ -1,7 +1,7 @@
 """What every page is given: the home to read, and a way to answer with a template."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,18 +13,20 @@ from worthit.runtime.progress import Progress, watched_by
 from worthit.spec.command_line import for_any_directory
 from worthit.ui.arenas import Arenas
 from worthit.ui.rendering import render
+from worthit.warehouse.slow_queries import waiting_for_queries
 
 
 class _Notes(Progress):
-    def __init__(self) -> None:
+    def __init__(self, is_stopping: Callable[[], bool]) -> None:
         self.messages: list[str] = []
         self.has_left = False
+        self._is_stopping = is_stopping
 
     def note(self, message: str) -> None:
         self.messages.append(message)
 
     def cancelled(self) -> bool:
-        return self.has_left
+        return self.has_left or self._is_stopping()
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,19 @@ class _Visit:
 
 
 async def _visit(request: Request) -> AsyncIterator[_Visit]:
-    with watched_by(notes := _Notes()), for_any_directory():
+    notes = _Notes(request.app.state.is_stopping)
+    with watched_by(notes), for_any_directory(), waiting_for_queries(False):
         request.state.notes = notes
         yield _Visit(request.app.state.home, request.app.state.arenas, notes.messages)
 
 
 Visit = Annotated[_Visit, Depends(_visit)]
+
+
+async def wait_for_queries(_: Visit) -> AsyncIterator[None]:
+    """For a page that can't do without the newest rows."""
+    with waiting_for_queries(True):
+        yield
 
 
 async def cancel_on_leaving(request: Request, _: Visit) -> AsyncIterator[None]:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,11 @@ from worthit.spec.errors import InputError
 from worthit.warehouse.archive import archived_journals, waiting_journals
 from worthit.warehouse.home import protect_home
 from worthit.warehouse.schema import migrate
+from worthit.warehouse.slow_queries import as_slow_query, has_slow_query, waits_for_queries
 
 PATIENCE_S = 60.0
 
+_ASK_EVERY_S = 0.1
 _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,
@@ -53,14 +56,37 @@ def connect_in_turn(
 ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Callable[[], None]]]:
     """Also gives a function that ends the turn before the connection closes."""
     path = warehouse_file(home)
-    with contextlib.ExitStack() as turn:
-        if write or os.access(home, os.W_OK):
-            turn.enter_context(taking_turns(home, patience_s))
+    with contextlib.ExitStack() as query, contextlib.ExitStack() as turn:
+        if has_turn := write or os.access(home, os.W_OK):
+            turn.enter_context((_turn_to_write if write else taking_turns)(home, patience_s))
+
+        def end_turn() -> None:
+            nonlocal has_turn
+            if has_turn:
+                has_turn = False
+                with contextlib.suppress(OSError):  # Without that lock, it keeps the turn.
+                    query.enter_context(as_slow_query(home))
+                    turn.close()
+
         # An empty warehouse in its place would hide the history, and let an import double it.
         if not path.exists() and archived_journals(home) - waiting_journals(home):
             raise Damaged(f"{path} is missing", path)
         with opened(path, write=write) as connection:
-            yield connection, turn.close
+            yield connection, end_turn
+
+
+@contextlib.contextmanager
+def _turn_to_write(home: Path, patience_s: float) -> Iterator[None]:
+    """Waits for slow queries between turns, so that readers still get theirs."""
+    deadline = time.monotonic() + patience_s
+    while True:
+        with taking_turns(home, patience_s):
+            if not has_slow_query(home):
+                yield
+                return
+        if not waits_for_queries() or time.monotonic() > deadline:
+            raise Unavailable(f"A slow query is still reading {warehouse_file(home)}. Wait for it to end, or stop it.")
+        time.sleep(_ASK_EVERY_S)
 
 
 @contextlib.contextmanager
@@ -85,8 +111,7 @@ def opened(path: Path, *, write: bool = False) -> Iterator[duckdb.DuckDBPyConnec
             _create(path)
         connection = duckdb.connect(path, read_only=not write, config=_WRITER_CONFIG if write else _CONFIG)
     except duckdb.ConnectionException:
-        holder = f"a connection in this process (PID {os.getpid()}), such as that of a slow query"
-        raise Unavailable(f"{path} is locked by {holder}.") from None
+        raise Unavailable(f"{path} is locked by a connection in this process (PID {os.getpid()}).") from None
     except (duckdb.Error, OSError, UnicodeError) as error:
         raise _explained(path, error) from None
     try:

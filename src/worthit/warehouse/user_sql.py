@@ -19,7 +19,7 @@ from worthit.warehouse.user_statement import Statement, read_statement
 PLAN = "query_plan"
 """The one column of the result of EXPLAIN."""
 _TURN_S = 0.5
-"""A query that takes longer lets others have their turns. To them, the file is then held read-only."""
+"""A query that takes longer lets other readers have their turns."""
 _WATCH_EVERY_S = 0.05
 _PLAIN_TYPES = re.compile(r"boolean|u?(tiny|small|big)int|u?integer|float|double|decimal|varchar|uuid|blob|enum")
 _TIME_TYPES = re.compile(r"date|time|timestamp(_.*| with time zone)?")

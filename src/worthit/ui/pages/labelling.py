@@ -2,18 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Depends, Form, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from worthit.api import labelling
 from worthit.api.history import load_report
 from worthit.ui.rendering import url
-from worthit.ui.visit import Visit
+from worthit.ui.visit import Visit, wait_for_queries
 
 UNDO = "undo"
 
-router = APIRouter(prefix="/runs/{run}/label")
+router = APIRouter(prefix="/runs/{run}/label", dependencies=[Depends(wait_for_queries)])
 
 
 class MarkForm(BaseModel):
