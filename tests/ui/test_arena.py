@@ -167,7 +167,7 @@ def test_an_arena_in_a_terminal_holds_others_back_until_that_closes(web, preview
 
     os.close(window)
     process.send_signal(signal.SIGHUP)
-    finish(process)
+    assert finish(process).code == 3
     assert [it["status"] for it in cli.json("runs")] == ["stopped"] and not trial_folders(machine)
     assert "Confirm and start" in web.get(arena.path).text
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 import typer
 
+from worthit.cli.hangup import discard_writes_after_hangup
 from worthit.cli.progress import clear_progress, tell
 from worthit.runtime.output_file import require_writable, writing
 from worthit.spec.errors import InputError, Interrupted
@@ -78,6 +79,7 @@ def prints_to_stderr() -> Iterator[None]:
         sys.stdout.flush()
         os.dup2(saved, _STDOUT)
         os.close(saved)
+        discard_writes_after_hangup()
 
 
 def spend_and_emit(
