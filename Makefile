@@ -55,6 +55,7 @@ build/duckdb/.installed: | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --no-config --python build/duckdb/bin/python duckdb-cli==1.5.6
 	@touch $@
 
+# Three processes on two cores, since many of these tests wait for a schedule, a timeout or a server.
 test-slow: setup build/agent/.installed build/duckdb/.installed $(CLIS_INSTALLED) build/examples/.installed
 	.ci/install-browser
 	.ci/install-actionlint
@@ -62,7 +63,7 @@ test-slow: setup build/agent/.installed build/duckdb/.installed $(CLIS_INSTALLED
 	PATH="$$PATH:$(CURDIR)/build/actionlint/bin:$(CURDIR)/build/minio/bin" \
 		MINI_SWE_AGENT_PYTHON="$(CURDIR)/build/agent/bin/python" AGENT_CLIS="$(CURDIR)/build/agent-clis/node_modules/.bin" \
 		DUCKDB_SHELL="$(CURDIR)/build/duckdb/bin/duckdb" \
-		EXAMPLES_ENVIRONMENT="$(CURDIR)/build/examples" $(BIN)/pytest -m slow --numprocesses 2
+		EXAMPLES_ENVIRONMENT="$(CURDIR)/build/examples" $(BIN)/pytest -m slow --numprocesses 3
 
 lint: setup
 	$(BIN)/ruff check .
