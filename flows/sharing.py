@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from worthit.readers.benchmark_file import read_remote_key
 from worthit.runtime.progress import current_progress
 from worthit.spec.benchmark import Benchmark
 from worthit.spec.errors import InputError, Interrupted
@@ -68,6 +67,8 @@ def _is_named(given: Given) -> bool:
 
 
 def _of_file(file: Path | None) -> Remote | None:
+    from worthit.readers.benchmark_file import read_remote_key  # Reading a report must not wait for this import.
+
     return _of_key(read_remote_key(file), file.resolve()) if file else None
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from worthit.spec.pairs import TIE
 from worthit.stats.noise import paired_noise
 from worthit.stats.outcome import Outcome, Test
@@ -112,7 +110,7 @@ def _counts_and_means(sample: Sample) -> dict[str, Any]:
     is_missing = (mine.least < mine.most) | (theirs.least < theirs.most)
     return {
         "tasks": int(seen.sum()),
-        "groups": len(np.unique(sample.groups[seen])),
+        "groups": len(sample.sums(mine.means, seen)),
         "missing_tasks": int((is_missing & sample.counted).sum()),
         "mean": round(float(mine.means[seen].mean()), 12) if seen.any() else None,
         "reference_mean": round(float(theirs.means[seen].mean()), 12) if seen.any() else None,

@@ -52,7 +52,9 @@ def _normal_score(weights: Array, counts: Array) -> float:
     if least >= -EQUAL_WITHIN:
         return -_MOST_DEVIATIONS
     inside = 1 - 1e-13
-    saddle = optimize.brentq(lambda s: counts @ (weights / (1 - s * weights)), inside / least, inside / most)
+    # A report with slices evaluates the slope 100,000 times, so it is written with the fewest operations on arrays.
+    poles, own_counts = 1 / weights[weights != 0], counts[weights != 0]
+    saddle = optimize.brentq(lambda s: own_counts.dot(np.reciprocal(poles - s)), inside / least, inside / most)
     tilted = weights / (1 - saddle * weights)
     root = math.copysign(math.sqrt(max(0, 2 * counts @ np.log1p(-saddle * weights))), saddle)
     if abs(root) < _NEAR_THE_MEAN:

@@ -127,8 +127,10 @@ def _from_moments(observed: float, units: _Units) -> float:
     """The tail of a curve with the sum's variance and skew. Sides of unequal size make it skewed."""
     scores, mine, theirs = units
     both = mine + theirs
-    deviation = math.sqrt(np.nanvar(scores, axis=1, ddof=1) @ (1 / mine + 1 / theirs))
-    cubes = np.nanmean((scores - row_means(scores)[:, None]) ** 3, axis=1)
+    scores = np.asfortranarray(scores)
+    residuals = scores - row_means(scores)[:, None]
+    squares, cubes = row_means(residuals**2), row_means(residuals**2 * residuals)  # A third power is far slower.
+    deviation = math.sqrt((squares * both / (both - 1)) @ (1 / mine + 1 / theirs))
     third_moment = cubes @ (both**3 * (theirs - mine) / ((mine * theirs) ** 2 * (both - 1) * np.maximum(1, both - 2)))
     # The sum moves in steps, and half of one is taken off, as in any continuity correction.
     spread = np.median(np.nanmax(scores, axis=1) - np.nanmin(scores, axis=1))

@@ -74,10 +74,10 @@ class Side:
         scores = np.where(rows, self.scores, np.nan)
         return replace(self, scores=scores, tried=self.tried & rows, unjudged=self.unjudged & rows)
 
-    @property
+    @cached_property
     def is_lost(self) -> Mask:
         """By task: whether it was rejected, or got no valid score, every time."""
-        return np.asarray(np.isnan(self.means) & ~self.unjudged.any(axis=1))
+        return np.asarray(np.isnan(self.means) & ~np.asfortranarray(self.unjudged).any(axis=1))
 
     @property
     def unscored(self) -> Mask:

@@ -198,6 +198,7 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
     votes = "select trial_id, criterion, judge_model, value as met from criterion_votes"
     has_panel = len(judging["judge_models"]) > 1
     caveats = _caveats(store, run, judging_id, trials, spend, subjects)
+    stored_trials = sum(trials_by_task(store, run_id).values())
     return Facts(
         run=run,
         judging=judging,
@@ -206,9 +207,9 @@ def read_facts(store: Store, run_id: str, judging_id: str, baseline: str | None 
         subjects=subjects,
         tasks=tasks,
         planned_blocks=_planned_blocks(store, run, tasks.height),
-        stored_trials=sum(trials_by_task(store, run_id).values()),
+        stored_trials=stored_trials,
         trials=trials,
-        partial_blocks=_partial_blocks(store, run, judging_id, trials, caveats),
+        partial_blocks=_partial_blocks(store, run, judging_id, trials, caveats, stored_trials),
         stats=stats,
         screens=of_judging(_SCREENS),
         controls=store.frame("from controls where run_id = $run order by subject", run=run_id),
@@ -253,10 +254,10 @@ def count_graded(store: Store, run_id: str, judging_id: str) -> int:
 
 
 def _partial_blocks(
-    store: Store, run: dict[str, Any], judging_id: str, trials: pl.DataFrame, caveats: Caveats
+    store: Store, run: dict[str, Any], judging_id: str, trials: pl.DataFrame, caveats: Caveats, stored_trials: int
 ) -> pl.DataFrame:
     is_import = run["kind"] == "import"
-    if not (caveats.rejected or is_import):
+    if stored_trials == trials.height or not (caveats.rejected or is_import):
         return pl.DataFrame()
     found = store.frame(_PARTIAL_BLOCKS, run=run["run_id"], judging=judging_id, is_import=is_import)
     return found.join(trials, on=["subject", "task_id", "repetition"], how="anti")
