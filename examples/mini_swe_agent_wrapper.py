@@ -12,6 +12,7 @@ import os
 import sys
 from pathlib import Path
 
+import litellm.cost_calculator  # noqa: F401  mini-swe-agent uses it, and litellm 1.114 no longer imports it by itself.
 from minisweagent.agents.default import DefaultAgent
 from minisweagent.config import get_config_from_spec
 from minisweagent.environments.local import LocalEnvironment

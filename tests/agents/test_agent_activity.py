@@ -1,6 +1,7 @@
 """What is kept of a named agent's events, against stand-ins. The real programs have test files of their own."""
 
 import json
+import re
 
 import pytest
 
@@ -119,6 +120,7 @@ def test_every_report_counts_the_trials_that_used_a_part_and_warns_of_one_never_
         assert counts == [("current", "tidy", 2, 1), ("current", "db", 0, 0)]
         assert 'Never loaded in current: MCP server db (Claude Code gave its status as "failed")' in str(report)
         assert "| current | skill tidy | 2 of 2 | 1 of 2 |" in cli("report", run, "--format", "markdown").out
-        assert "<td>skill tidy</td><td>2 of 2</td><td>1 of 2</td>" in cli("report", run, "--format", "html").out
+        page = cli("report", run, "--format", "html").out
+        assert re.search("<td[^>]*>skill tidy</td><td[^>]*>2 of 2</td><td[^>]*>1 of 2</td>", page)
         assert "skill tidy" in cli("report", run).words
     assert len(cli.json("bench", "compare", "one", "one")["configurationParts"]) == 4
