@@ -42,6 +42,7 @@ def stored(cli):
 
 
 @pytest.mark.parametrize("kind", ["export", pytest.param("scores", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_disk_that_fills_up_leaves_nothing(cli, home, request, kind):
     file = request.getfixturevalue(kind)
 

@@ -36,6 +36,7 @@ def all_that_is_kept(cli, home):
     return " ".join([*archived, Path("run.jsonl").read_text(), cli("report", "--format", "json").out])
 
 
+@pytest.mark.slow
 def test_ordinary_values_change_no_score_and_no_task_after_a_resume(cli, provider, home, monkeypatch):
     monkeypatch.setenv("PRODUCT", PRODUCT)
     monkeypatch.setenv("SORT_KEY", "customer_name")

@@ -103,6 +103,7 @@ def test_many_runs_are_rejudged_by_name_and_date_under_one_ceiling(cli, provider
     assert len(provider.to("judge")) == 6 + 3
 
 
+@pytest.mark.slow
 def test_python_checks_of_one_name_each_keep_their_result(cli, provider):
     checks = [lambda output: "MEETS-1" in output, lambda output: "absent" in output]
     worthit.run_benchmark(model=MODEL, tasks=[{"prompt": "Question?", "checks": checks}], runs=1)

@@ -48,6 +48,7 @@ class TestAStoredFormat:
 
         assert_whole(cli, folder, "warehouse")
 
+    @pytest.mark.slow
     def test_sql_says_that_its_verdicts_are_outdated_until_they_are_made_again(self, cli, home, folder):
         unpack(folder / "warehouse.duckdb.gz", home / "warehouse.duckdb")
         before = cli.json("report", "sweep")

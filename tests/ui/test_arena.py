@@ -87,6 +87,7 @@ def test_what_was_previewed_runs_once_and_only_on_confirming(web, preview, repos
     assert "+<i>42</i>" in web.get(f"{report.path}/report.html").text
 
 
+@pytest.mark.slow
 def test_an_arena_can_be_cancelled_and_holds_others_back_until_then(web, preview, signals, machine, cli, manifest):
     (signals / "hold").touch()
     arena, second = preview(), preview(name="second")

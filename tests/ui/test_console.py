@@ -128,6 +128,7 @@ def test_a_slow_query_holds_up_no_other_page_and_ends_when_its_page_is_left(web,
     assert web.post("/sql", query="select count(*) from runs").table("Result") == [["5"]]
 
 
+@pytest.mark.slow
 def test_a_command_and_the_labelling_page_wait_for_a_slow_query(web, home):
     record(home, scored_run({"base": [[1]]}, run="old"))
     with ThreadPoolExecutor() as pool, slow_query(web):

@@ -64,6 +64,7 @@ def test_each_judging_shows_its_own_expected_answer_and_rubric(promoted, cli):
     assert changed == [{"judging_id": promoted.second.judging_id, "expected": "12"}]
 
 
+@pytest.mark.slow
 def test_a_corrected_judging_is_graded_like_a_new_run_of_the_corrected_tasks(web, home, cli):
     """A list is written with other spaces in the two places."""
     for name, expected in (("old", "112"), ("new", '["12", "zwölf"]')):
@@ -171,6 +172,7 @@ def links(page: Page, start):
     return [it.get("href") for it in page.all("main//a") if it.get("href").startswith(start)]
 
 
+@pytest.mark.slow
 def test_an_open_page_keeps_its_judging_when_another_is_promoted(web, home):
     record(home, scored_run({"base": [[0], [0]], "mine": [[0], [1]]}, run="before"))
     record(home, scored_run({"left": [[1]], "right": [[1]]}, run="arena", kind="arena", baseline="left"))

@@ -12,6 +12,7 @@ def send(web, form, choice, status=200, **more):
     return web.post(form.get("action"), status, **fields | more, choice=choice)
 
 
+@pytest.mark.slow
 def test_the_judges_vote_is_in_the_page_only_while_there_is_a_mark(to_label, cli):
     blind = to_label.get(to_label.get("/runs/latest").link("Label outputs"))
     marked = send(to_label, blind.all("form")[0], "no")

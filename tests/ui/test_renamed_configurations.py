@@ -15,6 +15,7 @@ def nights(home, kind, *scores):
         record(home, run, name="agents", started_at=datetime(2026, 3, day, tzinfo=UTC))
 
 
+@pytest.mark.slow
 def test_one_configuration_that_replaces_another_is_compared_with_it(web, home, cli):
     nights(home, "bench", {"full": 1}, {"lean": 0})
     options = '{"configuration": "full", "digest": "full"} → {"configuration": "lean", "digest": "lean"}'

@@ -37,6 +37,7 @@ def test_a_file_held_read_only_is_read_as_it_is(cli, home, provider):
     assert cli.value("select count(*) from scores") == 6
 
 
+@pytest.mark.slow
 def test_nothing_is_spent_on_an_older_run_while_the_latest_waits_to_be_loaded(cli, home, provider):
     cli("run", file := write_benchmark())
 

@@ -89,6 +89,7 @@ def test_what_a_function_prints_goes_to_stderr(cli):
     assert cli.value("select output from trials") == "Close the tag with </think> here."
 
 
+@pytest.mark.slow
 def test_a_loop_that_an_earlier_run_left_blocked_is_not_used_again(home):
     go_on = threading.Event()
 
