@@ -2,9 +2,11 @@
 
 import contextlib
 import json
+import os
 import threading
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest import mock
 
 from support import wire
 from support.batches import Batches, is_batch_path
@@ -22,6 +24,15 @@ def fair_judge(request):
 
 def default_script(request):
     return fair_judge(request) if request.schema else "MEETS-1"
+
+
+@contextlib.contextmanager
+def answering(script):
+    """The script answers every openai/ model. This is for a fixture that outlasts one test."""
+    with contextlib.closing(Provider()) as provider, mock.patch.dict(os.environ):
+        provider.script = script
+        os.environ.update(OPENAI_API_BASE=f"{provider.url}/v1", OPENAI_API_KEY="sk-0123456789abcdef")
+        yield
 
 
 class Provider:

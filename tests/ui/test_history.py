@@ -91,7 +91,7 @@ def test_history_and_the_list_of_runs_show_the_reference_and_the_failed_nights(w
     accepted = [False] * 4 + [True, False]
     assert ["accepted reference" in row[0] for row in rows] == [run["isAccepted"] for run in runs] == accepted
     assert "3 of 6 runs failed." in page.text
-    assert page.link("From its reference") == "/diff?a=night2&b=night3&judging_b=night3"
+    assert page.link("From its reference") == "/diff?a=night2&b=night3&judging_a=night2&judging_b=night3"
     marks = page.all("div[@class='roomy']")[0].findall(".//path")
     assert [sum(it.get("stroke") == f"var(--{ink})" for it in marks) for ink in ("bad", "ink")] == [2 * 3, 2]
     assert [run["gate"] and run["gate"]["hasFailed"] for run in runs] == [None, True, True, True, False, None]

@@ -8,7 +8,7 @@ import pytest
 
 import worthit
 from support.benchmarks import CALL_USD, JUDGE, MODEL, PRICE, stat
-from support.provider import Provider, fair_judge
+from support.provider import answering, fair_judge
 from support.scored_runs import scored_run
 from support.web import Page, record, serving
 from support.wire import Refuse
@@ -36,14 +36,10 @@ def benchmark(expected):
 @pytest.fixture(scope="module")
 def promoted(tmp_path_factory):
     """The app over a run that its ceiling stopped. A second judging corrects its tasks, and is promoted."""
-    home, provider = tmp_path_factory.mktemp("promoted"), Provider()
-    provider.script = script
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPENAI_API_BASE", f"{provider.url}/v1")
-        patch.setenv("OPENAI_API_KEY", "sk-0123456789abcdef")
+    home = tmp_path_factory.mktemp("promoted")
+    with answering(script):
         first = worthit.run_benchmark(benchmark("112"), max_cost_usd=2 * JUDGED * CALL_USD, home=home)
         second = worthit.rejudge(benchmark=benchmark("12"), judge_model=SECOND, promote=True, home=home)
-    provider.close()
     with serving(home) as web:
         web.home, web.first, web.second = home, first, second
         yield web
@@ -168,6 +164,16 @@ def test_a_run_is_as_unfinished_as_its_default_judging(web, home, cli):
         assert "Stopped" in web.get(path).text.split()
 
 
+@pytest.mark.slow
+def test_the_list_and_the_report_agree_when_both_a_run_and_its_judging_ended_early(home, cli):
+    rejudged(home, None)
+    ending = {"status": "stopped", "stop_reason": "budget", "message": "The cost ceiling was reached."}
+    event = EventRecord(run_id="run", judging_id="run", execution_id="late", generates=True, settings="{}", **ending)
+    append(home, "run", [event, PromotionRecord(run_id="run", judging_id="again")])
+
+    assert cli.json("runs")[0]["status"] == cli.json("report")["status"] == "crashed"
+
+
 def links(page: Page, start):
     return [it.get("href") for it in page.all("main//a") if it.get("href").startswith(start)]
 
@@ -187,3 +193,10 @@ def test_an_open_page_keeps_its_judging_when_another_is_promoted(web, home):
     assert all("judging=arena" in it for it in links(web.get("/runs/arena"), "/runs/"))
     assert "judging-run.html" in web.get(pages[0].link("Save as one file")).response.headers["content-disposition"]
     assert web.get(diff.link("Swap them")).table("Subjects")[1][:3] == ["mine", "1.00", "0.50"]
+    form = {
+        it.get("name"): it.find("option[@selected]").get("value")
+        for it in pages[-2].all("form[@action='/diff']//select")
+    }
+    assert form == {"judging_a": "arena", "judging_b": "run"}
+    assert web.get("/diff", **form | {"judging_a": "before"}).table("Subjects") == diff.table("Subjects")
+    assert "A diff needs two runs." in web.get("/diff", 404, judging_b="run").text

@@ -24,7 +24,7 @@ from worthit.spec.errors import InputError, suggest
 from worthit.spec.task import OVERALL
 from worthit.stages.rank.answers import tasks_in_cell
 from worthit.warehouse.answers import tasks_wrong_in
-from worthit.warehouse.history import read_run, run_filters, run_names
+from worthit.warehouse.history import default_judgings, read_run, run_filters, run_names
 from worthit.warehouse.lookup import find_judging, find_run, require_known
 from worthit.warehouse.read_facts import read_facts, read_setup
 from worthit.warehouse.store import Store, open_history
@@ -67,6 +67,8 @@ class RunName:
     run_id: str
     name: str
     started_at: datetime
+    judging_id: str
+    """Its default."""
 
 
 def run_list(name: str | None, tag: str | None, kind: str | None, home: Home) -> RunList:
@@ -141,19 +143,22 @@ def task_trials(run: str, judging: str | None, task: str, subject: str | None, h
 def history(name: str | None, bucket: str, home: Home) -> tuple[Trend | None, list[RunName]]:
     """The trend of the runs with this name (by default, the newest run's name), and all runs, newest first."""
     with reading(home) as store:
-        runs = [RunName(**row) for row in run_names(store)]
-        names = {run.name for run in runs}
+        runs = [RunName(**row) for row in default_judgings(store)]
+        names = [row["name"] for row in run_names(store)]
         if name and name not in names:
-            raise InputError(f'No run is called "{name}". {suggest(name, names)}')
-        if not runs:
+            raise InputError(f'No run is called "{name}". {suggest(name, set(names))}')
+        if not names:
             return None, runs
-        return read_trend(store, _points(home_folder(home)), name or runs[0].name, bucket), runs
+        return read_trend(store, _points(home_folder(home)), name or names[0], bucket), runs
 
 
-def stored_diff(a: tuple[str, str | None], b: tuple[str, str | None], home: Home) -> Diff:
-    """Each is a run and its judging. Unlike `diff_runs`, it never treats a name as a file path."""
+def stored_diff(a: tuple[str | None, str | None], b: tuple[str | None, str | None], home: Home) -> Diff:
+    """Each is a run, a judging or both. Unlike `diff_runs`, it never treats a name as a file path."""
+    if not (any(a) and any(b)):
+        raise InputError("A diff needs two runs. Choose them on the History page.")
     with reading(home) as store:
-        earlier, later = (read_setup(store, *_ids(store, *side)) for side in (a, b))
+        sides = (_ids(store, run, judging) if run else find_judging(store, judging) for run, judging in (a, b))
+        earlier, later = (read_setup(store, *side) for side in sides)
     return diff(earlier, later)
 
 

@@ -12,14 +12,15 @@ _OF_RUNS = """
 """
 DEFAULT_ENDINGS = f"""
     select run_id,
-        case when runs.status = 'complete' then coalesce(judgings.status, runs.status)
+        case when runs.status <> 'running' and judgings.status <> 'complete' then judgings.status
             else coalesce(runs.status, 'running') end as status,
-        case when runs.status = 'complete' then judgings.stop_reason else runs.stop_reason end as stop_reason
+        case when runs.status <> 'running' and judgings.status <> 'complete' then judgings.stop_reason
+            else runs.stop_reason end as stop_reason
     from (select run_id from raw.runs)
     left join ({_OF_RUNS}) as runs using (run_id)
     left join (from judgings where is_default) as judgings using (run_id)
 """
-"""For each run, how it stands under its default judging."""
+"""For each run, how it stands under its default judging. `Facts.ending` is the same for any one judging."""
 GENERATING = "select judging_id from raw.events where generates"
 """The judgings that went along with generating. They share the run's ceiling, and what stopped the run stopped them."""
 _JUDGINGS = f"""

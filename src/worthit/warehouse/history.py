@@ -25,6 +25,12 @@ _SUMMARIES = f"""
     where ($name is null or name = $name) and ($kind is null or kind = $kind) and ($tag is null or $tag in tags)
     order by started_at desc
 """
+_DEFAULT_JUDGINGS = """
+    select run_id, name, runs.started_at, judging_id
+    from raw.runs
+    inner join (select run_id, judging_id from judgings where is_default) using (run_id)
+    order by runs.started_at desc
+"""
 _FILTERS = """
     select
         coalesce(list(distinct name order by name), []) as name,
@@ -143,7 +149,12 @@ def is_sequential(run: dict[str, Any]) -> bool:
 
 def run_names(store: Store) -> list[dict[str, Any]]:
     """Newest first."""
-    return store.rows("select run_id, name, started_at from raw.runs order by started_at desc")
+    return store.rows("select run_id, name from raw.runs order by started_at desc")
+
+
+def default_judgings(store: Store) -> list[dict[str, Any]]:
+    """Of each run that has one, newest run first."""
+    return store.rows(_DEFAULT_JUDGINGS)
 
 
 def run_summaries(store: Store, name: str | None, tag: str | None, kind: str | None) -> list[dict[str, Any]]:

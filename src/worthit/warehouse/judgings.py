@@ -67,8 +67,7 @@ def unfinished_rejudgings(store: Store) -> list[dict[str, Any]]:
 
 def judging_ids(store: Store, run_id: str) -> list[str]:
     """Oldest first, but the default last."""
-    query = "select judging_id from judgings where run_id = $run order by is_default, started_at"
-    return store.frame(query, run=run_id)["judging_id"].to_list()
+    return [row["judging_id"] for row in sorted(judging_rows(store, run_id), key=lambda row: row["is_default"])]
 
 
 def judgings_to_resume(store: Store, run_id: str, only: str | None) -> list[dict[str, Any]]:

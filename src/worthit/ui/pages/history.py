@@ -21,7 +21,7 @@ def history(visit: Visit, name: str = "", category: str = OVERALL, page: int = 1
         "history",
         trend=trend,
         runs=runs,
-        run_ids={run.run_id for run in runs},
+        judging_of={run.run_id: run.judging_id for run in runs},
         steps=steps,
         shown=Slice.of(steps, page),
         score_chart=charts.scores_over_time(trend),
@@ -30,6 +30,8 @@ def history(visit: Visit, name: str = "", category: str = OVERALL, page: int = 1
 
 
 @router.get("/diff")
-def diff(visit: Visit, a: str, b: str, judging_a: str | None = None, judging_b: str | None = None) -> Response:
+def diff(
+    visit: Visit, a: str | None = None, b: str | None = None, judging_a: str | None = None, judging_b: str | None = None
+) -> Response:
     found = browsing.stored_diff((a, judging_a), (b, judging_b), visit.home)
     return visit.page("diff", diff=found, chart=charts.changes(found))
