@@ -17,7 +17,7 @@ from scipy import special
 
 from worthit.spec.pairs import TIE
 from worthit.stats.levels import ALPHA, EQUAL_WITHIN, Array, holm
-from worthit.stats.sample import Sample, row_means
+from worthit.stats.sample import Sample, by_column, row_means
 
 SHUFFLES = 20_000
 MOST_SHUFFLED = 100
@@ -30,12 +30,15 @@ Direction = Literal["higher", "lower"]
 
 def on_these_tasks(samples: Sequence[Sample]) -> list[Direction | None]:
     """For one family of comparisons, adjusted for their number."""
-    one_sided = [(p_higher(sample), p_higher(sample.mirrored())) for sample in samples]
-    adjusted = holm([2 * min(pair) for pair in one_sided])
-    return [
-        None if p_value >= ALPHA else "higher" if higher < lower else "lower"
-        for p_value, (higher, lower) in zip(adjusted, one_sided, strict=True)
-    ]
+    leads = [_lead(sample) for sample in samples]
+    adjusted = holm([2 * p_value for _, p_value in leads])
+    return [direction if p_value < ALPHA else None for (direction, _), p_value in zip(leads, adjusted, strict=True)]
+
+
+def _lead(sample: Sample) -> tuple[Direction, float]:
+    """At most one side is ahead, so the other needs no test."""
+    p_value = p_higher(sample)
+    return ("higher", p_value) if p_value < 1 else ("lower", p_higher(sample.mirrored()))
 
 
 def p_higher(sample: Sample) -> float:
@@ -127,7 +130,7 @@ def _from_moments(observed: float, units: _Units) -> float:
     """The tail of a curve with the sum's variance and skew. Sides of unequal size make it skewed."""
     scores, mine, theirs = units
     both = mine + theirs
-    scores = np.asfortranarray(scores)
+    scores = by_column(scores)
     residuals = scores - row_means(scores)[:, None]
     squares, cubes = row_means(residuals**2), row_means(residuals**2 * residuals)  # A third power is far slower.
     deviation = math.sqrt((squares * both / (both - 1)) @ (1 / mine + 1 / theirs))
@@ -147,7 +150,7 @@ def _by_unit(sample: Sample, scores: Array) -> Array:
     whole = np.where(np.isnan(scores), row_means(scores)[:, None], scores)
     totals = np.column_stack([sample.sums(column, sample.counted) for column in whole.T])
     was_run = np.column_stack([sample.sums(1.0 - np.isnan(column), sample.counted) for column in scores.T])
-    return np.asfortranarray(np.where(was_run > 0, totals, np.nan))  # As in `row_means`.
+    return by_column(np.where(was_run > 0, totals, np.nan))
 
 
 @functools.cache

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +77,7 @@ class Side:
     @cached_property
     def is_lost(self) -> Mask:
         """By task: whether it was rejected, or got no valid score, every time."""
-        return np.asarray(np.isnan(self.means) & ~np.asfortranarray(self.unjudged).any(axis=1))
+        return np.asarray(np.isnan(self.means) & ~by_column(self.unjudged).any(axis=1))
 
     @property
     def unscored(self) -> Mask:
@@ -192,9 +192,14 @@ def group_sums(groups: NDArray[np.int64], values: Array, tasks: Mask) -> Array:
     return np.asarray(np.bincount(own, values)[np.bincount(own) > 0], float)
 
 
+def by_column(values: NDArray[Any]) -> NDArray[Any]:
+    """The same values, laid out by column. Rows are short, so a sum over each row is then several times as quick."""
+    return np.asfortranarray(values)
+
+
 def row_means(values: Array) -> Array:
     """NaN for a row with no value."""
-    values = np.asfortranarray(values)  # Rows are short, so adding up columns is several times as quick.
+    values = by_column(values)
     counts = (~np.isnan(values)).sum(axis=1)
     return np.asarray(np.nansum(values, axis=1) / np.where(counts, counts, np.nan))
 
