@@ -7,7 +7,7 @@ import pytest
 import worthit
 from support import wire
 from support.benchmarks import JUDGE, MODEL, PRICE
-from support.provider import Provider, default_script, in_turn
+from support.provider import answering, default_script, in_turn
 from support.web import HOSTILE, serving
 
 CASE = re.compile(r"<case-\w+ number=(\d+)>\nTask: Question (\d+)")
@@ -25,11 +25,8 @@ def answer(request):
 
 @pytest.fixture(scope="module")
 def stored_run(tmp_path_factory):
-    home, provider = tmp_path_factory.mktemp("explained"), Provider()
-    provider.script = answer
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPENAI_API_BASE", f"{provider.url}/v1")
-        patch.setenv("OPENAI_API_KEY", "sk-0123456789abcdef")
+    home = tmp_path_factory.mktemp("explained")
+    with answering(answer):
         worthit.run_benchmark(
             home=home,
             model=MODEL,
@@ -40,7 +37,6 @@ def stored_run(tmp_path_factory):
             subjects=[{"name": "careful", "system": "Be careful."}],
             models={model: {"price": PRICE} for model in (MODEL, JUDGE)},
         )
-    provider.close()
     return home
 
 

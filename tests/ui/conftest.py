@@ -17,7 +17,7 @@ from support.agents import (
 )
 from support.benchmarks import JUDGE, MODEL, PRICE
 from support.judges import pair_in
-from support.provider import Provider
+from support.provider import answering
 from support.scored_runs import scored_run
 from support.web import HOSTILE, record, serving
 from worthit.warehouse.records import AcceptanceRecord, ConclusionRecord, TaskRecord, to_json
@@ -43,21 +43,17 @@ def _script(request):
 @pytest.fixture(scope="package")
 def swept(tmp_path_factory):
     """The app over one real sweep, judged twice, with markup wherever a user or a model can put text. Only read it."""
-    home, provider = tmp_path_factory.mktemp("swept"), Provider()
-    provider.script = _script
+    home = tmp_path_factory.mktemp("swept")
     tasks = [
         {"id": id, "category": category, "prompt": f"Question {id} {HOSTILE}", "rubric": [HOSTILE, "Is thorough"]}
         for id, category in [("easy", "plain"), ("trap", "plain"), (f"../{HOSTILE}?#", HOSTILE), ("last", HOSTILE)]
     ]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPENAI_API_BASE", f"{provider.url}/v1")
-        patch.setenv("OPENAI_API_KEY", "sk-0123456789abcdef")
+    with answering(_script):
         models = {id: {"price": PRICE} for id in (MODEL, JUDGE, "openai/strict")}
         patterns = [{"self-refine": {"rounds": 1}}, {"self-refine": {"rounds": 1, "name": HOSTILE}}]
         keys = {"name": HOSTILE, "tags": [HOSTILE], "model": MODEL, "judge_model": JUDGE, "runs": 2}
         report = worthit.run_benchmark(home=home, tasks=tasks, patterns=patterns, models=models, **keys)
         worthit.rejudge(report.run_id, judge_model="openai/strict", home=home)
-    provider.close()
     with serving(home) as web:
         web.home, web.report = home, report
         yield web
@@ -75,7 +71,7 @@ ANSWERS = {
 @pytest.fixture(scope="package")
 def paired_home(tmp_path_factory):
     """One run in pairs. Its judge prefers a "good" answer, and otherwise the first."""
-    home, provider = tmp_path_factory.mktemp("paired"), Provider()
+    home = tmp_path_factory.mktemp("paired")
 
     def script(request):
         if not request.schema:
@@ -83,15 +79,11 @@ def paired_home(tmp_path_factory):
         winner = "B" if "good" in pair_in(request)[1] else "A"
         return json.dumps({"reason": f"{winner} reads better. {HOSTILE}", "winner": winner})
 
-    provider.script = script
     tasks = [{"id": id, "prompt": f"Question {id} - when is the ferry?", "context": "Ferry: 09:40"} for id in ANSWERS]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPENAI_API_BASE", f"{provider.url}/v1")
-        patch.setenv("OPENAI_API_KEY", "sk-0123456789abcdef")
+    with answering(script):
         models = {id: {"price": PRICE} for id in (MODEL, JUDGE, "openai/new")}
         keys = {"model": MODEL, "judge_model": JUDGE, "baseline_models": ["openai/new"], "runs": 1}
         worthit.run_benchmark(home=home, name="ferry", tasks=tasks, pairwise=True, models=models, **keys)
-    provider.close()
     return home
 
 
