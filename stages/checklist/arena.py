@@ -79,13 +79,16 @@ def limiter(evidence: Evidence) -> Finding:
             f"{'; '.join(hits)}. The result reflects the limit as much as the configuration.",
             "Raise the limit.",
         )
-    return Finding("pass", "No trial hit a budget, time limit or turn cap.")
+    return Finding("pass", "No counted trial hit a budget, time limit or turn cap.")
 
 
 def task_done(evidence: Evidence) -> Finding:
     sides, remedy = evidence.sides, "Read the trials that failed."
+    if uncounted := [side for side in sides if side.trials.is_empty()]:
+        whose = "" if len(uncounted) == len(sides) else evidence.of(uncounted[0])
+        return Finding("fail", f"No trial{whose} is counted.", evidence.how_to_finish or remedy)
     if not any(side.verified for side in sides):
-        return Finding("fail", "The verify command did not pass in any trial.", evidence.how_to_finish or remedy)
+        return Finding("fail", "Verify did not pass in any counted trial.", evidence.how_to_finish or remedy)
     counts = ", and ".join(
         f"{side.verified:,} of {counted(side.trials.height, 'trial')}{evidence.of(side)}" for side in sides
     )

@@ -34,7 +34,7 @@ def test_trials_that_no_mean_counts_are_listed_first_and_lead_to_their_pages(web
 
 def test_an_arena_that_was_cancelled_in_its_first_pass_leads_to_its_logs(web, home, cli):
     log = f"The first line.\n{'x' * 60_000}\nAssertionError: the last line."
-    run = scored_run({"lean": [[0], [MISSING]], "full": [[MISSING]] * 2}, kind="arena", baseline="lean")
+    run = scored_run({"lean": [[1], [MISSING]], "full": [[MISSING]] * 2}, kind="arena", baseline="lean")
     details = Details(exit_code=0, verify_output=log).stored()
     record(home, [replace(it, details=details) if isinstance(it, AttemptRecord) else it for it in run], "stopped")
 
@@ -42,6 +42,7 @@ def test_an_arena_that_was_cancelled_in_its_first_pass_leads_to_its_logs(web, ho
 
     assert page.table("Tasks") == [[task, "none counted", "none counted"] for task in ("t0", "t1")]
     assert "0 of 0" not in page.text + printed and "To read every trial" in printed
+    assert "No trial is counted." in page.text and "did not pass" not in page.text + printed
     assert "t1" not in page.texts("a")
     for shown in (web.get(page.link("t0")).text, cli("show").words):
         assert "The first line." in shown and "the last line." in shown and "x" * 20_000 not in shown
