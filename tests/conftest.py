@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 
 import pytest
 
@@ -16,6 +17,9 @@ for _name in list(filter(_PROVIDER_VARIABLE.search, os.environ)):
     del os.environ[_name]
 quiet_libraries()
 collect_seldom()
+# Under `&` or nohup these are ignored, here and in every child, and the tests that send them would wait forever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture
